@@ -1,0 +1,18 @@
+# All of the program but main(), so that tests can link it.
+add_library(nearside-cli STATIC
+  commands/arguments.c
+  commands/devices.c
+  commands/output.c
+  commands/parse.c
+  commands/run.c
+  commands/table.c
+  commands/world.c)
+target_link_libraries(nearside-cli PUBLIC nearside PkgConfig::JANSSON)
+target_compile_definitions(nearside-cli PUBLIC NSD_HAVE_MPI=$<BOOL:${NEARSIDE_MPI}>)
+
+add_executable(nearside-program main.c)
+target_link_libraries(nearside-program PRIVATE nearside-cli)
+set_target_properties(nearside-program PROPERTIES
+  OUTPUT_NAME nearside
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+  INSTALL_RPATH_USE_LINK_PATH ON)

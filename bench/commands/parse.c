@@ -1,0 +1,91 @@
+#include "bench/commands/parse.h"
+
+#include "host/runtime/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Reads digits, and the spaces around them. */
+static bool take_number(const char **text, uint64_t *number)
+{
+    *text += strspn(*text, " ");
+    if (!isdigit((unsigned char)**text))
+        return false;
+    char *end = NULL;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end + strspn(end, " ");
+    return errno == 0;
+}
+
+static bool take_word(const char **text, const char *word)
+{
+    const bool found = strncasecmp(*text, word, strlen(word)) == 0;
+    *text += found ? strlen(word) : 0;
+    return found;
+}
+
+static void skip_separator(const char **text)
+{
+    static const char *const separators[] = {"x", ",", ".", "*", "\xc3\x97"};
+    for (size_t i = 0; i < NSD_COUNT_OF(separators); i++)
+        if (take_word(text, separators[i]))
+            return;
+}
+
+static bool read_extent(const char *text, unsigned extent[4])
+{
+    for (unsigned axis = 0; axis < 4;) {
+        uint64_t length = 0, repeats = 1;
+        if (axis > 0)
+            skip_separator(&text);
+        if (!take_number(&text, &length) || length == 0 || length > UINT_MAX)
+            return false;
+        if (take_word(&text, "^") && !take_number(&text, &repeats))
+            return false;
+        if (repeats == 0 || repeats > 4 - axis)
+            return false;
+        while (repeats--)
+            extent[axis++] = (unsigned)length;
+    }
+    return *text == '\0';
+}
+
+nsd_status parse_extent(const char *option, const char *text, unsigned extent[4])
+{
+    NSD_REQUIRE(!text || read_extent(text, extent), NSD_BAD_ARGUMENT,
+                "--%s '%s': give four positive numbers as XxYxZxT, such as 8x8x8x16 or 8^3x16",
+                option, text);
+    return NSD_OK;
+}
+
+nsd_status parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
+                       uint64_t *count)
+{
+    if (!text)
+        return NSD_OK;
+    const char *rest = text;
+    NSD_REQUIRE(take_number(&rest, count) && !*rest && *count >= least && *count <= most,
+                NSD_BAD_ARGUMENT, "--%s '%s': give a whole number from %ju to %ju", option, text,
+                (uintmax_t)least, (uintmax_t)most);
+    return NSD_OK;
+}
+
+nsd_status parse_choice(const char *option, const char *text, const char *choices, unsigned *index)
+{
+    if (!text)
+        return NSD_OK;
+    const char *choice = choices;
+    for (unsigned position = 0; *choice; position++) {
+        const size_t length = strcspn(choice, "|");
+        if (strlen(text) == length && strncasecmp(text, choice, length) == 0) {
+            *index = position;
+            return NSD_OK;
+        }
+        choice += length + (choice[length] == '|');
+    }
+    return NSD_FAIL(NSD_BAD_ARGUMENT, "--%s '%s': choose one of %s", option, text, choices);
+}

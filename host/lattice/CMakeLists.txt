@@ -1,0 +1,2 @@
+target_sources(nearside PRIVATE
+  geometry.c)

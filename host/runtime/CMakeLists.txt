@@ -1,0 +1,15 @@
+target_sources(nearside PRIVATE
+  buffer.c
+  capabilities.c
+  commands.c
+  counters.c
+  device.c
+  discovery.c
+  error.c
+  files.c
+  program.c
+  program_cache.c
+  source.c
+  system.c
+  text.c
+  vendor.c)

@@ -1,0 +1,180 @@
+#include "host/runtime/buffer.h"
+
+#include "host/runtime/commands.h"
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+
+#include <stdlib.h>
+
+struct nsd_buffer {
+    nsd_device *device;
+    cl_mem memory;
+    size_t bytes;
+};
+
+uint64_t nsd_device_bytes_in_use(const nsd_device *device)
+{
+    return atomic_load(&device->bytes_in_use);
+}
+
+uint64_t nsd_device_peak_bytes(const nsd_device *device)
+{
+    return atomic_load(&device->peak_bytes);
+}
+
+static uint64_t bytes_free(const nsd_device *device, uint64_t wanted)
+{
+    /* A CPU device would take the memory and let the system kill the process. */
+    const bool ask_host = device->info.shares_host_memory && wanted >= (uint64_t)16 << 20;
+    uint64_t least = ask_host ? nsd_host_bytes_available() : UINT64_MAX;
+    do {
+        const uint64_t budget = device->info.memory_bytes;
+        least = nsd_min(least, budget - nsd_min(budget, nsd_device_bytes_in_use(device)));
+        device = device->parent;
+    } while (device);
+    return least;
+}
+
+nsd_status nsd_device_require_room(const nsd_device *device, uint64_t total, uint64_t largest,
+                                   const char *purpose)
+{
+    const uint64_t available = bytes_free(device, total);
+    NSD_REQUIRE(total <= available, NSD_OUT_OF_MEMORY, "%s needs %s of memory and %s has %s free",
+                purpose, nsd_bytes_label(total).chars, device->info.name,
+                nsd_bytes_label(available).chars);
+    NSD_REQUIRE(largest <= device->info.max_buffer_bytes, NSD_OUT_OF_MEMORY,
+                "%s needs %s in one buffer and %s allows %s", purpose,
+                nsd_bytes_label(largest).chars, device->info.name,
+                nsd_bytes_label(device->info.max_buffer_bytes).chars);
+    return NSD_OK;
+}
+
+static void charge(nsd_device *device, uint64_t bytes)
+{
+    for (; device; device = device->parent) {
+        const uint64_t now = atomic_fetch_add(&device->bytes_in_use, bytes) + bytes;
+        uint64_t peak = atomic_load(&device->peak_bytes);
+        while (peak < now && !atomic_compare_exchange_weak(&device->peak_bytes, &peak, now))
+            continue;
+    }
+}
+
+/* Drivers allocate on first use; filling makes a shortage show here, not in some later launch. */
+static nsd_status allocate_zeros(nsd_buffer *buffer)
+{
+    static const cl_uint4 zeros;
+    const size_t padded = nsd_divide_up(buffer->bytes, sizeof zeros) * sizeof zeros;
+    cl_int code;
+    buffer->memory =
+        clCreateBuffer(buffer->device->context, CL_MEM_READ_WRITE, padded, NULL, &code);
+    if (code == CL_SUCCESS)
+        code = clEnqueueFillBuffer(buffer->device->queue, buffer->memory, &zeros, sizeof zeros, 0,
+                                   padded, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clFinish(buffer->device->queue);
+    return nsd_opencl(code, "allocate device memory");
+}
+
+static nsd_status keep_if_ready(nsd_status status, nsd_buffer **buffer)
+{
+    if (status != NSD_OK) {
+        nsd_buffer_destroy(*buffer);
+        *buffer = NULL;
+    }
+    return status;
+}
+
+nsd_status nsd_buffer_create(nsd_device *device, size_t bytes, nsd_buffer **buffer)
+{
+    NSD_REQUIRE_GIVEN(buffer);
+    *buffer = NULL;
+    NSD_REQUIRE_GIVEN(device);
+    NSD_REQUIRE(bytes > 0, NSD_BAD_ARGUMENT, "a buffer cannot be empty");
+    NSD_TRY(nsd_device_require_room(device, bytes, bytes, "a buffer"));
+    *buffer = malloc(sizeof **buffer);
+    NSD_REQUIRE_MEMORY(*buffer);
+    **buffer = (nsd_buffer){.device = nsd_device_retain(device), .bytes = bytes};
+    charge(device, bytes);
+    return keep_if_ready(allocate_zeros(*buffer), buffer);
+}
+
+nsd_status nsd_buffer_create_from(nsd_device *device, size_t bytes, const void *from,
+                                  nsd_buffer **buffer)
+{
+    NSD_TRY(nsd_buffer_create(device, bytes, buffer));
+    return keep_if_ready(nsd_buffer_write(*buffer, 0, bytes, from), buffer);
+}
+
+void nsd_buffer_destroy(nsd_buffer *buffer)
+{
+    if (!buffer)
+        return;
+    if (buffer->memory)
+        clReleaseMemObject(buffer->memory);
+    for (nsd_device *device = buffer->device; device; device = device->parent)
+        atomic_fetch_sub(&device->bytes_in_use, buffer->bytes);
+    nsd_device_close(buffer->device);
+    free(buffer);
+}
+
+cl_mem nsd_buffer_mem(const nsd_buffer *buffer)
+{
+    return buffer ? buffer->memory : NULL;
+}
+
+size_t nsd_buffer_size(const nsd_buffer *buffer)
+{
+    return buffer->bytes;
+}
+
+static nsd_status require_inside(const nsd_buffer *buffer, size_t offset, size_t bytes)
+{
+    NSD_REQUIRE(offset <= buffer->bytes && bytes <= buffer->bytes - offset, NSD_BAD_ARGUMENT,
+                "%zu bytes at offset %zu do not fit a buffer of %zu", bytes, offset, buffer->bytes);
+    return NSD_OK;
+}
+
+nsd_status nsd_buffer_write(nsd_buffer *buffer, size_t offset, size_t bytes, const void *from)
+{
+    NSD_REQUIRE_GIVEN(buffer && from);
+    NSD_TRY(require_inside(buffer, offset, bytes));
+    if (bytes > 0)
+        NSD_TRY(nsd_enqueue_write(buffer->device, buffer->memory, offset, bytes, from, NULL));
+    return nsd_device_finish(buffer->device);
+}
+
+nsd_status nsd_buffer_read(const nsd_buffer *buffer, size_t offset, size_t bytes, void *to)
+{
+    NSD_REQUIRE_GIVEN(buffer && to);
+    NSD_TRY(require_inside(buffer, offset, bytes));
+    if (bytes > 0)
+        NSD_TRY(nsd_enqueue_read(buffer->device, buffer->memory, offset, bytes, to, NULL));
+    return nsd_device_finish(buffer->device);
+}
+
+nsd_status nsd_pinned_create(nsd_device *device, size_t bytes, nsd_pinned *pinned)
+{
+    cl_int code;
+    *pinned = (nsd_pinned){.device = nsd_device_retain(device)};
+    pinned->memory = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
+    if (code == CL_SUCCESS)
+        pinned->host =
+            clEnqueueMapBuffer(device->queue, pinned->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                               0, bytes, 0, NULL, NULL, &code);
+    if (code != CL_SUCCESS)
+        nsd_pinned_destroy(pinned);
+    return nsd_opencl(code, "allocate pinned host memory");
+}
+
+void nsd_pinned_destroy(nsd_pinned *pinned)
+{
+    if (pinned->host) {
+        clEnqueueUnmapMemObject(pinned->device->queue, pinned->memory, pinned->host, 0, NULL, NULL);
+        clFinish(pinned->device->queue);
+    }
+    if (pinned->memory)
+        clReleaseMemObject(pinned->memory);
+    nsd_device_close(pinned->device);
+    *pinned = (nsd_pinned){0};
+}

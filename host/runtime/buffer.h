@@ -1,0 +1,26 @@
+/* The parts of device and pinned memory that only the library uses. */
+#ifndef NSD_RUNTIME_BUFFER_H
+#define NSD_RUNTIME_BUFFER_H
+
+#include <nearside/device.h>
+
+/* Fails as nsd_buffer_create() would if `purpose` ("the gauge field") took `total` more bytes, in
+ * buffers of at most `largest`. Lets a caller refuse before it does any work. */
+nsd_status nsd_device_require_room(const nsd_device *device, uint64_t total, uint64_t largest,
+                                   const char *purpose);
+
+/* A buffer that starts as a copy of `bytes` at `from`. */
+nsd_status nsd_buffer_create_from(nsd_device *device, size_t bytes, const void *from,
+                                  nsd_buffer **buffer);
+
+/* Page-locked host memory, which copies reach at full speed and without blocking. */
+typedef struct {
+    void *host;
+    cl_mem memory;
+    nsd_device *device;
+} nsd_pinned;
+
+nsd_status nsd_pinned_create(nsd_device *device, size_t bytes, nsd_pinned *pinned);
+void nsd_pinned_destroy(nsd_pinned *pinned);
+
+#endif

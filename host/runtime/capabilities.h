@@ -1,0 +1,10 @@
+/* What a driver says of a device, without opening it. */
+#ifndef NSD_RUNTIME_CAPABILITIES_H
+#define NSD_RUNTIME_CAPABILITIES_H
+
+#include <nearside/device.h>
+
+/* Fills all but the vendor extras, which need a self-test. */
+nsd_status nsd_query_capabilities(cl_device_id id, nsd_device_info *info);
+
+#endif

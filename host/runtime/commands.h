@@ -1,0 +1,57 @@
+/* Every launch and copy of the library passes here, where it is counted and can be watched. */
+#ifndef NSD_RUNTIME_COMMANDS_H
+#define NSD_RUNTIME_COMMANDS_H
+
+#include <nearside/kernel.h>
+
+typedef struct {
+    size_t size;
+    const void *value;
+} nsd_arg;
+
+#define NSD_ARG(variable) ((nsd_arg){sizeof(variable), &(variable)})
+
+/* Sets a kernel's arguments from the first on: NSD_SET_ARGS(kernel, NSD_ARG(a), NSD_ARG(b)). */
+#define NSD_SET_ARGS(kernel, ...)                                                                  \
+    nsd_set_args(kernel, 0, (const nsd_arg[]){__VA_ARGS__},                                        \
+                 sizeof((const nsd_arg[]){__VA_ARGS__}) / sizeof(nsd_arg))
+
+nsd_status nsd_set_args(cl_kernel kernel, unsigned first, const nsd_arg *args, size_t count);
+
+/* These accept NULL. The second also clears the handle. */
+void nsd_release_kernel(cl_kernel kernel);
+void nsd_release_event(cl_event *event);
+
+/* Where a command goes and what it is tied to. Each member, and the whole, may be NULL. */
+typedef struct {
+    cl_command_queue queue; /* instead of the device's own */
+    cl_event after;         /* starts only when this is complete */
+    cl_event *done;         /* receives an event, which the caller releases */
+} nsd_ordering;
+
+nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t groups,
+                              size_t group_size, const nsd_ordering *ordering);
+
+/* These return at once: the host memory must stay until the copy is complete. */
+nsd_status nsd_enqueue_write(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
+                             const void *from, const nsd_ordering *ordering);
+nsd_status nsd_enqueue_read(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
+                            void *to, const nsd_ordering *ordering);
+
+/* Waits for an event, if there is one, and releases it. */
+nsd_status nsd_await_event(cl_event *event);
+
+typedef struct {
+    nsd_device *device;
+    cl_command_queue queue;
+    cl_kernel kernel; /* NULL for a copy */
+    size_t bytes;     /* of a copy */
+    bool to_host;
+    cl_event event; /* retain it to keep it */
+} nsd_command;
+
+/* Has `watcher` called, on the enqueuing thread, after each command of any device. There is one
+ * watcher at most, and NULL removes it: without one no events are made. */
+void nsd_watch_commands(void (*watcher)(const nsd_command *command));
+
+#endif

@@ -1,0 +1,35 @@
+#include "host/runtime/counters.h"
+
+#include <stdatomic.h>
+
+static struct {
+    const char *name;
+    const char *description;
+    _Atomic uint64_t total;
+} counters[NSD_COUNT_KINDS] = {
+    [NSD_COUNT_LAUNCHES] = {"launches", "Kernels enqueued", 0},
+    [NSD_COUNT_BYTES_TO_DEVICE] = {"bytes_to_device", "Bytes copied from the host to a device", 0},
+    [NSD_COUNT_BYTES_TO_HOST] = {"bytes_to_host", "Bytes copied from a device to the host", 0},
+    [NSD_COUNT_HALO_BYTES] = {"halo_bytes", "Bytes of halo sent to partitions and ranks", 0},
+    [NSD_COUNT_PROGRAMS_COMPILED] = {"programs_compiled", "Programs compiled from source", 0},
+};
+
+void nsd_count(nsd_count_kind kind, uint64_t amount)
+{
+    atomic_fetch_add_explicit(&counters[kind].total, amount, memory_order_relaxed);
+}
+
+uint64_t nsd_count_total(nsd_count_kind kind)
+{
+    return atomic_load_explicit(&counters[kind].total, memory_order_relaxed);
+}
+
+const char *nsd_count_name(nsd_count_kind kind)
+{
+    return counters[kind].name;
+}
+
+const char *nsd_count_description(nsd_count_kind kind)
+{
+    return counters[kind].description;
+}

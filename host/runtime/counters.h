@@ -1,0 +1,21 @@
+/* The library's own running totals, for the whole process. */
+#ifndef NSD_RUNTIME_COUNTERS_H
+#define NSD_RUNTIME_COUNTERS_H
+
+#include <stdint.h>
+
+typedef enum {
+    NSD_COUNT_LAUNCHES,
+    NSD_COUNT_BYTES_TO_DEVICE,
+    NSD_COUNT_BYTES_TO_HOST,
+    NSD_COUNT_HALO_BYTES,
+    NSD_COUNT_PROGRAMS_COMPILED,
+    NSD_COUNT_KINDS
+} nsd_count_kind;
+
+void nsd_count(nsd_count_kind kind, uint64_t amount);
+uint64_t nsd_count_total(nsd_count_kind kind);
+const char *nsd_count_name(nsd_count_kind kind);
+const char *nsd_count_description(nsd_count_kind kind);
+
+#endif

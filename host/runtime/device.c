@@ -1,0 +1,200 @@
+#include "host/runtime/device.h"
+
+#include "host/runtime/capabilities.h"
+#include "host/runtime/error.h"
+#include "host/runtime/vendor.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct nsd_attachment {
+    const void *key;
+    void *state;
+    void (*release)(void *state);
+    nsd_attachment *next;
+};
+
+static nsd_status allocate(cl_device_id id, nsd_device **device)
+{
+    *device = calloc(1, sizeof **device);
+    NSD_REQUIRE_MEMORY(*device);
+    clRetainDevice(id);
+    (*device)->id = id;
+    (*device)->label = (nsd_label){"device"};
+    atomic_init(&(*device)->references, 1);
+    return NSD_OK;
+}
+
+static nsd_status keep_if_ready(nsd_status status, nsd_device **device)
+{
+    if (status != NSD_OK) {
+        nsd_device_close(*device);
+        *device = NULL;
+    }
+    return status;
+}
+
+nsd_status nsd_device_create_queue(const nsd_device *device, cl_command_queue *queue)
+{
+    cl_int code;
+    *queue = clCreateCommandQueue(device->context, device->id, CL_QUEUE_PROFILING_ENABLE, &code);
+    return nsd_opencl(code, "create a queue");
+}
+
+/* Gives the device a queue in `shared`, or in a context of its own. */
+static nsd_status connect_queue(nsd_device *device, cl_context shared)
+{
+    cl_int code = shared ? clRetainContext(shared) : CL_SUCCESS;
+    device->context = shared ? shared : clCreateContext(NULL, 1, &device->id, NULL, NULL, &code);
+    NSD_TRY(nsd_opencl(code, "open the device"));
+    device->timed = true;
+    return nsd_device_create_queue(device, &device->queue);
+}
+
+static nsd_status learn_capabilities(nsd_device *device)
+{
+    NSD_TRY(nsd_query_capabilities(device->id, &device->info));
+    nsd_vendor_enable_extras(device);
+    return NSD_OK;
+}
+
+nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device)
+{
+    NSD_TRY(allocate(id, device));
+    nsd_status status = connect_queue(*device, NULL);
+    if (status == NSD_OK)
+        status = learn_capabilities(*device);
+    return keep_if_ready(status, device);
+}
+
+nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
+                                nsd_device **part)
+{
+    NSD_TRY(allocate(id, part));
+    nsd_device *child = *part;
+    child->parent = nsd_device_retain(parent);
+    child->info = parent->info;
+    memcpy(child->defines, parent->defines, sizeof child->defines);
+    snprintf(child->label.chars, sizeof child->label.chars, "%.50s.%u", parent->label.chars, index);
+    return keep_if_ready(connect_queue(child, id == parent->id ? parent->context : NULL), part);
+}
+
+#define QUERY_QUEUE(queue, key, value)                                                             \
+    nsd_opencl(clGetCommandQueueInfo(queue, key, sizeof(value), &(value), NULL), "wrap the queue")
+
+nsd_status nsd_device_wrap(cl_context context, cl_command_queue queue, nsd_device **device)
+{
+    NSD_REQUIRE_GIVEN(device);
+    *device = NULL;
+    NSD_REQUIRE_GIVEN(context && queue);
+    cl_device_id id;
+    cl_context owner;
+    cl_command_queue_properties properties;
+    NSD_TRY(QUERY_QUEUE(queue, CL_QUEUE_DEVICE, id));
+    NSD_TRY(QUERY_QUEUE(queue, CL_QUEUE_CONTEXT, owner));
+    NSD_TRY(QUERY_QUEUE(queue, CL_QUEUE_PROPERTIES, properties));
+    NSD_REQUIRE(owner == context, NSD_BAD_ARGUMENT, "the queue belongs to another context");
+    NSD_REQUIRE(!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE), NSD_BAD_ARGUMENT,
+                "the queue runs out of order: pass an in-order one");
+
+    NSD_TRY(allocate(id, device));
+    clRetainContext(context);
+    clRetainCommandQueue(queue);
+    (*device)->context = context;
+    (*device)->queue = queue;
+    (*device)->timed = properties & CL_QUEUE_PROFILING_ENABLE;
+    return keep_if_ready(learn_capabilities(*device), device);
+}
+
+nsd_device *nsd_device_retain(nsd_device *device)
+{
+    atomic_fetch_add(&device->references, 1);
+    return device;
+}
+
+static void release_attachments(nsd_device *device)
+{
+    while (device->attached) {
+        nsd_attachment *first = device->attached;
+        device->attached = first->next;
+        first->release(first->state);
+        free(first);
+    }
+}
+
+static void destroy(nsd_device *device)
+{
+    if (device->queue)
+        clFinish(device->queue);
+    release_attachments(device);
+    if (device->queue)
+        clReleaseCommandQueue(device->queue);
+    if (device->context)
+        clReleaseContext(device->context);
+    /* Last, because PoCL's queues do not retain their sub-device. */
+    clReleaseDevice(device->id);
+    free(device);
+}
+
+void nsd_device_close(nsd_device *device)
+{
+    while (device && atomic_fetch_sub(&device->references, 1) == 1) {
+        nsd_device *parent = device->parent;
+        destroy(device);
+        device = parent;
+    }
+}
+
+nsd_device *nsd_device_root(nsd_device *device)
+{
+    while (device->parent)
+        device = device->parent;
+    return device;
+}
+
+const nsd_device_info *nsd_device_get_info(const nsd_device *device)
+{
+    return &device->info;
+}
+
+cl_device_id nsd_device_id(const nsd_device *device)
+{
+    return device->id;
+}
+
+cl_context nsd_device_context(const nsd_device *device)
+{
+    return device->context;
+}
+
+cl_command_queue nsd_device_queue(const nsd_device *device)
+{
+    return device->queue;
+}
+
+nsd_status nsd_device_finish(nsd_device *device)
+{
+    NSD_REQUIRE_GIVEN(device);
+    return nsd_opencl(clFinish(device->queue), "finish the device's work");
+}
+
+nsd_status nsd_device_attach(nsd_device *device, const void *key, void *state,
+                             void (*release)(void *state))
+{
+    nsd_attachment *attachment = malloc(sizeof *attachment);
+    if (!attachment)
+        release(state);
+    NSD_REQUIRE_MEMORY(attachment);
+    *attachment = (nsd_attachment){key, state, release, device->attached};
+    device->attached = attachment;
+    return NSD_OK;
+}
+
+void *nsd_device_attached(const nsd_device *device, const void *key)
+{
+    for (const nsd_attachment *each = device->attached; each; each = each->next)
+        if (each->key == key)
+            return each->state;
+    return NULL;
+}

@@ -1,0 +1,51 @@
+/* What the library's modules know of a device. */
+#ifndef NSD_RUNTIME_DEVICE_H
+#define NSD_RUNTIME_DEVICE_H
+
+#include "host/runtime/text.h"
+
+#include <nearside/device.h>
+
+#include <stdatomic.h>
+
+typedef struct nsd_attachment nsd_attachment;
+
+struct nsd_device {
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue;
+    nsd_device_info info;
+    nsd_device *parent; /* of a partition */
+    nsd_label label;    /* tells partitions apart in traces: "device", "device.1" */
+    char defines[128];  /* compiler options that every program of this device gets */
+    bool timed;         /* the queue records device times */
+    nsd_attachment *attached;
+    atomic_uint references;
+    _Atomic uint64_t bytes_in_use;
+    _Atomic uint64_t peak_bytes;
+};
+
+/* Opens `id` with a context of its own. */
+nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device);
+
+/* Opens part `index` of `parent` with a queue of its own: a sub-device `id`, or the parent's own id
+ * and context for a partition in software. The caller narrows its info. */
+nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
+                                nsd_device **part);
+
+/* One more reference, for nsd_device_close(). */
+nsd_device *nsd_device_retain(nsd_device *device);
+
+/* The whole device that `device` is, or is a part of. */
+nsd_device *nsd_device_root(nsd_device *device);
+
+/* A further in-order queue, for work that overlaps the device's own. */
+nsd_status nsd_device_create_queue(const nsd_device *device, cl_command_queue *queue);
+
+/* Lets a module keep state with a device, under the address of one of its own objects. `release`
+ * runs when the device ends, or at once on failure. The state must not retain the device. */
+nsd_status nsd_device_attach(nsd_device *device, const void *key, void *state,
+                             void (*release)(void *state));
+void *nsd_device_attached(const nsd_device *device, const void *key);
+
+#endif

@@ -1,0 +1,100 @@
+#include "host/runtime/discovery.h"
+
+#include "host/runtime/capabilities.h"
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static nsd_status list_all(nsd_device_list *all)
+{
+    cl_platform_id platforms[NSD_MAX_DEVICES];
+    cl_uint platform_count = 0;
+    all->count = 0;
+    if (clGetPlatformIDs(NSD_MAX_DEVICES, platforms, &platform_count) != CL_SUCCESS)
+        platform_count = 0;
+    NSD_REQUIRE(platform_count > 0, NSD_NO_DEVICE,
+                "no OpenCL platform found: install your GPU's OpenCL driver, or pocl-opencl-icd "
+                "to run on the CPU");
+    /* A platform whose hardware is absent answers with an error, and is passed over. */
+    for (cl_uint i = 0; i < platform_count && i < NSD_MAX_DEVICES; i++) {
+        const cl_uint room = NSD_MAX_DEVICES - all->count;
+        cl_uint count = 0;
+        if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, all->ids + all->count, &count))
+            all->count += count < room ? count : room;
+    }
+    NSD_REQUIRE(all->count > 0, NSD_NO_DEVICE,
+                "no OpenCL platform has a device: check the driver, or install pocl-opencl-icd to "
+                "run on the CPU");
+    return NSD_OK;
+}
+
+nsd_status nsd_device_count(unsigned *count)
+{
+    NSD_REQUIRE_GIVEN(count);
+    nsd_device_list all;
+    const nsd_status status = list_all(&all);
+    *count = all.count;
+    return status;
+}
+
+static bool is_number(const char *text)
+{
+    return *text && text[strspn(text, "0123456789")] == '\0';
+}
+
+/* A number that is no index can still be part of a name, as in "4090". */
+static bool matches(const char *choice, unsigned index, const nsd_device_info *info)
+{
+    if (strcasecmp(choice, "gpu") == 0)
+        return info->type == NSD_DEVICE_GPU;
+    if (strcasecmp(choice, "cpu") == 0)
+        return info->type == NSD_DEVICE_CPU;
+    if (is_number(choice) && strtoul(choice, NULL, 10) < NSD_MAX_DEVICES)
+        return strtoul(choice, NULL, 10) == index;
+    return strcasestr(info->name, choice) || strcasestr(info->platform, choice) ||
+           (strcasecmp(choice, "pocl") == 0 && strcasestr(info->opencl_version, choice));
+}
+
+/* Discrete GPUs, then integrated ones, then the rest; within each, units times clock. */
+static uint64_t merit(const nsd_device_info *info)
+{
+    const uint64_t kind = info->type != NSD_DEVICE_GPU ? 1 : info->shares_host_memory ? 2 : 3;
+    return (kind << 48) + (uint64_t)info->compute_units * info->clock_mhz;
+}
+
+nsd_status nsd_find_devices(const char *choice, nsd_device_list *found)
+{
+    nsd_device_list all;
+    NSD_TRY(list_all(&all));
+    if (!choice)
+        choice = getenv("NEARSIDE_DEVICE");
+    if (!choice)
+        choice = "";
+
+    nsd_device_info best = {0}, info;
+    found->count = 0;
+    for (unsigned i = 0; i < all.count; i++) {
+        if (nsd_query_capabilities(all.ids[i], &info) != NSD_OK || !matches(choice, i, &info))
+            continue;
+        if (found->count == 0 || merit(&info) > merit(&best)) {
+            best = info;
+            found->count = 0;
+        }
+        if (strcmp(info.name, best.name) == 0 && strcmp(info.platform, best.platform) == 0)
+            found->ids[found->count++] = all.ids[i];
+    }
+    NSD_REQUIRE(found->count > 0, NSD_NO_DEVICE,
+                "no OpenCL device matches '%s': 'nearside devices' lists them", choice);
+    return NSD_OK;
+}
+
+nsd_status nsd_device_open(const char *choice, nsd_device **device)
+{
+    NSD_REQUIRE_GIVEN(device);
+    *device = NULL;
+    nsd_device_list found;
+    NSD_TRY(nsd_find_devices(choice, &found));
+    return nsd_device_open_id(found.ids[0], device);
+}

@@ -1,0 +1,154 @@
+#include "host/runtime/files.h"
+
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "host/runtime/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static nsd_status cannot(const char *verb, const char *path)
+{
+    return NSD_FAIL(NSD_IO_ERROR, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+static bool join(char path[PATH_MAX], const char *head, const char *tail)
+{
+    return snprintf(path, PATH_MAX, "%s%s", head, tail) < PATH_MAX;
+}
+
+nsd_status nsd_draft_begin(const char *path, nsd_draft *draft)
+{
+    struct stat existing;
+    const bool exists = stat(path, &existing) == 0;
+    NSD_REQUIRE(*path, NSD_BAD_ARGUMENT, "the name of the file to write is empty");
+    NSD_REQUIRE(!exists || S_ISREG(existing.st_mode), NSD_IO_ERROR,
+                "cannot write %s: it is not a regular file", path);
+
+    char suffix[32];
+    const uint64_t unique = nsd_mix(nsd_mix((uint64_t)gettid()) ^ (uint64_t)(nsd_now() * 1e9));
+    snprintf(suffix, sizeof suffix, ".%08x.part", (unsigned)unique);
+    const bool named = (exists && realpath(path, draft->path)) || join(draft->path, path, "");
+    NSD_REQUIRE(named && join(draft->temporary_path, draft->path, suffix), NSD_IO_ERROR,
+                "cannot write %.100s...: the path is too long", path);
+
+    const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+    draft->descriptor = open(draft->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return draft->descriptor < 0 ? cannot("write", path) : NSD_OK;
+}
+
+nsd_status nsd_draft_write(const nsd_draft *draft, uint64_t offset, const void *data, size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t written = pwrite(draft->descriptor, (const char *)data + done, bytes - done,
+                                       (off_t)(offset + done));
+        if (written < 0 && errno != EINTR)
+            return cannot("write", draft->path);
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_draft_end(nsd_draft *draft, nsd_status status)
+{
+    if (status == NSD_OK && fsync(draft->descriptor) != 0)
+        status = cannot("write", draft->path);
+    if (close(draft->descriptor) != 0 && status == NSD_OK)
+        status = cannot("write", draft->path);
+    if (status == NSD_OK && rename(draft->temporary_path, draft->path) != 0)
+        status = cannot("write", draft->path);
+    if (status != NSD_OK)
+        unlink(draft->temporary_path);
+    return status;
+}
+
+nsd_status nsd_write_file(const char *path, const void *data, size_t bytes)
+{
+    nsd_draft draft;
+    NSD_TRY(nsd_draft_begin(path, &draft));
+    return nsd_draft_end(&draft, nsd_draft_write(&draft, 0, data, bytes));
+}
+
+static nsd_status read_to_end(FILE *file, const char *path, size_t max_bytes, nsd_text *text)
+{
+    char piece[1 << 14];
+    for (size_t got = 1; got > 0;) {
+        got = fread(piece, 1, sizeof piece, file);
+        if (ferror(file))
+            return cannot("read", path);
+        NSD_REQUIRE(text->length + got <= max_bytes, NSD_BAD_DATA, "%s is over the limit of %s",
+                    path, nsd_bytes_label(max_bytes).chars);
+        nsd_text_append(text, piece, got);
+        NSD_REQUIRE_MEMORY(!text->failed);
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_read_file(const char *path, size_t max_bytes, char **data, size_t *bytes)
+{
+    *data = NULL;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return cannot("read", path);
+    nsd_text text = {0};
+    const nsd_status status = read_to_end(file, path, max_bytes, &text);
+    fclose(file);
+    if (status != NSD_OK) {
+        free(text.chars);
+        return status;
+    }
+    *data = text.chars;
+    *bytes = text.length;
+    return NSD_OK;
+}
+
+static bool find_cache_folder(char folder[PATH_MAX])
+{
+    const char *chosen = getenv("NEARSIDE_CACHE");
+    const char *caches = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (chosen && *chosen)
+        return strcmp(chosen, "off") != 0 && join(folder, chosen, "/");
+    if (caches && *caches)
+        return join(folder, caches, "/nearside/");
+    return home && *home && join(folder, home, "/.cache/nearside/");
+}
+
+bool nsd_cache_path(const char *name, char path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    if (!find_cache_folder(folder))
+        return false;
+    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(folder, 0700);
+        *slash = '/';
+    }
+    return access(folder, X_OK) == 0 && join(path, folder, name);
+}
+
+int nsd_cache_lock(const char *path)
+{
+    const double patience_seconds = 60;
+    char lock_path[PATH_MAX];
+    if (!join(lock_path, path, ".lock"))
+        return -1;
+    const int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    const double deadline = nsd_now() + patience_seconds;
+    while (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           nsd_now() < deadline)
+        usleep(5000);
+    return lock;
+}
+
+void nsd_cache_unlock(int lock)
+{
+    if (lock >= 0)
+        close(lock);
+}

@@ -1,0 +1,42 @@
+/* Files that appear whole or not at all, and the folder where caches live. */
+#ifndef NSD_RUNTIME_FILES_H
+#define NSD_RUNTIME_FILES_H
+
+#include <nearside/status.h>
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A file being written under a temporary name beside its final one. */
+typedef struct {
+    int descriptor;
+    char path[PATH_MAX];
+    char temporary_path[PATH_MAX];
+} nsd_draft;
+
+/* Refuses a path that exists and is no regular file; a symbolic link is written through. */
+nsd_status nsd_draft_begin(const char *path, nsd_draft *draft);
+nsd_status nsd_draft_write(const nsd_draft *draft, uint64_t offset, const void *data, size_t bytes);
+
+/* Ends every draft that began. If `status` is NSD_OK, flushes it to disk and gives it its name;
+ * otherwise removes it and returns `status`. */
+nsd_status nsd_draft_end(nsd_draft *draft, nsd_status status);
+
+/* A draft from beginning to end. */
+nsd_status nsd_write_file(const char *path, const void *data, size_t bytes);
+
+/* Reads a whole file of at most `max_bytes`, and adds a NUL. The caller frees `*data`. */
+nsd_status nsd_read_file(const char *path, size_t max_bytes, char **data, size_t *bytes);
+
+/* The path of `name` in the cache folder, which is created if need be. False where caching is off
+ * or the folder cannot be made: callers then do without. */
+bool nsd_cache_path(const char *name, char path[PATH_MAX]);
+
+/* Takes the lock that goes with a cache file, for nsd_cache_unlock(). The wait is bounded, and
+ * ends without the lock if need be: a lock saves repeated work, renaming keeps files whole. */
+int nsd_cache_lock(const char *path);
+void nsd_cache_unlock(int lock);
+
+#endif

@@ -1,0 +1,163 @@
+#include "host/runtime/counters.h"
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+#include "host/runtime/program_cache.h"
+#include "host/runtime/source.h"
+
+#include <nearside/kernel.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+/* All that decides what the compiler makes. The key ends with the source. */
+typedef struct {
+    nsd_text key;
+    nsd_text options;
+    size_t source_offset;
+    bool includes_others;
+} recipe;
+
+typedef struct built_program {
+    char *key;
+    cl_program program;
+    struct built_program *next;
+} built_program;
+
+/* The key under which a device keeps the head of its list of programs. */
+static const char built_programs_key;
+
+static nsd_status write_recipe(const nsd_device *device, const char *source, const char *options,
+                               recipe *wanted)
+{
+    const nsd_device_info *info = &device->info;
+    nsd_text_printf(&wanted->options, "%s %s", device->defines, options ? options : "");
+    NSD_REQUIRE_MEMORY(!wanted->options.failed);
+    nsd_text_printf(&wanted->key, "%s\n%s\n%s\n%s\n%s\n", info->platform, info->name, info->driver,
+                    info->opencl_version, wanted->options.chars);
+    wanted->source_offset = wanted->key.length;
+    return nsd_expand_source(source, &wanted->key, &wanted->includes_others);
+}
+
+static nsd_status explain_build_failure(const nsd_device *device, cl_program program)
+{
+    size_t bytes = 0;
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
+    char *log = calloc(bytes + 1, 1);
+    NSD_REQUIRE_MEMORY(log);
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
+    const char *first_error = strstr(log, "error");
+    while (first_error && first_error > log && first_error[-1] != '\n')
+        first_error--;
+    nsd_set_error("a kernel does not compile for %s: %s", device->info.name,
+                  first_error ? first_error : log);
+    free(log);
+    return NSD_DEVICE_ERROR;
+}
+
+static nsd_status build(const nsd_device *device, const recipe *wanted, cl_program *program)
+{
+    const cl_int code = clBuildProgram(*program, 1, &device->id, wanted->options.chars, NULL, NULL);
+    const nsd_status status = code == CL_BUILD_PROGRAM_FAILURE
+                                  ? explain_build_failure(device, *program)
+                                  : nsd_opencl(code, "build a program");
+    if (status != NSD_OK) {
+        clReleaseProgram(*program);
+        *program = NULL;
+    }
+    return status;
+}
+
+static nsd_status compile(const nsd_device *device, const recipe *wanted, cl_program *program)
+{
+    const char *source = wanted->key.chars + wanted->source_offset;
+    cl_int code;
+    *program = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
+    NSD_TRY(nsd_opencl(code, "create a program"));
+    nsd_count(NSD_COUNT_PROGRAMS_COMPILED, 1);
+    return build(device, wanted, program);
+}
+
+/* Under the lock one process compiles and the others find its result. */
+static nsd_status load_or_compile(const nsd_device *device, const recipe *wanted,
+                                  cl_program *program)
+{
+    char path[PATH_MAX];
+    if (!nsd_program_cache_path(wanted->key.chars, path))
+        return compile(device, wanted, program);
+    const int lock = nsd_cache_lock(path);
+    nsd_status status = NSD_OK;
+    *program = nsd_program_cache_load(device, path, wanted->key.chars);
+    if (!*program || build(device, wanted, program) != NSD_OK) {
+        status = compile(device, wanted, program);
+        if (status == NSD_OK)
+            nsd_program_cache_store(path, wanted->key.chars, *program);
+    }
+    nsd_cache_unlock(lock);
+    return status;
+}
+
+static void release_built_programs(void *head)
+{
+    for (built_program *each = head, *next; each; each = next) {
+        next = each->next;
+        if (each->program)
+            clReleaseProgram(each->program);
+        free(each->key);
+        free(each);
+    }
+}
+
+/* The device's entry for `key`, which is new and has no program if there was none. */
+static nsd_status find_entry(nsd_device *device, const char *key, built_program **entry)
+{
+    built_program *head = nsd_device_attached(device, &built_programs_key);
+    if (!head) {
+        head = calloc(1, sizeof *head);
+        NSD_REQUIRE_MEMORY(head);
+        NSD_TRY(nsd_device_attach(device, &built_programs_key, head, release_built_programs));
+    }
+    for (*entry = head->next; *entry; *entry = (*entry)->next)
+        if ((*entry)->key && strcmp((*entry)->key, key) == 0)
+            return NSD_OK;
+    *entry = malloc(sizeof **entry);
+    NSD_REQUIRE_MEMORY(*entry);
+    **entry = (built_program){.key = strdup(key), .next = head->next};
+    head->next = *entry;
+    return NSD_OK;
+}
+
+/* Returns a reference of the caller's own. */
+static nsd_status obtain_program(nsd_device *device, const recipe *wanted, cl_program *program)
+{
+    if (wanted->includes_others)
+        return compile(device, wanted, program);
+    built_program *entry;
+    NSD_TRY(find_entry(device, wanted->key.chars, &entry));
+    if (!entry->program)
+        NSD_TRY(load_or_compile(device, wanted, &entry->program));
+    *program = entry->program;
+    return nsd_opencl(clRetainProgram(*program), "keep a program");
+}
+
+nsd_status nsd_kernel_build(nsd_device *device, const char *source, const char *options,
+                            const char *name, cl_kernel *kernel)
+{
+    NSD_REQUIRE_GIVEN(kernel);
+    *kernel = NULL;
+    NSD_REQUIRE_GIVEN(device && source && name);
+    recipe wanted = {0};
+    cl_program program = NULL;
+    nsd_status status = write_recipe(device, source, options, &wanted);
+    if (status == NSD_OK)
+        status = obtain_program(device, &wanted, &program);
+    free(wanted.key.chars);
+    free(wanted.options.chars);
+    NSD_TRY(status);
+
+    cl_int code;
+    *kernel = clCreateKernel(program, name, &code);
+    clReleaseProgram(program);
+    NSD_REQUIRE(code != CL_INVALID_KERNEL_NAME, NSD_BAD_ARGUMENT, "the source has no kernel '%s'",
+                name);
+    return nsd_opencl(code, "create a kernel");
+}

@@ -1,0 +1,122 @@
+#include "host/runtime/system.h"
+
+#include "host/runtime/error.h"
+#include "host/runtime/text.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+
+double nsd_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* The number after `key` in a file of the kernel's, in bytes; UINT64_MAX where there is none. */
+static uint64_t read_limit(const char *path, const char *key, uint64_t unit)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return UINT64_MAX;
+    uint64_t limit = UINT64_MAX;
+    char line[128];
+    while (limit == UINT64_MAX && fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+        char *end = NULL;
+        const uint64_t number = strtoull(line + strlen(key), &end, 10);
+        if (end != line + strlen(key))
+            limit = number * unit;
+    }
+    fclose(file);
+    return limit;
+}
+
+uint64_t nsd_host_bytes_available(void)
+{
+    uint64_t bytes = nsd_min(read_limit("/proc/meminfo", "MemAvailable:", 1024),
+                             read_limit("/sys/fs/cgroup/memory.max", "", 1));
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0)
+        bytes = nsd_min(bytes, address_space.rlim_cur);
+    return bytes;
+}
+
+nsd_status nsd_host_allocate(uint64_t bytes, const char *purpose, void **memory)
+{
+    const size_t huge_page = (size_t)2 << 20;
+    const bool large = bytes >= huge_page;
+    *memory = NULL;
+    const uint64_t available = large ? nsd_host_bytes_available() : UINT64_MAX;
+    NSD_REQUIRE(bytes <= available, NSD_OUT_OF_MEMORY,
+                "%s needs %s of host memory and %s is available", purpose,
+                nsd_bytes_label(bytes).chars, nsd_bytes_label(available).chars);
+    NSD_REQUIRE(posix_memalign(memory, large ? huge_page : 128, nsd_max(bytes, 1)) == 0,
+                NSD_OUT_OF_MEMORY, "cannot allocate %s of host memory for %s",
+                nsd_bytes_label(bytes).chars, purpose);
+    /* First touch is several times faster in huge pages. */
+    if (large)
+        madvise(*memory, bytes, MADV_HUGEPAGE);
+    return NSD_OK;
+}
+
+typedef struct {
+    nsd_range_work work;
+    void *context;
+    size_t begin, end;
+    pthread_t thread;
+    unsigned worker;
+    nsd_status status;
+    bool threaded;
+    char message[NSD_MESSAGE_BYTES];
+} range;
+
+static void *run_range(void *argument)
+{
+    range *job = argument;
+    job->status = job->work(job->context, job->begin, job->end, job->worker);
+    if (job->status != NSD_OK)
+        snprintf(job->message, sizeof job->message, "%s", nsd_last_error());
+    return NULL;
+}
+
+static size_t usable_cores(void)
+{
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    return nsd_min((size_t)CPU_COUNT(&cores), NSD_MAX_WORKERS);
+}
+
+nsd_status nsd_parallel_for(size_t count, size_t grain, nsd_range_work work, void *context)
+{
+    const size_t workers = nsd_min(usable_cores(), count / nsd_max(grain, 1));
+    if (workers <= 1)
+        return work(context, 0, count, 0);
+
+    range jobs[NSD_MAX_WORKERS];
+    for (unsigned i = 0; i < workers; i++) {
+        jobs[i] = (range){.work = work,
+                          .context = context,
+                          .begin = count * i / workers,
+                          .end = count * (i + 1) / workers,
+                          .worker = i};
+        jobs[i].threaded = i > 0 && pthread_create(&jobs[i].thread, NULL, run_range, &jobs[i]) == 0;
+    }
+    for (size_t i = 0; i < workers; i++) {
+        if (jobs[i].threaded)
+            pthread_join(jobs[i].thread, NULL);
+        else
+            run_range(&jobs[i]);
+    }
+    for (size_t i = 0; i < workers; i++)
+        NSD_REQUIRE(jobs[i].status == NSD_OK, jobs[i].status, "%s", jobs[i].message);
+    return NSD_OK;
+}

@@ -1,0 +1,62 @@
+/* The host's clock, memory and cores. */
+#ifndef NSD_RUNTIME_SYSTEM_H
+#define NSD_RUNTIME_SYSTEM_H
+
+#include <nearside/status.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Seconds on the monotonic clock. */
+double nsd_now(void);
+
+/* What can be allocated and touched without swapping, within the process's limits. */
+uint64_t nsd_host_bytes_available(void);
+
+/* Allocates a large uninitialised array, to be passed to free(). Refuses at once what the host
+ * cannot hold, naming `purpose` ("the gauge field"). */
+nsd_status nsd_host_allocate(uint64_t bytes, const char *purpose, void **memory);
+
+enum {
+    NSD_MAX_WORKERS = 32
+};
+
+/* Handles items [begin, end). `worker` is below NSD_MAX_WORKERS, and differs between calls that
+ * run at the same time. */
+typedef nsd_status (*nsd_range_work)(void *context, size_t begin, size_t end, unsigned worker);
+
+/* Covers [0, count) with one contiguous range a core, none shorter than `grain`. Returns the
+ * failure, and its message, of the earliest range that failed. */
+nsd_status nsd_parallel_for(size_t count, size_t grain, nsd_range_work work, void *context);
+
+/* A well-mixed 64-bit function of `value`, for random numbers that depend only on a position. */
+static inline uint64_t nsd_mix(uint64_t value)
+{
+    value += UINT64_C(0x9e3779b97f4a7c15);
+    value = (value ^ (value >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    value = (value ^ (value >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return value ^ (value >> 31);
+}
+
+/* Number `index` of the stream `seed`, uniform in [-1, 1). */
+static inline double nsd_random_at(uint64_t seed, uint64_t index)
+{
+    return (double)(nsd_mix(nsd_mix(seed) ^ index) >> 11) * 0x1p-52 - 1;
+}
+
+static inline size_t nsd_divide_up(size_t amount, size_t unit)
+{
+    return (amount + unit - 1) / unit;
+}
+
+static inline size_t nsd_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t nsd_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+#endif

@@ -1,0 +1,102 @@
+#include "host/runtime/vendor.h"
+
+#include "host/runtime/commands.h"
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Older headers lack these names. */
+enum {
+    NVIDIA_VENDOR_ID = 0x10de,
+    QUERY_UUID_KHR = 0x106a,
+    QUERY_PCI_BUS_INFO_KHR = 0x410f
+};
+
+void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info)
+{
+    cl_uint pci[4];
+    if (clGetDeviceInfo(id, QUERY_PCI_BUS_INFO_KHR, sizeof pci, pci, NULL) == CL_SUCCESS)
+        snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x", pci[0] & 0xffff,
+                 pci[1] & 0xff, pci[2] & 0xff, pci[3] & 0xf);
+
+    cl_uchar uuid[16];
+    if (clGetDeviceInfo(id, QUERY_UUID_KHR, sizeof uuid, uuid, NULL) != CL_SUCCESS)
+        return;
+    char *next = info->uuid;
+    for (size_t i = 0; i < sizeof uuid; i++) {
+        const bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
+        next += sprintf(next, "%s%02x", starts_group ? "-" : "", uuid[i]);
+    }
+}
+
+/* What the self-test's kernel reads and writes. */
+typedef struct {
+    cl_float sent[4];
+    cl_float received[4];
+    cl_uint has_streaming_hints;
+    cl_uint unit_id;
+    cl_uint unit_id_limit;
+    cl_uint cycles;
+} self_test;
+
+static nsd_status run_self_test(nsd_device *device, cl_kernel kernel, nsd_buffer *buffer,
+                                self_test *test)
+{
+    cl_mem memory = nsd_buffer_mem(buffer);
+    NSD_TRY(nsd_buffer_write(buffer, 0, sizeof *test, test));
+    NSD_TRY(NSD_SET_ARGS(kernel, NSD_ARG(memory)));
+    NSD_TRY(nsd_kernel_launch(device, kernel, 1, 1));
+    return nsd_buffer_read(buffer, 0, sizeof *test, test);
+}
+
+static bool passes_self_test(nsd_device *device, self_test *test)
+{
+    cl_kernel kernel = NULL;
+    nsd_buffer *buffer = NULL;
+    *test = (self_test){.sent = {1.5F, -2, 3.25F, 4}};
+    bool passed = nsd_kernel_build(device, "#include <nearside/runtime/self_test.cl>", NULL,
+                                   "self_test", &kernel) == NSD_OK &&
+                  nsd_buffer_create(device, sizeof *test, &buffer) == NSD_OK &&
+                  run_self_test(device, kernel, buffer, test) == NSD_OK;
+    nsd_buffer_destroy(buffer);
+    nsd_release_kernel(kernel);
+    for (size_t i = 0; i < NSD_COUNT_OF(test->sent); i++)
+        passed = passed && test->received[i] == test->sent[i];
+    return passed && test->has_streaming_hints;
+}
+
+static const char *extras_worth_testing(const nsd_device *device)
+{
+    const char *portable = getenv("NEARSIDE_PORTABLE");
+    if (portable && *portable && strcmp(portable, "0") != 0)
+        return NULL;
+    cl_uint vendor = 0;
+    clGetDeviceInfo(device->id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+    if (vendor == NVIDIA_VENDOR_ID && device->info.type == NSD_DEVICE_GPU)
+        return "-DNSD_PTX";
+    /* Simulators have no native vectors, and may not know the builtins. */
+    const bool real_cpu = device->info.type == NSD_DEVICE_CPU && device->info.float_lanes > 1;
+    return real_cpu ? "-DNSD_CPU_BUILTINS" : NULL;
+}
+
+void nsd_vendor_enable_extras(nsd_device *device)
+{
+    const char *extras = extras_worth_testing(device);
+    if (!extras)
+        return;
+    snprintf(device->defines, sizeof device->defines, "%s", extras);
+    self_test test;
+    if (!passes_self_test(device, &test)) {
+        device->defines[0] = '\0';
+        return;
+    }
+    device->info.streaming_hints = true;
+    /* Tables by unit rely on ids that run from 0 to the number of units. */
+    device->info.unit_ids = test.unit_id_limit == device->info.compute_units &&
+                            test.unit_id < test.unit_id_limit && test.cycles > 0;
+    if (device->info.unit_ids)
+        snprintf(device->defines, sizeof device->defines, "%s -DNSD_UNIT_IDS", extras);
+}

@@ -1,0 +1,13 @@
+/* Everything on the host that goes beyond plain OpenCL. Its device half is runtime/vendor.clh. */
+#ifndef NSD_RUNTIME_VENDOR_H
+#define NSD_RUNTIME_VENDOR_H
+
+#include <nearside/device.h>
+
+/* Fills the PCI address and the UUID where the driver tells them. */
+void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info);
+
+/* Runs the self-test and switches on, in the device's info and defines, the extras that pass. */
+void nsd_vendor_enable_extras(nsd_device *device);
+
+#endif

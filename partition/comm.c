@@ -1,0 +1,84 @@
+#include "host/runtime/error.h"
+#include "partition/transport.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void nsd_comm_destroy(nsd_comm *comm)
+{
+    if (comm)
+        comm->transport->destroy(comm);
+}
+
+unsigned nsd_comm_rank(const nsd_comm *comm)
+{
+    return comm ? comm->rank : 0;
+}
+
+unsigned nsd_comm_size(const nsd_comm *comm)
+{
+    return comm ? comm->size : 1;
+}
+
+unsigned nsd_comm_node_rank(const nsd_comm *comm)
+{
+    return comm ? comm->node_rank : 0;
+}
+
+unsigned nsd_comm_node_size(const nsd_comm *comm)
+{
+    return comm ? comm->node_size : 1;
+}
+
+nsd_status nsd_comm_sum(const nsd_comm *comm, double *values, unsigned count)
+{
+    return comm ? comm->transport->reduce(comm, NSD_REDUCE_SUM, values, count) : NSD_OK;
+}
+
+nsd_status nsd_comm_max(const nsd_comm *comm, double *values, unsigned count)
+{
+    return comm ? comm->transport->reduce(comm, NSD_REDUCE_MAX, values, count) : NSD_OK;
+}
+
+nsd_status nsd_comm_broadcast(const nsd_comm *comm, unsigned from, void *data, size_t bytes)
+{
+    return comm ? comm->transport->broadcast(comm, from, data, bytes) : NSD_OK;
+}
+
+nsd_status nsd_comm_gather(const nsd_comm *comm, const void *mine, size_t bytes, void *all)
+{
+    if (comm)
+        return comm->transport->gather(comm, mine, bytes, all);
+    memcpy(all, mine, bytes);
+    return NSD_OK;
+}
+
+nsd_status nsd_comm_exchange(const nsd_comm *comm, const nsd_message *messages, size_t count)
+{
+    if (count == 0)
+        return NSD_OK;
+    NSD_REQUIRE(comm, NSD_BAD_ARGUMENT, "a single rank has nobody to exchange messages with");
+    return comm->transport->exchange(comm, messages, count);
+}
+
+nsd_status nsd_comm_agree(const nsd_comm *comm, nsd_status status)
+{
+    if (nsd_comm_size(comm) == 1)
+        return status;
+    /* The largest of these belongs to the lowest rank that failed. */
+    double precedence = status == NSD_OK ? 0 : comm->size - comm->rank;
+    NSD_TRY(nsd_comm_max(comm, &precedence, 1));
+    if (precedence == 0)
+        return NSD_OK;
+
+    const unsigned first = comm->size - (unsigned)precedence;
+    struct {
+        nsd_status status;
+        char message[NSD_MESSAGE_BYTES];
+    } failure = {.status = status};
+    snprintf(failure.message, sizeof failure.message, "%s", nsd_last_error());
+    NSD_TRY(nsd_comm_broadcast(comm, first, &failure, sizeof failure));
+    if (first == 0)
+        return NSD_FAIL(failure.status, "%s", failure.message);
+    return NSD_FAIL(failure.status, "rank %u: %s", first, failure.message);
+}

@@ -1,0 +1,31 @@
+/* Messages between ranks. Each call also works for a NULL communicator: one rank alone. */
+#ifndef NSD_PARTITION_COMM_H
+#define NSD_PARTITION_COMM_H
+
+#include <nearside/ranks.h>
+
+/* This rank's place among those on its node. */
+unsigned nsd_comm_node_rank(const nsd_comm *comm);
+unsigned nsd_comm_node_size(const nsd_comm *comm);
+
+/* Collective. Gives every rank the bytes of rank `from`. */
+nsd_status nsd_comm_broadcast(const nsd_comm *comm, unsigned from, void *data, size_t bytes);
+
+/* Collective. `all` receives each rank's `bytes`, in rank order. */
+nsd_status nsd_comm_gather(const nsd_comm *comm, const void *mine, size_t bytes, void *all);
+
+/* One end of a message, of at most NSD_MAX_MESSAGE_BYTES. The ends find each other by `tag`. */
+typedef struct {
+    void *data;
+    size_t bytes;
+    unsigned peer;
+    unsigned tag;
+    bool sends;
+} nsd_message;
+
+#define NSD_MAX_MESSAGE_BYTES ((size_t)INT32_MAX)
+
+/* Starts all the messages together and returns when they are complete. `peer` is another rank. */
+nsd_status nsd_comm_exchange(const nsd_comm *comm, const nsd_message *messages, size_t count);
+
+#endif

@@ -1,0 +1,42 @@
+add_library(test-support STATIC support/program.c support/support.c)
+target_link_libraries(test-support PUBLIC nearside-cli PkgConfig::CMOCKA)
+target_compile_definitions(test-support PRIVATE
+  PROGRAM_PATH="$<TARGET_FILE:nearside-program>" MPIEXEC_PATH="${MPIEXEC_EXECUTABLE}")
+
+# Tests keep their compiled kernels in the build folder. Open MPI wants leave to start more ranks
+# than there are cores, and to run as root.
+set(test_environment
+  "NEARSIDE_CACHE=${PROJECT_BINARY_DIR}/test-cache"
+  "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache/pocl"
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+
+function(nearside_register_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+# nearside_test(NAME [RANKS N...] [SOURCES FILE...] [LIBRARIES TARGET...])
+# Builds test_NAME.c of the current folder. With RANKS it runs under mpiexec, once for each count.
+function(nearside_test name)
+  cmake_parse_arguments(TEST "" "" "RANKS;SOURCES;LIBRARIES" ${ARGN})
+  if(TEST_RANKS AND NOT NEARSIDE_MPI)
+    return()
+  endif()
+  get_filename_component(module "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+  set(target test-${module}-${name})
+  add_executable(${target} test_${name}.c ${TEST_SOURCES})
+  target_link_libraries(${target} PRIVATE test-support ${TEST_LIBRARIES})
+  add_dependencies(${target} nearside-program)
+  if(NOT TEST_RANKS)
+    nearside_register_test(${module}/${name} ${target})
+  endif()
+  foreach(ranks IN LISTS TEST_RANKS)
+    nearside_register_test(${module}/${name}/${ranks}-ranks
+      "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}>)
+  endforeach()
+endfunction()
+
+add_subdirectory(runtime)
+add_subdirectory(program)

@@ -1,0 +1,2 @@
+nearside_test(device)
+nearside_test(program_cache)
