@@ -2,6 +2,7 @@
 add_library(nearside-cli STATIC
   commands/arguments.c
   commands/devices.c
+  commands/gauge_source.c
   commands/output.c
   commands/parse.c
   commands/run.c

@@ -1,2 +1,6 @@
 target_sources(nearside PRIVATE
+  gauge.c
+  gauge_arrays.c
+  gauge_generate.c
+  gauge_measure.c
   geometry.c)

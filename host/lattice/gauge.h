@@ -3,11 +3,13 @@
 #define NSD_LATTICE_GAUGE_H
 
 #include "host/lattice/geometry.h"
+#include "io/gauge/link.h"
 
 #include <nearside/gauge.h>
 
+/* Fewer sites than this are not worth a thread. */
 enum {
-    NSD_LINK_REALS = 18
+    NSD_GAUGE_GRAIN = 2048
 };
 
 struct nsd_gauge {
@@ -20,5 +22,17 @@ struct nsd_gauge {
 
 /* U_mu at `at`, in coordinates of the local box. At most one of them may be one step outside it. */
 const double *nsd_gauge_link(const nsd_gauge *gauge, const int at[NSD_AXES], unsigned mu);
+
+/* A field is made in three steps: begin, fill `links`, end. */
+
+/* Collective. Allocates a field whose links are not yet set. */
+nsd_status nsd_gauge_begin(const nsd_lattice *lattice, nsd_gauge **gauge);
+
+/* Collective. Ends every field that began. If `status` is NSD_OK on all ranks, checks the links and
+ * sets the rim and the info; on any failure destroys the field and sets `*gauge` to NULL. */
+nsd_status nsd_gauge_end(nsd_gauge **gauge, nsd_status status);
+
+/* Collective. Refuses a link that is neither in SU(3) nor zero, and sets the info's figures. */
+nsd_status nsd_gauge_measure(nsd_gauge *gauge);
 
 #endif

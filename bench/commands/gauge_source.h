@@ -1,0 +1,17 @@
+/* The gauge field that a command line names. */
+#ifndef NSD_COMMANDS_GAUGE_SOURCE_H
+#define NSD_COMMANDS_GAUGE_SOURCE_H
+
+#include "bench/commands/command.h"
+
+#include <nearside/gauge.h>
+
+/* Whether `source` names a file, rather than "unit", "random" or "random:SEED". */
+bool cli_gauge_is_file(const char *source);
+
+/* Collective. Generates or reads the field, honouring --no-verify. For a file the extents of
+ * `lattice` may be all zero; otherwise they must be the file's own. */
+nsd_status cli_load_gauge(cli_run *run, const char *source, const nsd_lattice *lattice,
+                          nsd_gauge **gauge);
+
+#endif
