@@ -1,15 +1,18 @@
 # All of the program but main(), so that tests can link it.
 add_library(nearside-cli STATIC
   commands/arguments.c
+  commands/bench.c
   commands/devices.c
   commands/gauge_source.c
   commands/output.c
   commands/parse.c
+  commands/progress.c
   commands/run.c
   commands/table.c
   commands/world.c)
 target_link_libraries(nearside-cli PUBLIC nearside PkgConfig::JANSSON)
 target_compile_definitions(nearside-cli PUBLIC NSD_HAVE_MPI=$<BOOL:${NEARSIDE_MPI}>)
+add_subdirectory(experiments)
 
 add_executable(nearside-program main.c)
 target_link_libraries(nearside-program PRIVATE nearside-cli)

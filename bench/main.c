@@ -5,6 +5,7 @@
 
 static const cli_command *const commands[] = {
     &devices_command,
+    &bench_command,
 };
 
 static void print_overview(void)

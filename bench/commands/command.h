@@ -42,6 +42,7 @@ struct cli_run {
     json_t *document;   /* what --json prints: schema, context and results */
 };
 
+extern const cli_command bench_command;
 extern const cli_command devices_command;
 
 /* arguments.c */
@@ -64,7 +65,7 @@ nsd_status cli_open_device(cli_run *run);
 /* Takes over `result`, which may be NULL from a failed json_pack(). */
 nsd_status cli_add_result(cli_run *run, json_t *result);
 
-/* Whether this rank prints tables: rank 0, without --json. */
+/* Whether this rank prints tables: rank 0, without --json. Clears the progress line for them. */
 bool cli_prints_text(const cli_run *run);
 
 /* One line on standard error, from rank 0. */

@@ -1,5 +1,6 @@
 #include "bench/commands/command.h"
 #include "bench/commands/output.h"
+#include "bench/commands/progress.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -30,6 +31,7 @@ static nsd_status flush_output(void)
 /* Results that came before a failure are still printed. */
 static nsd_status print_document(const cli_run *run, nsd_status status)
 {
+    cli_progress_end();
     const bool has_results = json_array_size(json_object_get(run->document, "results")) > 0;
     if (cli_value(run, "json") && nsd_comm_rank(run->comm) == 0 &&
         (status == NSD_OK || has_results)) {
@@ -41,6 +43,8 @@ static nsd_status print_document(const cli_run *run, nsd_status status)
 
 nsd_status cli_execute(cli_run *run)
 {
+    if (nsd_comm_rank(run->comm) == 0)
+        cli_progress_enable();
     nsd_status status = nsd_comm_agree(run->comm, begin_document(run));
     if (status == NSD_OK)
         status = print_document(run, run->command->run(run));
@@ -51,7 +55,9 @@ nsd_status cli_execute(cli_run *run)
 
 nsd_status cli_open_device(cli_run *run)
 {
+    cli_progress("opening the device", -1);
     NSD_TRY(nsd_comm_agree(run->comm, nsd_device_open(cli_value(run, "device"), &run->device)));
+    cli_progress(run->command->name, -1);
     const nsd_device_info *info = nsd_device_get_info(run->device);
     json_t *context = json_object_get(run->document, "context");
     json_object_set_new(context, "device", json_text(info->name));
@@ -70,7 +76,10 @@ nsd_status cli_add_result(cli_run *run, json_t *result)
 
 bool cli_prints_text(const cli_run *run)
 {
-    return nsd_comm_rank(run->comm) == 0 && !cli_value(run, "json");
+    const bool prints = nsd_comm_rank(run->comm) == 0 && !cli_value(run, "json");
+    if (prints)
+        cli_progress_end();
+    return prints;
 }
 
 void cli_note(const cli_run *run, const char *format, ...)
@@ -82,5 +91,6 @@ void cli_note(const cli_run *run, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    cli_progress_end();
     fprintf(stderr, "nearside: %s\n", line);
 }

@@ -1,5 +1,6 @@
 #include "bench/commands/table.h"
 
+#include "bench/commands/progress.h"
 #include "host/runtime/system.h"
 
 #include <stdarg.h>
@@ -45,6 +46,7 @@ void table_print(cli_table *table, FILE *out)
     const char *cell = table->text.chars ? table->text.chars : "";
     size_t widths[MAX_COLUMNS] = {0};
     measure_columns(cell, widths);
+    cli_progress_end();
     for (size_t column = 0; *cell;) {
         const size_t length = strcspn(cell, "\t\n");
         if (cell[length] == '\t')

@@ -1,0 +1,198 @@
+#include "bench/experiments/harness.h"
+
+#include "bench/commands/progress.h"
+#include "host/runtime/system.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FEWEST_ROUNDS = 3,
+    ROUNDS_TO_SETTLE = 7,
+    MOST_ROUNDS = 101
+};
+
+static const double small_spread = 0.01;
+
+/* In seconds. A group runs for `least` even if it looks settled, as clocks follow load slowly. */
+typedef struct {
+    double sample, least, most;
+} pace;
+
+static const pace full_pace = {.sample = 0.02, .least = 0.5, .most = 1.5};
+static const pace quick_pace = {.sample = 0.002, .least = 0, .most = 0.05};
+
+typedef struct {
+    const bench_session *session;
+    const char *what;
+    pace pace;
+    bench_subject *subjects;
+    size_t count;
+    double (*samples)[MOST_ROUNDS]; /* by subject, sorted */
+} group;
+
+bool bench_wants(const bench_session *session, const char *name)
+{
+    return !session->only || strstr(name, session->only);
+}
+
+static void note_reason(bench_subject *subject)
+{
+    snprintf(subject->reason, sizeof subject->reason, "%s", nsd_last_error());
+}
+
+static nsd_status skip_if_unable(bench_subject *subject, nsd_status agreed)
+{
+    if (agreed != NSD_UNSUPPORTED && agreed != NSD_OUT_OF_MEMORY)
+        return agreed;
+    subject->skipped = true;
+    note_reason(subject);
+    return NSD_OK;
+}
+
+nsd_status bench_admit(const bench_session *session, bench_subject *subject, nsd_status set_up)
+{
+    return skip_if_unable(subject, nsd_comm_agree(session->run->comm, set_up));
+}
+
+/* The slowest rank's time. Agreeing on it also starts the ranks together on the next run. */
+static nsd_status time_run(const group *all, const bench_subject *subject, size_t iterations,
+                           double *seconds)
+{
+    const nsd_comm *comm = all->session->run->comm;
+    const double start = nsd_now();
+    const nsd_status status = subject->run(subject->context, iterations);
+    *seconds = nsd_now() - start;
+    NSD_TRY(nsd_comm_agree(comm, status));
+    return nsd_comm_max(comm, seconds, 1);
+}
+
+/* The first run may compile, so it says nothing of the speed. */
+static nsd_status warm_up(const group *all, bench_subject *subject)
+{
+    const size_t most_iterations = (size_t)1 << 30;
+    double seconds;
+    NSD_TRY(time_run(all, subject, 1, &seconds));
+    for (size_t tried = 1; subject->iterations == 0;) {
+        NSD_TRY(time_run(all, subject, tried, &seconds));
+        const double growth = fmin(all->pace.sample / seconds, 10);
+        const size_t next = (size_t)ceil((double)tried * growth);
+        if (growth < 2 || next > most_iterations)
+            subject->iterations = next;
+        tried = next;
+    }
+    return NSD_OK;
+}
+
+static double quantile(const double *sorted, unsigned count, double share)
+{
+    const double position = share * (count - 1);
+    const double below = sorted[(size_t)floor(position)], above = sorted[(size_t)ceil(position)];
+    return below + (position - floor(position)) * (above - below);
+}
+
+static void add_sample(bench_subject *subject, double *sorted, double seconds)
+{
+    unsigned place = subject->samples++;
+    for (; place > 0 && sorted[place - 1] > seconds; place--)
+        sorted[place] = sorted[place - 1];
+    sorted[place] = seconds;
+    const unsigned count = subject->samples;
+    subject->seconds = quantile(sorted, count, 0.5);
+    subject->spread =
+        (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) / subject->seconds;
+}
+
+/* Every other round runs backwards, so that no subject always inherits the same one's state. */
+static nsd_status sample_round(const group *all, unsigned round, double *spent)
+{
+    for (size_t turn = 0; turn < all->count; turn++) {
+        const size_t i = round % 2 ? all->count - 1 - turn : turn;
+        bench_subject *subject = &all->subjects[i];
+        if (subject->skipped)
+            continue;
+        double seconds;
+        NSD_TRY(time_run(all, subject, subject->iterations, &seconds));
+        add_sample(subject, all->samples[i], seconds / (double)subject->iterations);
+        *spent += seconds;
+    }
+    return NSD_OK;
+}
+
+static bool has_enough(const group *all, unsigned rounds, double spent)
+{
+    bool settled = rounds >= ROUNDS_TO_SETTLE && spent >= all->pace.least;
+    for (size_t i = 0; i < all->count; i++)
+        settled &= all->subjects[i].skipped || all->subjects[i].spread <= small_spread;
+    return settled || rounds == MOST_ROUNDS || (rounds >= FEWEST_ROUNDS && spent >= all->pace.most);
+}
+
+static nsd_status verify(const group *all, bench_subject *subject)
+{
+    const nsd_comm *comm = all->session->run->comm;
+    if (!subject->check)
+        return NSD_OK;
+    if (subject->reset)
+        NSD_TRY(nsd_comm_agree(comm, subject->reset(subject->context)));
+    NSD_TRY(nsd_comm_agree(comm, subject->run(subject->context, 1)));
+    const nsd_status status = nsd_comm_agree(comm, subject->check(subject->context));
+    subject->verified = status == NSD_OK;
+    subject->wrong = status == NSD_BAD_DATA;
+    if (subject->wrong)
+        note_reason(subject);
+    return subject->wrong ? NSD_OK : status;
+}
+
+static nsd_status measure_group(const group *all)
+{
+    bench_subject *const end = all->subjects + all->count;
+    cli_progress(all->what, -1);
+    for (bench_subject *subject = all->subjects; subject < end; subject++)
+        if (!subject->skipped)
+            NSD_TRY(skip_if_unable(subject, warm_up(all, subject)));
+
+    double spent = 0;
+    for (unsigned round = 0; !has_enough(all, round, spent); round++) {
+        cli_progress(all->what, fmin(spent / all->pace.most, (double)round / FEWEST_ROUNDS));
+        NSD_TRY(sample_round(all, round, &spent));
+    }
+
+    cli_progress(all->what, -1);
+    for (bench_subject *subject = all->subjects; subject < end; subject++)
+        if (!subject->skipped)
+            NSD_TRY(verify(all, subject));
+    return NSD_OK;
+}
+
+nsd_status bench_measure(const bench_session *session, const char *what, bench_subject *subjects,
+                         size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        subjects[i].samples = 0;
+        subjects[i].seconds = subjects[i].spread = subjects[i].joules = NAN;
+        strcpy(subjects[i].joules_reason, "no energy meter was read");
+    }
+    const group all = {.session = session,
+                       .what = what,
+                       .pace = session->quick ? quick_pace : full_pace,
+                       .subjects = subjects,
+                       .count = count,
+                       .samples = calloc(nsd_max(count, 1), sizeof *all.samples)};
+    nsd_status status = all.samples ? NSD_OK : NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
+    status = nsd_comm_agree(session->run->comm, status);
+    if (status == NSD_OK && all.samples)
+        status = measure_group(&all);
+    free(all.samples);
+    return status;
+}
+
+void bench_release(bench_subject *subjects, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (subjects[i].destroy && subjects[i].context)
+            subjects[i].destroy(subjects[i].context);
+        subjects[i].context = NULL;
+    }
+}

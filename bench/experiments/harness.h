@@ -1,0 +1,145 @@
+/* The one way that the program times things.
+ *
+ * An experiment sets up a few subjects, measures them as a group, adds rows, and releases them:
+ *
+ *     bench_subject pair[2] = {0};
+ *     nsd_status status = bench_admit(session, &pair[0], set_up_fast(session, &pair[0]));
+ *     if (status == NSD_OK)
+ *         status = bench_admit(session, &pair[1], set_up_plain(session, &pair[1]));
+ *     if (status == NSD_OK)
+ *         status = bench_measure(session, "thing/fast", pair, 2);
+ *     if (status == NSD_OK)
+ *         bench_add_row(session, "thing/fast", bench_gigabytes, &pair[0], &pair[1]);
+ *     bench_release(pair, 2);
+ *
+ * Every rank makes the same calls, and gets the same figures and the same failures. */
+#ifndef NSD_EXPERIMENTS_HARNESS_H
+#define NSD_EXPERIMENTS_HARNESS_H
+
+#include "bench/commands/command.h"
+
+/* Any command can time things: `bench_session session = {.run = run}` once the device is open. */
+typedef struct {
+    cli_run *run;
+    bool quick;             /* small cases, few samples and no energy windows */
+    const char *only;       /* see bench_wants() */
+    const char *experiment; /* that the rows belong to */
+    bool rows_lost;         /* for want of memory */
+} bench_session;
+
+enum {
+    BENCH_REASON_BYTES = 256
+};
+
+/* Something to time. Start from {0} and fill the first part. */
+typedef struct {
+    char name[64]; /* what a row calls it when it is the baseline */
+    void *context;
+    /* Does `iterations` back to back and waits for them. May be collective. */
+    nsd_status (*run)(void *context, size_t iterations);
+    /* After the timing come `reset` (optional: spoils the output, so that a stale one cannot pass),
+     * one iteration and `check`, which fails with NSD_BAD_DATA if the output is wrong. Without a
+     * check the subject is never `verified`. */
+    nsd_status (*reset)(void *context);
+    nsd_status (*check)(void *context);
+    void (*destroy)(void *context); /* optional, for bench_release() */
+    double work;                    /* of an iteration, over all ranks: bytes, flops, sites */
+    size_t iterations;              /* in a sample; if 0, the harness chooses */
+    bool wants_energy;              /* worth a sustained window of over a second */
+
+    bool skipped;                    /* the device cannot run it */
+    bool wrong;                      /* its check failed */
+    bool verified;                   /* its check passed */
+    char reason[BENCH_REASON_BYTES]; /* why it was skipped, or is wrong */
+    unsigned samples;
+    double seconds; /* of an iteration: the median over the samples; NaN if skipped */
+    double spread;  /* their interquartile range over that median */
+    double joules;  /* of an iteration, over all ranks' devices; or NaN, because of: */
+    char joules_reason[BENCH_REASON_BYTES];
+} bench_subject;
+
+/* harness.c */
+
+/* Whether --only leaves the row `name` in. Ask before setting its subjects up. */
+bool bench_wants(const bench_session *session, const char *name);
+
+/* Collective. Takes the status of a subject's set-up: NSD_UNSUPPORTED or NSD_OUT_OF_MEMORY on any
+ * rank makes it skipped, and is no failure. */
+nsd_status bench_admit(const bench_session *session, bench_subject *subject, nsd_status set_up);
+
+/* Collective. Warms the subjects up, samples them in turn until their spread is small or time is
+ * up, and checks them; `what` is shown as progress. A wrong output is no failure of this call. */
+nsd_status bench_measure(const bench_session *session, const char *what, bench_subject *subjects,
+                         size_t count);
+
+/* Destroys each subject's context, if it has one. The figures stay. */
+void bench_release(bench_subject *subjects, size_t count);
+
+/* rows.c. A row belongs to the document, and is returned so that keys can be added to it. It is
+ * NULL if memory ran out, which Jansson's setters accept and `nearside bench` reports. */
+
+/* A rate is scale * work / seconds. Otherwise the value is scale * seconds. */
+typedef struct {
+    const char *name;
+    double scale;
+    bool is_rate;
+} bench_unit;
+
+extern const bench_unit bench_gigabytes, bench_gigaflops, bench_microseconds;
+
+/* A measured subject beside its baseline, which may be NULL. */
+json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,
+                      const bench_subject *subject, const bench_subject *baseline);
+
+/* How many times faster than `baseline` the subject does its work: the value is the ratio. */
+json_t *bench_add_speedup(bench_session *session, const char *name, const bench_subject *subject,
+                          const bench_subject *baseline);
+
+/* The geometric mean of the ratios of the rows so far whose names begin with `prefix`. */
+json_t *bench_add_mean(bench_session *session, const char *name, const char *prefix,
+                       const char *baseline_name);
+
+/* Any other row. */
+typedef struct {
+    const char *name;
+    double value; /* or NaN, because of `reason` */
+    const char *reason;
+    const char *unit;
+    bool higher_is_better;
+    double spread;
+    const char *baseline_name; /* NULL for no baseline */
+    double baseline_value;
+    bool verified;
+    const char *failure; /* what a check found wrong, which fails the command; else NULL */
+} bench_row;
+
+json_t *bench_add_derived(bench_session *session, const bench_row *row);
+
+/* Sets the subject's energy and counters, each for one iteration, as keys of `result`.
+ * bench_add_row() does it for its rows. */
+void bench_set_figures(json_t *result, const bench_subject *subject);
+
+/* How the report draws the rows whose names begin with `rows`. */
+typedef struct {
+    const char *title;
+    enum {
+        BENCH_BARS,
+        BENCH_LINES
+    } kind;
+    const char *rows;
+    const char *x, *x_label; /* a row's key, or "context.KEY"; bars default to the name */
+    const char *y, *y_label; /* a row's key; "value" by default */
+    const char *series;      /* a row's key, or NULL */
+    bool log_x, log_y;
+} bench_plot;
+
+/* Each is one file, declared here and listed in commands/bench.c. */
+typedef struct {
+    const char *name;
+    const bench_plot *plots; /* ends with a NULL title */
+    nsd_status (*run)(bench_session *session);
+} bench_experiment;
+
+extern const bench_experiment bandwidth_experiment;
+
+#endif

@@ -1,0 +1,130 @@
+/* From measured subjects to the rows of the document. */
+#include "bench/commands/output.h"
+#include "bench/experiments/harness.h"
+
+#include <math.h>
+#include <string.h>
+
+const bench_unit bench_gigabytes = {"GB/s", 1e-9, true};
+const bench_unit bench_gigaflops = {"GFLOP/s", 1e-9, true};
+const bench_unit bench_microseconds = {"us", 1e6, false};
+
+static json_t *number_or_null(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *bench_add_derived(bench_session *session, const bench_row *row)
+{
+    const bool measured = isfinite(row->value);
+    const double base = row->baseline_name ? row->baseline_value : NAN;
+    json_t *baseline = isfinite(base)
+                           ? json_pack("{s:s, s:f}", "name", row->baseline_name, "value", base)
+                           : json_null();
+    json_t *result =
+        json_pack("{s:s?, s:s, s:o, s:s, s:b, s:o, s:o, s:o, s:b}", "experiment",
+                  session->experiment, "name", row->name, "value", number_or_null(row->value),
+                  "unit", row->unit, "higher_is_better", row->higher_is_better, "spread",
+                  number_or_null(measured ? row->spread : NAN), "baseline", baseline, "ratio",
+                  number_or_null(row->higher_is_better ? row->value / base : base / row->value),
+                  "verified", measured && row->verified && !row->failure);
+    if (!measured)
+        json_object_set_new(result, "reason",
+                            json_text(row->reason ? row->reason : "not a finite number"));
+    if (row->failure)
+        json_object_set_new(result, "failure", json_text(row->failure));
+    if (cli_add_result(session->run, result) == NSD_OK)
+        return result;
+    session->rows_lost = true;
+    return NULL;
+}
+
+static double value_of(const bench_subject *subject, bench_unit unit)
+{
+    if (subject->skipped)
+        return NAN;
+    return unit.scale * (unit.is_rate ? subject->work / subject->seconds : subject->seconds);
+}
+
+/* A row is only as right as its baseline. */
+static bench_row judge(const bench_subject *subject, const bench_subject *baseline)
+{
+    const bench_subject *other = baseline && !baseline->skipped ? baseline : subject;
+    const bench_subject *suspect = subject->wrong ? subject : other;
+    return (bench_row){
+        .reason = subject->skipped || !baseline ? subject->reason : baseline->reason,
+        .verified = subject->verified && other->verified,
+        .failure = suspect->wrong ? suspect->reason : NULL,
+        .baseline_name = baseline ? baseline->name : NULL,
+    };
+}
+
+void bench_set_figures(json_t *result, const bench_subject *subject)
+{
+    if (subject->wants_energy)
+        json_set_figure(result, "joules", subject->joules, subject->joules_reason);
+}
+
+json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,
+                      const bench_subject *subject, const bench_subject *baseline)
+{
+    bench_row row = judge(subject, baseline);
+    row.name = name;
+    row.value = value_of(subject, unit);
+    row.unit = unit.name;
+    row.higher_is_better = unit.is_rate;
+    row.spread = subject->spread;
+    row.baseline_value = baseline ? value_of(baseline, unit) : NAN;
+    json_t *result = bench_add_derived(session, &row);
+    if (baseline && baseline->skipped)
+        json_object_set_new(result, "baseline_reason", json_text(baseline->reason));
+    if (subject->skipped)
+        return result;
+    json_set_figure(result, "seconds", subject->seconds, NULL);
+    json_object_set_new(result, "samples", json_integer(subject->samples));
+    bench_set_figures(result, subject);
+    return result;
+}
+
+json_t *bench_add_speedup(bench_session *session, const char *name, const bench_subject *subject,
+                          const bench_subject *baseline)
+{
+    const bench_unit unit = {.scale = 1, .is_rate = true};
+    bench_row row = judge(subject, baseline);
+    row.name = name;
+    row.value = value_of(subject, unit) / value_of(baseline, unit);
+    row.unit = "x";
+    row.higher_is_better = true;
+    row.spread = hypot(subject->spread, baseline->spread);
+    row.baseline_value = 1;
+    return bench_add_derived(session, &row);
+}
+
+json_t *bench_add_mean(bench_session *session, const char *name, const char *prefix,
+                       const char *baseline_name)
+{
+    bench_row mean = {.name = name,
+                      .reason = "none of its cases has a ratio",
+                      .unit = "x",
+                      .higher_is_better = true,
+                      .baseline_name = baseline_name,
+                      .baseline_value = 1,
+                      .verified = true};
+    double log_sum = 0;
+    size_t index, count = 0;
+    const json_t *row;
+    json_array_foreach (json_object_get(session->run->document, "results"), index, row) {
+        const char *row_name = json_string_value(json_object_get(row, "name"));
+        const json_t *ratio = json_object_get(row, "ratio");
+        if (!json_is_number(ratio) || strncmp(row_name, prefix, strlen(prefix)) != 0)
+            continue;
+        log_sum += log(json_number_value(ratio));
+        mean.spread = fmax(mean.spread, json_number_value(json_object_get(row, "spread")));
+        mean.verified &= json_is_true(json_object_get(row, "verified"));
+        count++;
+    }
+    mean.value = count ? exp(log_sum / (double)count) : NAN;
+    json_t *result = bench_add_derived(session, &mean);
+    json_object_set_new(result, "cases", json_integer((json_int_t)count));
+    return result;
+}
