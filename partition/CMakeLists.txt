@@ -1,8 +1,14 @@
 target_sources(nearside PRIVATE
-  comm.c)
+  classify.c
+  comm.c
+  rank_placement.c
+  sided_buffer.c
+  sides.c
+  split.c
+  tasks.c)
+target_link_libraries(nearside PRIVATE PkgConfig::HWLOC)
 
 if(NEARSIDE_MPI)
   target_sources(nearside PRIVATE transport_mpi.c)
   target_link_libraries(nearside PUBLIC MPI::MPI_C)
 endif()
-target_link_libraries(nearside PRIVATE PkgConfig::HWLOC)

@@ -20,9 +20,9 @@ unsigned nsd_comm_size(const nsd_comm *comm)
     return comm ? comm->size : 1;
 }
 
-unsigned nsd_comm_node_rank(const nsd_comm *comm)
+unsigned nsd_comm_node(const nsd_comm *comm)
 {
-    return comm ? comm->node_rank : 0;
+    return comm ? comm->node : 0;
 }
 
 unsigned nsd_comm_node_size(const nsd_comm *comm)

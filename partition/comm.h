@@ -4,8 +4,8 @@
 
 #include <nearside/ranks.h>
 
-/* This rank's place among those on its node. */
-unsigned nsd_comm_node_rank(const nsd_comm *comm);
+/* The same number for all ranks that share memory: the lowest of them. */
+unsigned nsd_comm_node(const nsd_comm *comm);
 unsigned nsd_comm_node_size(const nsd_comm *comm);
 
 /* Collective. Gives every rank the bytes of rank `from`. */

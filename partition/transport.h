@@ -20,7 +20,8 @@ typedef struct {
 struct nsd_comm {
     const nsd_transport *transport;
     unsigned rank, size;
-    unsigned node_rank, node_size;
+    unsigned node; /* named by its lowest rank */
+    unsigned node_size;
 };
 
 #endif

@@ -109,25 +109,24 @@ static void destroy(nsd_comm *comm)
     free(ours);
 }
 
-static void find_place(MPI_Comm ranks, unsigned *rank, unsigned *size)
-{
-    int place = 0, count = 1;
-    MPI_Comm_rank(ranks, &place);
-    MPI_Comm_size(ranks, &count);
-    *rank = (unsigned)place;
-    *size = (unsigned)count;
-}
-
 static nsd_status join(MPI_Comm communicator, mpi_comm *ours)
 {
-    MPI_Comm node;
+    int rank = 0, size = 1;
     NSD_TRY(checked(MPI_Comm_dup(communicator, &ours->ranks)));
     NSD_TRY(checked(MPI_Comm_set_errhandler(ours->ranks, MPI_ERRORS_RETURN)));
+    MPI_Comm_rank(ours->ranks, &rank);
+    MPI_Comm_size(ours->ranks, &size);
+    ours->common.rank = ours->common.node = (unsigned)rank;
+    ours->common.size = (unsigned)size;
+
+    MPI_Comm node;
     NSD_TRY(
         checked(MPI_Comm_split_type(ours->ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node)));
-    find_place(ours->ranks, &ours->common.rank, &ours->common.size);
-    find_place(node, &ours->common.node_rank, &ours->common.node_size);
-    return checked(MPI_Comm_free(&node));
+    const int code = MPI_Bcast(&ours->common.node, 1, MPI_UNSIGNED, 0, node);
+    MPI_Comm_size(node, &size);
+    ours->common.node_size = (unsigned)size;
+    MPI_Comm_free(&node);
+    return checked(code);
 }
 
 nsd_status nsd_comm_from_mpi(MPI_Comm communicator, nsd_comm **comm)

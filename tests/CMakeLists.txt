@@ -1,4 +1,4 @@
-add_library(test-support STATIC support/program.c support/support.c)
+add_library(test-support STATIC support/made_up_sides.c support/program.c support/support.c)
 target_link_libraries(test-support PUBLIC nearside-cli PkgConfig::CMOCKA)
 target_compile_definitions(test-support PRIVATE
   PROGRAM_PATH="$<TARGET_FILE:nearside-program>" MPIEXEC_PATH="${MPIEXEC_EXECUTABLE}")
@@ -39,4 +39,5 @@ function(nearside_test name)
 endfunction()
 
 add_subdirectory(runtime)
+add_subdirectory(partition)
 add_subdirectory(program)

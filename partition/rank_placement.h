@@ -1,0 +1,23 @@
+/* Dealing a node's devices to its ranks. */
+#ifndef NSD_PARTITION_RANK_PLACEMENT_H
+#define NSD_PARTITION_RANK_PLACEMENT_H
+
+#include <stdint.h>
+
+/* What each rank tells the others. */
+typedef struct {
+    uint64_t node;
+    uint64_t near_devices; /* bit d: device d hangs off the cores that the rank may use */
+} nsd_rank_wish;
+
+typedef struct {
+    unsigned device;
+    unsigned sharers; /* ranks on that device, this one included */
+    unsigned turn;    /* this rank's place among them */
+} nsd_rank_share;
+
+/* Each rank of a node in turn takes a least used device, and of those a near one. */
+nsd_rank_share nsd_deal_devices(const nsd_rank_wish *wishes, unsigned ranks, unsigned rank,
+                                unsigned devices);
+
+#endif

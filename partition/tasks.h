@@ -1,0 +1,18 @@
+/* The library's own form of a task launch. */
+#ifndef NSD_PARTITION_TASKS_H
+#define NSD_PARTITION_TASKS_H
+
+#include "host/runtime/commands.h"
+
+typedef struct {
+    size_t count;
+    size_t group_size;
+    bool by_side; /* the kernel defines NSD_TASKS_BY_SIDE */
+    size_t on_side_0;
+    cl_event after; /* as in nsd_ordering; the queue is always the device's own */
+    cl_event *done;
+} nsd_tasks;
+
+nsd_status nsd_enqueue_tasks(nsd_device *device, cl_kernel kernel, const nsd_tasks *tasks);
+
+#endif
