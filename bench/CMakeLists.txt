@@ -3,6 +3,7 @@ add_library(nearside-cli STATIC
   commands/arguments.c
   commands/bench.c
   commands/devices.c
+  commands/gauge.c
   commands/gauge_source.c
   commands/output.c
   commands/parse.c

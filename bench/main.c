@@ -5,6 +5,7 @@
 
 static const cli_command *const commands[] = {
     &devices_command,
+    &gauge_command,
     &bench_command,
 };
 

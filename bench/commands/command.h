@@ -44,6 +44,7 @@ struct cli_run {
 
 extern const cli_command bench_command;
 extern const cli_command devices_command;
+extern const cli_command gauge_command;
 
 /* arguments.c */
 

@@ -1,6 +1,8 @@
 #include "bench/commands/gauge_source.h"
 
 #include "bench/commands/parse.h"
+#include "bench/commands/progress.h"
+#include "host/lattice/gauge.h"
 
 #include <string.h>
 
@@ -16,6 +18,11 @@ bool cli_gauge_is_file(const char *source)
     return strcmp(source, "unit") != 0 && strcmp(source, "random") != 0 && !has_seed(source);
 }
 
+void cli_gauge_progress(void *what, double fraction)
+{
+    cli_progress(what, fraction);
+}
+
 static nsd_status generate(const char *source, const nsd_lattice *lattice, nsd_gauge **gauge)
 {
     uint64_t seed = 1;
@@ -25,17 +32,38 @@ static nsd_status generate(const char *source, const nsd_lattice *lattice, nsd_g
                 source);
     NSD_REQUIRE(lattice->extent[0], NSD_BAD_ARGUMENT,
                 "the field '%s' needs a size: give --lattice, such as 8x8x8x16", source);
-    if (strcmp(source, "unit") == 0)
-        return nsd_gauge_create_unit(lattice, gauge);
-    return nsd_gauge_create_random(lattice, seed, gauge);
+    const nsd_progress progress = {cli_gauge_progress, "generating the gauge field", 0, 1};
+    return nsd_gauge_generate(lattice, strcmp(source, "unit") ? &seed : NULL, progress, gauge);
+}
+
+static void warn_of_mismatch(const cli_run *run, const char *path, const nsd_gauge_info *info)
+{
+    const char *what = info->checksum == NSD_CHECK_MISMATCH           ? "checksum"
+                       : info->plaquette_check == NSD_CHECK_MISMATCH  ? "plaquette"
+                       : info->link_trace_check == NSD_CHECK_MISMATCH ? "link trace"
+                                                                      : NULL;
+    if (what)
+        cli_note(run, "warning: %s: %s mismatch; using the field as it is", path, what);
+}
+
+static nsd_status read_file(const cli_run *run, const char *path, const nsd_lattice *lattice,
+                            nsd_gauge **gauge)
+{
+    nsd_gauge_load_options options = NSD_GAUGE_LOAD_OPTIONS_INIT;
+    options.progress = cli_gauge_progress;
+    options.progress_context = "reading the gauge field";
+    options.no_verify = cli_value(run, "no-verify") != NULL;
+    NSD_TRY(nsd_gauge_load(path, lattice, &options, gauge));
+    warn_of_mismatch(run, path, nsd_gauge_get_info(*gauge));
+    return NSD_OK;
 }
 
 nsd_status cli_load_gauge(cli_run *run, const char *source, const nsd_lattice *lattice,
                           nsd_gauge **gauge)
 {
-    (void)run;
     *gauge = NULL;
-    NSD_REQUIRE(!cli_gauge_is_file(source), NSD_BAD_ARGUMENT,
-                "unknown gauge field '%s': choose unit or random[:SEED]", source);
-    return generate(source, lattice, gauge);
+    const nsd_status status = cli_gauge_is_file(source) ? read_file(run, source, lattice, gauge)
+                                                        : generate(source, lattice, gauge);
+    cli_progress_end();
+    return status;
 }

@@ -14,4 +14,7 @@ bool cli_gauge_is_file(const char *source);
 nsd_status cli_load_gauge(cli_run *run, const char *source, const nsd_lattice *lattice,
                           nsd_gauge **gauge);
 
+/* An nsd_gauge_progress for the terminal, whose context is the text to show. */
+void cli_gauge_progress(void *what, double fraction);
+
 #endif

@@ -102,18 +102,18 @@ static nsd_status exchange_rim(nsd_gauge *gauge, unsigned axis)
     return status;
 }
 
-static nsd_status complete(nsd_gauge *gauge, nsd_status status)
+static nsd_status complete(nsd_gauge *gauge, nsd_status status, nsd_progress progress)
 {
     NSD_TRY(nsd_comm_agree(gauge->geometry.comm, status));
     for (unsigned axis = NSD_X; axis < NSD_AXES; axis++)
         if (gauge->geometry.grid[axis] > 1)
             NSD_TRY(exchange_rim(gauge, axis));
-    return nsd_gauge_measure(gauge);
+    return nsd_gauge_measure(gauge, progress);
 }
 
-nsd_status nsd_gauge_end(nsd_gauge **gauge, nsd_status status)
+nsd_status nsd_gauge_end(nsd_gauge **gauge, nsd_status status, nsd_progress progress)
 {
-    return keep_if_ok(gauge, complete(*gauge, status));
+    return keep_if_ok(gauge, complete(*gauge, status, progress));
 }
 
 const double *nsd_gauge_link(const nsd_gauge *gauge, const int at[NSD_AXES], unsigned mu)

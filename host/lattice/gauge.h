@@ -4,13 +4,9 @@
 
 #include "host/lattice/geometry.h"
 #include "io/gauge/link.h"
+#include "io/gauge/progress.h"
 
 #include <nearside/gauge.h>
-
-/* Fewer sites than this are not worth a thread. */
-enum {
-    NSD_GAUGE_GRAIN = 2048
-};
 
 struct nsd_gauge {
     nsd_geometry geometry;
@@ -30,9 +26,12 @@ nsd_status nsd_gauge_begin(const nsd_lattice *lattice, nsd_gauge **gauge);
 
 /* Collective. Ends every field that began. If `status` is NSD_OK on all ranks, checks the links and
  * sets the rim and the info; on any failure destroys the field and sets `*gauge` to NULL. */
-nsd_status nsd_gauge_end(nsd_gauge **gauge, nsd_status status);
+nsd_status nsd_gauge_end(nsd_gauge **gauge, nsd_status status, nsd_progress progress);
 
 /* Collective. Refuses a link that is neither in SU(3) nor zero, and sets the info's figures. */
-nsd_status nsd_gauge_measure(nsd_gauge *gauge);
+nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress);
+
+/* nsd_gauge_create_random(), or with a NULL `seed` nsd_gauge_create_unit(), telling its progress. */
+nsd_status nsd_gauge_generate(const nsd_lattice *lattice, const uint64_t *seed, nsd_progress progress, nsd_gauge **gauge);
 
 #endif

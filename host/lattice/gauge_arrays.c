@@ -79,7 +79,7 @@ nsd_status nsd_gauge_create_from(const nsd_lattice *lattice, const void *links, 
 {
     NSD_TRY(nsd_gauge_begin(lattice, gauge));
     transfer job = {.gauge = *gauge, .source = links, .order = order, .precision = precision};
-    return nsd_gauge_end(gauge, run_transfer(&job));
+    return nsd_gauge_end(gauge, run_transfer(&job), (nsd_progress){0});
 }
 
 nsd_status nsd_gauge_copy_to(const nsd_gauge *gauge, void *links, nsd_order order,

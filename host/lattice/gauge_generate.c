@@ -12,18 +12,9 @@
 
 typedef struct {
     nsd_gauge *gauge;
-    uint64_t seed;
-} random_job;
-
-static nsd_status fill_unit(void *context, size_t begin, size_t end, unsigned worker)
-{
-    (void)worker;
-    static const double unit[NSD_LINK_REALS] = {[0] = 1, [8] = 1, [16] = 1};
-    const nsd_gauge *gauge = context;
-    for (size_t link = begin * NSD_AXES; link < end * NSD_AXES; link++)
-        memcpy(gauge->links + link * NSD_LINK_REALS, unit, sizeof unit);
-    return NSD_OK;
-}
+    const uint64_t *seed; /* NULL for the unit field */
+    nsd_progress progress;
+} generation;
 
 /* Draws a point of the unit disc. Returns its squared length, which is uniform in (0, 1). */
 static double draw_in_disc(uint64_t *stream, double point[2])
@@ -84,33 +75,55 @@ static size_t global_site(const nsd_geometry *geometry, size_t local_site)
     return nsd_site_index(geometry->extent, at);
 }
 
-static nsd_status fill_random(void *context, size_t begin, size_t end, unsigned worker)
+static void set_random(double *link, uint64_t seed, size_t site)
 {
-    (void)worker;
-    const random_job *job = context;
+    uint64_t stream = nsd_mix(nsd_mix(seed) ^ site);
+    for (int mu = NSD_X; mu < NSD_AXES; mu++, link += NSD_LINK_REALS) {
+        draw_on_sphere(&stream, link);
+        draw_orthogonal(&stream, link, link + NSD_ROW_REALS);
+        nsd_third_row(link, link + 2 * NSD_ROW_REALS);
+    }
+}
+
+static void set_unit(double *link)
+{
+    static const double unit[NSD_LINK_REALS] = {[0] = 1, [8] = 1, [16] = 1};
+    for (int mu = NSD_X; mu < NSD_AXES; mu++, link += NSD_LINK_REALS)
+        memcpy(link, unit, sizeof unit);
+}
+
+static nsd_status fill_sites(void *context, size_t begin, size_t end, unsigned worker)
+{
+    const generation *job = context;
     for (size_t site = begin; site < end; site++) {
-        uint64_t stream = nsd_mix(nsd_mix(job->seed) ^ global_site(&job->gauge->geometry, site));
-        double *link = job->gauge->links + site * NSD_SITE_REALS;
-        for (int mu = NSD_X; mu < NSD_AXES; mu++, link += NSD_LINK_REALS) {
-            draw_on_sphere(&stream, link);
-            draw_orthogonal(&stream, link, link + NSD_ROW_REALS);
-            nsd_third_row(link, link + 2 * NSD_ROW_REALS);
-        }
+        double *links = job->gauge->links + site * NSD_SITE_REALS;
+        if (job->seed)
+            set_random(links, *job->seed, global_site(&job->gauge->geometry, site));
+        else
+            set_unit(links);
+        if (site % NSD_GAUGE_GRAIN == 0)
+            nsd_progress_tell(&job->progress, worker, site - begin, end - begin);
     }
     return NSD_OK;
 }
 
+nsd_status nsd_gauge_generate(const nsd_lattice *lattice, const uint64_t *seed,
+                              nsd_progress progress, nsd_gauge **gauge)
+{
+    const double share_of_filling = seed ? 0.7 : 0.4;
+    NSD_TRY(nsd_gauge_begin(lattice, gauge));
+    generation job = {*gauge, seed, nsd_progress_part(progress, 0, share_of_filling)};
+    const size_t sites = nsd_volume((*gauge)->geometry.local.extent);
+    return nsd_gauge_end(gauge, nsd_parallel_for(sites, NSD_GAUGE_GRAIN, fill_sites, &job),
+                         nsd_progress_part(progress, share_of_filling, 1));
+}
+
 nsd_status nsd_gauge_create_unit(const nsd_lattice *lattice, nsd_gauge **gauge)
 {
-    NSD_TRY(nsd_gauge_begin(lattice, gauge));
-    const size_t sites = nsd_volume((*gauge)->geometry.local.extent);
-    return nsd_gauge_end(gauge, nsd_parallel_for(sites, NSD_GAUGE_GRAIN, fill_unit, *gauge));
+    return nsd_gauge_generate(lattice, NULL, (nsd_progress){0}, gauge);
 }
 
 nsd_status nsd_gauge_create_random(const nsd_lattice *lattice, uint64_t seed, nsd_gauge **gauge)
 {
-    NSD_TRY(nsd_gauge_begin(lattice, gauge));
-    const size_t sites = nsd_volume((*gauge)->geometry.local.extent);
-    random_job job = {*gauge, seed};
-    return nsd_gauge_end(gauge, nsd_parallel_for(sites, NSD_GAUGE_GRAIN, fill_random, &job));
+    return nsd_gauge_generate(lattice, &seed, (nsd_progress){0}, gauge);
 }

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     const nsd_gauge *gauge;
+    nsd_progress progress;
     tally tallies[NSD_MAX_WORKERS];
 } measurement;
 
@@ -163,16 +164,17 @@ static nsd_status measure_lines(void *context, size_t begin, size_t end, unsigne
         tally line = {0};
         NSD_TRY(measure_line(job->gauge, index, &line));
         add_tally(&total, &line);
+        nsd_progress_tell(&job->progress, worker, index + 1 - begin, end - begin);
     }
     job->tallies[worker] = total;
     return NSD_OK;
 }
 
-nsd_status nsd_gauge_measure(nsd_gauge *gauge)
+nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress)
 {
     const nsd_geometry *geometry = &gauge->geometry;
     const size_t line_sites = geometry->local.extent[NSD_X];
-    measurement job = {.gauge = gauge};
+    measurement job = {.gauge = gauge, .progress = progress};
     NSD_TRY(nsd_comm_agree(geometry->comm,
                            nsd_parallel_for(nsd_volume(geometry->local.extent) / line_sites,
                                             NSD_GAUGE_GRAIN / line_sites, measure_lines, &job)));

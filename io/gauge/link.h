@@ -8,6 +8,11 @@ enum {
     NSD_SITE_REALS = 4 * NSD_LINK_REALS
 };
 
+/* Fewer sites than this are not worth a thread. */
+enum {
+    NSD_GAUGE_GRAIN = 2048
+};
+
 /* conj(row 0 x row 1), which is the third row of a matrix in SU(3). */
 static inline void nsd_third_row(const double *restrict rows, double *restrict third)
 {

@@ -3,6 +3,7 @@
 #ifndef NEARSIDE_GAUGE_H
 #define NEARSIDE_GAUGE_H
 
+#include <nearside/gauge_format.h>
 #include <nearside/lattice.h>
 
 NSD_BEGIN_DECLS
@@ -17,6 +18,13 @@ typedef struct {
     double link_trace; /* the same, of the links */
     /* The most that a number of a link's third row differs from conj(row 0 x row 1). */
     double third_row_error;
+    /* The file that the field came from, if any. */
+    nsd_gauge_format format;
+    nsd_precision file_precision;
+    uint64_t file_bytes;
+    nsd_check checksum;
+    nsd_check plaquette_check;
+    nsd_check link_trace_check;
 } nsd_gauge_info;
 
 nsd_status nsd_gauge_create_unit(const nsd_lattice *lattice, nsd_gauge **gauge);
@@ -31,6 +39,41 @@ nsd_status nsd_gauge_create_from(const nsd_lattice *lattice, const void *links, 
 /* Copies this rank's links out. */
 nsd_status nsd_gauge_copy_to(const nsd_gauge *gauge, void *links, nsd_order order,
                              nsd_precision precision);
+
+/* Told the fraction of the work that is done, often, on the thread that asked for the work. */
+typedef void (*nsd_gauge_progress)(void *context, double fraction);
+
+typedef struct {
+    size_t size;
+    nsd_gauge_progress progress;
+    void *progress_context;
+    /* Keep a field whose checksum, plaquette or link trace is not what its file states. The info
+     * then says so. A cut file, and links outside SU(3), are refused all the same. */
+    bool no_verify;
+} nsd_gauge_load_options;
+
+#define NSD_GAUGE_LOAD_OPTIONS_INIT {sizeof(nsd_gauge_load_options), NULL, NULL, false}
+
+/* Reads a file in any of the formats, which is recognised by its content. Each rank reads its own
+ * box. The extents of `lattice` are all zero or the file's own, and are needed only where the file
+ * states none. A NULL `lattice` means the file's extents, in one process. */
+nsd_status nsd_gauge_load(const char *path, const nsd_lattice *lattice,
+                          const nsd_gauge_load_options *options, nsd_gauge **gauge);
+
+typedef struct {
+    size_t size;
+    nsd_gauge_progress progress;
+    void *progress_context;
+    nsd_gauge_format format; /* ILDG, which is the default, or NERSC */
+    bool single_precision;
+} nsd_gauge_save_options;
+
+#define NSD_GAUGE_SAVE_OPTIONS_INIT {sizeof(nsd_gauge_save_options), NULL, NULL, NSD_FORMAT_NONE, false}
+
+/* Writes a file that appears whole or not at all. Each rank writes its own box, so all of them
+ * must see the file's folder. */
+nsd_status nsd_gauge_save(const nsd_gauge *gauge, const char *path,
+                          const nsd_gauge_save_options *options);
 
 const nsd_gauge_info *nsd_gauge_get_info(const nsd_gauge *gauge);
 

@@ -1,0 +1,11 @@
+target_sources(nearside PRIVATE
+  checksum.c
+  header.c
+  input.c
+  lime.c
+  lime_write.c
+  milc.c
+  nersc.c
+  openqcd.c
+  payload.c
+  transfer.c)

@@ -1,0 +1,235 @@
+/* Reading LIME containers: ILDG and SciDAC.
+ *
+ * A record is a big-endian header (magic, version, flags, length, type) and data padded to 8 bytes.
+ * Real files have unreliable flags, records in any order, and XML that no strict parser takes, so
+ * the flags are ignored and values are found by their opening tag. */
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "io/gauge/formats.h"
+
+
+typedef struct {
+    char type[NSD_LIME_TYPE_BYTES + 1];
+    uint64_t offset, bytes; /* of its data */
+} record;
+
+/* What the records so far have said. */
+typedef struct {
+    nsd_gauge_header *header;
+    bool has_extents;
+    unsigned payloads;
+    uint64_t payload_bytes;
+} findings;
+
+bool nsd_is_lime(const nsd_opening *opening)
+{
+    return nsd_load_32(opening->bytes, true) == NSD_LIME_MAGIC;
+}
+
+/* What follows <tag> or <prefix:tag>, or NULL. */
+static const char *xml_value(const char *xml, const char *tag)
+{
+    const size_t length = strlen(tag);
+    for (const char *at = strstr(xml, tag); at; at = strstr(at + 1, tag))
+        if (at > xml && (at[-1] == '<' || at[-1] == ':') && at[length] == '>')
+            return at + length + 1 + strspn(at + length + 1, " \t\r\n");
+    return NULL;
+}
+
+static int value_length(const char *value)
+{
+    return (int)nsd_min(strcspn(value, "< \t\r\n"), 40);
+}
+
+static nsd_status take_extents(findings *found, const unsigned extent[4])
+{
+    nsd_gauge_header *header = found->header;
+    NSD_REQUIRE(!found->has_extents || memcmp(extent, header->extent, sizeof header->extent) == 0,
+                NSD_BAD_DATA, "its header is damaged: it states both %s and %s; copy it again",
+                nsd_extent_label(header->extent).chars, nsd_extent_label(extent).chars);
+    memcpy(header->extent, extent, sizeof header->extent);
+    found->has_extents = true;
+    return NSD_OK;
+}
+
+static nsd_status take_ildg_format(findings *found, const char *xml)
+{
+    const char *field = xml_value(xml, "field"), *rows = xml_value(xml, "rows");
+    NSD_REQUIRE(!field || strncasecmp(field, "su3gauge", strlen("su3gauge")) == 0, NSD_BAD_DATA,
+                "it holds the field '%.*s', and nearside reads only SU(3) gauge fields",
+                value_length(field), field);
+    if (nsd_stated_count(rows) == 2)
+        found->header->rows = 2;
+    const unsigned bits = nsd_stated_count(xml_value(xml, "precision"));
+    if (bits == 32 || bits == 64)
+        found->header->real_bytes = bits / 8;
+    if (!xml_value(xml, "lx"))
+        return NSD_OK;
+    const unsigned extent[4] = {
+        nsd_stated_count(xml_value(xml, "lx")), nsd_stated_count(xml_value(xml, "ly")),
+        nsd_stated_count(xml_value(xml, "lz")), nsd_stated_count(xml_value(xml, "lt"))};
+    return take_extents(found, extent);
+}
+
+static nsd_status take_scidac_file(findings *found, const char *xml)
+{
+    const unsigned dimensions = nsd_stated_count(xml_value(xml, "spacetime"));
+    NSD_REQUIRE(dimensions == 0 || dimensions == 4, NSD_UNSUPPORTED,
+                "its lattice has %u dimensions, and nearside needs 4", dimensions);
+    NSD_REQUIRE(nsd_stated_count(xml_value(xml, "volfmt")) == 0, NSD_UNSUPPORTED,
+                "it is one part of a SciDAC file in several volumes: join them into a single file "
+                "first");
+    const char *dims = xml_value(xml, "dims");
+    if (!dims)
+        return NSD_OK;
+    unsigned extent[4];
+    for (int axis = 0; axis < 4; axis++) {
+        extent[axis] = nsd_stated_count(dims);
+        dims += strspn(dims, "0123456789");
+        dims += strspn(dims, " \t\r\n");
+    }
+    return take_extents(found, extent);
+}
+
+static nsd_status take_scidac_record(findings *found, const char *xml)
+{
+    const unsigned colours = nsd_stated_count(xml_value(xml, "colors"));
+    NSD_REQUIRE(colours == 0 || colours == 3, NSD_BAD_DATA,
+                "its field has %u colours, and nearside reads only SU(3) gauge fields", colours);
+    const char *precision = xml_value(xml, "precision");
+    if (precision && !found->header->real_bytes && (*precision == 'F' || *precision == 'D'))
+        found->header->real_bytes = *precision == 'F' ? 4 : 8;
+    return NSD_OK;
+}
+
+static nsd_status take_checksum(findings *found, const char *xml)
+{
+    found->header->has_sums = true;
+    found->header->sums = (nsd_sums){
+        {nsd_stated_sum(xml_value(xml, "suma")), nsd_stated_sum(xml_value(xml, "sumb"))}};
+    return NSD_OK;
+}
+
+/* The record's XML is its writer's own, and only USQCD's form has a known meaning. */
+static nsd_status take_usqcd_info(findings *found, const char *xml)
+{
+    if (strstr(xml, "<usqcdInfo")) {
+        found->header->plaquette = nsd_stated_figure(xml_value(xml, "plaq"));
+        found->header->link_trace = nsd_stated_figure(xml_value(xml, "linktr"));
+    }
+    return NSD_OK;
+}
+
+/* tmLQCD's record, as "plaquette = 0.57" or as XML. */
+static nsd_status take_xlf_info(findings *found, const char *text)
+{
+    const char *key = strstr(text, "plaquette");
+    if (key) {
+        key += strlen("plaquette");
+        found->header->plaquette = nsd_stated_figure(key + strspn(key, " =>"));
+    }
+    return NSD_OK;
+}
+
+static nsd_status take_metadata(const nsd_gauge_file *file, const record *next, findings *found)
+{
+    static const struct {
+        const char *type;
+        nsd_status (*take)(findings *found, const char *text);
+    } readers[] = {
+        {"ildg-format", take_ildg_format},
+        {"scidac-private-file-xml", take_scidac_file},
+        {"scidac-private-record-xml", take_scidac_record},
+        {"scidac-record-xml", take_usqcd_info},
+        {"scidac-checksum", take_checksum},
+        {"xlf-info", take_xlf_info},
+    };
+    for (size_t i = 0; i < NSD_COUNT_OF(readers); i++) {
+        if (strcmp(next->type, readers[i].type) != 0)
+            continue;
+        char text[1 << 14];
+        const size_t length = nsd_min(next->bytes, sizeof text - 1);
+        NSD_TRY(nsd_input_read(file, next->offset, text, length));
+        text[length] = '\0';
+        return readers[i].take(found, text);
+    }
+    return NSD_OK;
+}
+
+static nsd_status take_record(const nsd_gauge_file *file, const record *next, findings *found)
+{
+    const bool ildg = strcmp(next->type, "ildg-binary-data") == 0;
+    if (!ildg && strcmp(next->type, "scidac-binary-data") != 0)
+        return take_metadata(file, next, found);
+    found->header->format = ildg ? NSD_FORMAT_ILDG : NSD_FORMAT_SCIDAC;
+    found->header->payload_offset = next->offset;
+    found->payload_bytes = next->bytes;
+    found->payloads++;
+    return NSD_OK;
+}
+
+static nsd_status read_record(const nsd_gauge_file *file, uint64_t offset, record *next)
+{
+    unsigned char stored[NSD_LIME_HEADER_BYTES];
+    NSD_TRY(nsd_input_read(file, offset, stored, sizeof stored));
+    *next = (record){.offset = offset + sizeof stored, .bytes = nsd_load_64(stored + 8, true)};
+    NSD_REQUIRE(nsd_load_32(stored, true) == NSD_LIME_MAGIC && next->bytes < INT64_MAX,
+                NSD_BAD_DATA, "it is damaged: no LIME record starts at byte %ju; copy it again",
+                (uintmax_t)offset);
+    memcpy(next->type, stored + sizeof stored - NSD_LIME_TYPE_BYTES, NSD_LIME_TYPE_BYTES);
+    return nsd_input_require(file, next->offset + next->bytes);
+}
+
+static nsd_status require_extents(const findings *found)
+{
+    const unsigned smallest_site = 4 * found->header->rows * NSD_ROW_REALS * sizeof(float);
+    if (found->has_extents)
+        return nsd_check_stated_extents(found->header);
+    NSD_REQUIRE(found->payload_bytes > 0 && found->payload_bytes % smallest_site == 0, NSD_BAD_DATA,
+                "it is not an SU(3) gauge field: its %ju bytes of data are no whole number of "
+                "sites with four 3x3 links",
+                (uintmax_t)found->payload_bytes);
+    NSD_REQUIRE(found->header->extent[0], NSD_BAD_ARGUMENT,
+                "it does not state its extents: give them with --lattice (it holds %ju sites in "
+                "double precision, or twice that in single)",
+                (uintmax_t)(found->payload_bytes / smallest_site / 2));
+    return NSD_OK;
+}
+
+static nsd_status settle_precision(const findings *found)
+{
+    nsd_gauge_header *header = found->header;
+    if (!header->real_bytes) {
+        header->real_bytes = 4;
+        if (nsd_payload_bytes(header) != found->payload_bytes)
+            header->real_bytes = 8;
+    }
+    NSD_REQUIRE(nsd_payload_bytes(header) == found->payload_bytes, NSD_BAD_DATA,
+                "it holds %ju bytes of data, and a %s SU(3) gauge field in %s precision takes %ju: "
+                "%s, or it is another kind of field",
+                (uintmax_t)found->payload_bytes, nsd_extent_label(header->extent).chars,
+                header->real_bytes == 4 ? "single" : "double", (uintmax_t)nsd_payload_bytes(header),
+                found->has_extents ? "its header is wrong" : "--lattice is wrong");
+    return NSD_OK;
+}
+
+nsd_status nsd_read_lime_header(nsd_gauge_file *file)
+{
+    findings found = {.header = &file->header};
+    for (uint64_t offset = 0; !nsd_input_ends_at(file, offset);) {
+        record next;
+        NSD_TRY(read_record(file, offset, &next));
+        NSD_TRY(take_record(file, &next, &found));
+        offset = next.offset + nsd_divide_up(next.bytes, 8) * 8;
+    }
+    NSD_REQUIRE(found.payloads > 0, NSD_BAD_DATA,
+                "it is cut short (truncated) or holds no gauge field: none of its LIME records is "
+                "ildg-binary-data or scidac-binary-data");
+    NSD_REQUIRE(found.payloads == 1, NSD_UNSUPPORTED,
+                "it holds %u binary records, and nearside cannot tell which is meant: save the gauge "
+                "field in a file of its own",
+                found.payloads);
+    NSD_TRY(require_extents(&found));
+    NSD_TRY(settle_precision(&found));
+    return nsd_detect_byte_order(file);
+}
