@@ -8,12 +8,14 @@ add_library(nearside-cli STATIC
   commands/output.c
   commands/parse.c
   commands/progress.c
+  commands/report.c
   commands/run.c
   commands/table.c
   commands/world.c)
 target_link_libraries(nearside-cli PUBLIC nearside PkgConfig::JANSSON)
 target_compile_definitions(nearside-cli PUBLIC NSD_HAVE_MPI=$<BOOL:${NEARSIDE_MPI}>)
 add_subdirectory(experiments)
+add_subdirectory(report)
 
 add_executable(nearside-program main.c)
 target_link_libraries(nearside-program PRIVATE nearside-cli)

@@ -7,6 +7,7 @@ static const cli_command *const commands[] = {
     &devices_command,
     &gauge_command,
     &bench_command,
+    &report_command,
 };
 
 static void print_overview(void)

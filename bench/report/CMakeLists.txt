@@ -1,0 +1,17 @@
+target_sources(nearside-cli PRIVATE
+  axis.c
+  bars.c
+  csv.c
+  gather.c
+  labels.c
+  lines.c
+  marks.c
+  page.c
+  plots.c
+  results.c
+  roofline.c
+  rows.c
+  style.c
+  summary.c
+  tables.c
+  words.c)

@@ -1,0 +1,85 @@
+/* Result files, read and checked, in the one shape that the rest of the report uses. */
+#ifndef NSD_REPORT_RESULTS_H
+#define NSD_REPORT_RESULTS_H
+
+#include "bench/report/words.h"
+
+#include <nearside/status.h>
+
+enum {
+    MAX_RESULT_FILES = 64
+};
+
+/* The context and the rows are flat: {"baseline": {"name": ...}} has become "baseline.name". */
+typedef struct {
+    const char *path;
+    phrase label; /* what tells it from the other files */
+    json_t *context;
+    json_t *rows;
+    json_t *named; /* the rows again, by name */
+    json_t *plots; /* may be NULL */
+} result_file;
+
+typedef struct {
+    result_file files[MAX_RESULT_FILES];
+    size_t count;
+} result_set;
+
+/* Where a walk over the rows of every file stands. Start from {0}. */
+typedef struct {
+    const result_file *file;
+    json_t *row;
+    size_t file_index, rows_passed;
+} row_walk;
+
+/* results.c */
+
+/* The set starts from {0}, and is released whether or not this succeeds. */
+nsd_status results_load(result_set *set, char *const *paths, size_t count);
+void results_release(result_set *set);
+
+/* rows.c */
+
+bool next_row(const result_set *set, row_walk *walk);
+
+/* NaN and "" where the key holds no such value. */
+double number_in(const json_t *object, const char *key);
+const char *text_in(const json_t *object, const char *key);
+bool flag_in(const json_t *object, const char *key);
+
+/* Why `key` is null, or "". */
+const char *reason_in(const json_t *object, const char *key);
+
+/* Its own, else the first part of its name if it has a value, else the file's command. */
+phrase experiment_of(const row_walk *walk);
+
+/* The position of `name` among the keys of `names`, to whose end a new one is added. */
+size_t position_of(json_t *names, const char *name);
+
+typedef enum {
+    NOT_COMPARED,
+    WON,
+    TIED,
+    LOST,
+    OUTCOME_COUNT
+} outcome;
+
+/* A difference within the relative `spread` is a tie. */
+outcome judge(double ratio, double spread);
+outcome outcome_of(const json_t *row);
+const char *outcome_word(outcome result);
+
+/* 0 where the row gives none. */
+double spread_of(const json_t *row);
+
+/* Its output was checked and found wrong; or it is a measurement that no check passed. */
+bool has_failed(const json_t *row);
+bool is_unverified(const json_t *row);
+
+/* labels.c */
+
+/* The settings that tell `file` from the others, leaving out the context key `ignored`. */
+phrase settings_label(const result_set *set, const result_file *file, const char *ignored);
+void label_files(result_set *set);
+
+#endif
