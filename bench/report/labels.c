@@ -6,13 +6,15 @@
 #include <string.h>
 
 /* In order of interest. A later one is named only among files that agree on all before it. */
-static const char *const settings[] = {"device", "version",       "power_limit_watts",
-                                       "ranks",  "vendor_extras", "driver"};
+static const char *const settings[] = {
+    "device", "version", "power_limit_watts", "ranks", "vendor_extras", "quick", "driver"};
 
 static phrase setting_of(const result_file *file, const char *key)
 {
     const json_t *value = json_object_get(file->context, key);
     const phrase text = value_text(value);
+    if (strcmp(key, "quick") == 0)
+        return phrase_of("%s", json_is_true(value) ? "quick" : "");
     if (!*text.chars || strcmp(key, "device") == 0)
         return text;
     if (strcmp(key, "power_limit_watts") == 0)

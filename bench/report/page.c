@@ -3,6 +3,7 @@
 #include "bench/report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     nsd_text links, body, section;
@@ -51,6 +52,16 @@ static void write_sections(page *draft, const result_set *set, json_t *experimen
     end_section(draft, set->count > 1 ? "Runs" : "Run", "tables");
 }
 
+/* Then the labels leave it out. */
+static bool share_a_device(const result_set *set)
+{
+    const char *device = text_in(set->files->context, "device");
+    for (size_t i = 1; i < set->count; i++)
+        if (strcmp(text_in(set->files[i].context, "device"), device) != 0)
+            return false;
+    return *device != '\0';
+}
+
 static void write_head(nsd_text *out, const result_set *set)
 {
     const phrase subject = set->count > 1 ? phrase_of("%zu runs", set->count) : set->files->label;
@@ -61,8 +72,8 @@ static void write_head(nsd_text *out, const result_set *set)
         subject.chars);
     nsd_text_printf(out, "<style>\n%s</style>\n", page_style);
     put(out, "<body><header><h1>nearside report</h1><ul class=legend>");
-    if (set->count == 1)
-        put(out, "<li>%s</li>", subject.chars);
+    if (share_a_device(set))
+        put(out, "<li>%s</li>", text_in(set->files->context, "device"));
     for (size_t i = 0; set->count > 1 && i < set->count; i++)
         draw_series_entry(out, i, set->files[i].label.chars);
     put(out, "</ul>\n");

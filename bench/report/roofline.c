@@ -60,9 +60,12 @@ static chart_frame fit_frame(const result_set *set, bool plotted[MAX_RESULT_FILE
     for (kernel_walk kernel = {0}; next_kernel(set, &kernel);) {
         const roof ceiling = roof_of(set, kernel.walk.file);
         plotted[kernel.walk.file_index] = true;
-        axis_include(&frame.x, kernel.intensity);
+        /* With a margin, so that even one point shows where it lies under the roof. */
+        axis_include(&frame.x, kernel.intensity / 1.2);
+        axis_include(&frame.x, fmax(1.2 * kernel.intensity, 10));
         axis_include(&frame.x, 1.5 * ceiling.compute / ceiling.bandwidth);
         axis_include(&frame.y, kernel.gflops);
+        axis_include(&frame.y, height_of(ceiling, 10));
         axis_include(&frame.y, height_of(ceiling, kernel.intensity));
         axis_include(&frame.y, ceiling.compute);
     }
@@ -130,6 +133,12 @@ static void write_legend(nsd_text *out, const result_set *set, const bool *plott
 
 static void list_kernels(nsd_text *out, const result_set *set, json_t *experiments)
 {
+    bool above = false;
+    for (kernel_walk kernel = {0}; next_kernel(set, &kernel);)
+        above |= kernel.gflops > 1.05 * height_of(roof_of(set, kernel.walk.file), kernel.intensity);
+    if (above)
+        put(out, "<p class=note>The ceilings are measured, not theoretical: a kernel that runs "
+                 "from cache, or mostly reads, can lie above them.</p>");
     put(out, "<details><summary>The points</summary><div class=scroll tabindex=0><table>\n"
              "<tr><th>name<th class=n>FLOP/byte<th class=n>GFLOP/s<th class=n>of the ceiling\n");
     for (kernel_walk kernel = {0}; next_kernel(set, &kernel);) {

@@ -25,7 +25,8 @@ const char page_style[] =
     "article,figure{margin:0;padding:16px 20px;min-width:0}\n"
     ".findings{list-style:none;margin:0;padding:0}\n"
     ".findings li{display:grid;grid-template-columns:40px 1fr;align-items:baseline;padding:2px 0}\n"
-    ".verdict{font-size:13px;white-space:nowrap}.findings .verdict{font-weight:600}\n"
+    ".findings .detail{display:inline-block}.verdict{font-size:13px;white-space:nowrap}.findings "
+    ".verdict{font-weight:600}\n"
     /* Marks */
     ".c0{--c:#0072b2}.c1{--c:#e69f00}.c2{--c:#009e73}.c3{--c:#cc79a7}.c4{--c:#56b4e9}"
     ".c5{--c:#d55e00}.c6{--c:#333}\n"

@@ -94,8 +94,10 @@ static void write_verdict(nsd_text *out, const contest *entry, const char *rival
     const double value = number_in(entry->row, "value");
     const bool repeats_ratio = entry->against == 1 && strcmp(text_in(entry->row, "unit"), "x") == 0;
     if (!isnan(value) && !isnan(entry->against) && !repeats_ratio)
-        put(out, " <span class=detail>(%s against %s)</span>", number_text(value).chars,
+        put(out, " <span class=detail>(%s against %s).</span>", number_text(value).chars,
             amount_of(entry->against, entry->row).chars);
+    else
+        put(out, ".");
 }
 
 /* `rival` is NULL for the row's own baseline. */
@@ -110,10 +112,9 @@ static void write_sentence(nsd_text *out, const contest *entry, const char *riva
     if (entry->result != NOT_COMPARED)
         write_verdict(out, entry, rival ? rival : *baseline ? baseline : "its baseline");
     else if (!isnan(value))
-        put(out, "is <strong>%s</strong>", amount_of(value, entry->row).chars);
+        put(out, "is <strong>%s</strong>.", amount_of(value, entry->row).chars);
     else
-        put(out, "was not measured%s%s", *reason ? ": " : "", reason);
-    put(out, ".");
+        put(out, "was not measured%s%s.", *reason ? ": " : "", reason);
     if (*failure)
         put(out, " <span class=unverified>wrong output: %s</span>", failure);
     else if (entry->unverified)
@@ -187,7 +188,9 @@ static void write_caveats(nsd_text *out, const result_file *file)
         put(out, "The output of %zu row%s is <span class=unverified>unverified</span> (%s). ",
             unverified, plural(unverified), names.chars);
     if (unmeasured > 0)
-        put(out, "%zu row%s not measured.", unmeasured, unmeasured == 1 ? " was" : "s were");
+        put(out, "%zu row%s not measured. ", unmeasured, unmeasured == 1 ? " was" : "s were");
+    if (flag_in(file->context, "quick"))
+        put(out, "This was a quick run, whose small cases are no guide to speed.");
 }
 
 static void summarise_file(nsd_text *out, const result_set *set, size_t index, ranking *ranks)
