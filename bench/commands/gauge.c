@@ -58,14 +58,14 @@ static json_t *describe(const cli_run *run, const nsd_gauge_info *info, double s
                         const nsd_gauge_save_options *output)
 {
     json_t *result = json_pack(
-        "{s:o, s:s, s:s, s:o, s:o, s:f, s:f, s:s, s:s, s:s, s:f, s:I, s:f}", "source",
+        "{s:o, s:s, s:s, s:o, s:o, s:f, s:f, s:s, s:s, s:s, s:f, s:I, s:I, s:f}", "source",
         json_text(run->operands[0]), "format", nsd_gauge_format_name(info->format), "precision",
         precision_name(info->file_bytes && info->file_precision == NSD_SINGLE), "lattice",
         json_extent(info->extent), "grid", json_extent(info->grid), "plaquette", info->plaquette,
         "link_trace", info->link_trace, "checksum", check_name(info->checksum), "plaquette_check",
         check_name(info->plaquette_check), "link_trace_check", check_name(info->link_trace_check),
-        "third_row_error", info->third_row_error, "bytes", (json_int_t)info->file_bytes, "seconds",
-        seconds);
+        "third_row_error", info->third_row_error, "zero_links", (json_int_t)info->zero_links,
+        "bytes", (json_int_t)info->file_bytes, "seconds", seconds);
     if (cli_value(run, "write"))
         json_object_set_new(result, "written",
                             json_pack("{s:o, s:s, s:s}", "path", json_text(cli_value(run, "write")),
@@ -90,6 +90,8 @@ static void print_field(const cli_run *run, const nsd_gauge_info *info, double s
     table_row(&table, "link trace\t%.14g%s", info->link_trace,
               check_remark(info->link_trace_check));
     table_row(&table, "third row error\t%.1e", info->third_row_error);
+    if (info->zero_links)
+        table_row(&table, "zero links\t%ju", (uintmax_t)info->zero_links);
     if (from_file) {
         table_row(&table, "checksum\t%s", check_name(info->checksum));
         table_row(&table, "read and checked\t%s in %.3g s (%.0f MB/s)",

@@ -55,9 +55,9 @@ static nsd_status keep_if_ok(nsd_gauge **gauge, nsd_status status)
 
 nsd_status nsd_gauge_begin(const nsd_lattice *lattice, nsd_gauge **gauge)
 {
-    NSD_REQUIRE(lattice && gauge, NSD_BAD_ARGUMENT,
-                "a gauge field needs a lattice and a place for its handle, and one is NULL");
+    NSD_REQUIRE(gauge, NSD_BAD_ARGUMENT, "the place for the gauge field's handle is NULL");
     *gauge = NULL;
+    NSD_REQUIRE(lattice, NSD_BAD_ARGUMENT, "the gauge field's lattice is NULL");
     nsd_lattice given;
     NSD_TRY(nsd_take_options(&given, sizeof given, lattice));
     return keep_if_ok(gauge, nsd_comm_agree(given.comm, allocate(&given, gauge)));

@@ -31,7 +31,8 @@ nsd_status nsd_gauge_end(nsd_gauge **gauge, nsd_status status, nsd_progress prog
 /* Collective. Refuses a link that is neither in SU(3) nor zero, and sets the info's figures. */
 nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress);
 
-/* nsd_gauge_create_random(), or with a NULL `seed` nsd_gauge_create_unit(), telling its progress. */
-nsd_status nsd_gauge_generate(const nsd_lattice *lattice, const uint64_t *seed, nsd_progress progress, nsd_gauge **gauge);
+/* Collective. The random field, or for a NULL `seed` the unit one, with progress. */
+nsd_status nsd_gauge_generate(const nsd_lattice *lattice, const uint64_t *seed,
+                              nsd_progress progress, nsd_gauge **gauge);
 
 #endif

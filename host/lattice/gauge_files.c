@@ -60,6 +60,12 @@ static nsd_check compare_figure(double stated, double found, double tolerance)
 
 static nsd_status check_figures(const nsd_gauge_header *header, bool verify, nsd_gauge_info *info)
 {
+    /* No boundary zeroes so many, and a hole in a file may have no checksum to show it. */
+    const uint64_t links = NSD_AXES * nsd_volume(info->extent);
+    NSD_REQUIRE(2 * info->zero_links <= links, NSD_BAD_DATA,
+                "it is not an SU(3) field: %ju of its %ju links are zero, as if it was never "
+                "written to the end; copy it again",
+                (uintmax_t)info->zero_links, (uintmax_t)links);
     info->plaquette_check = compare_figure(header->plaquette, info->plaquette, header->tolerance);
     info->link_trace_check =
         compare_figure(header->link_trace, info->link_trace, header->tolerance);

@@ -11,8 +11,11 @@
 /* Links that went through single precision are off by up to about 1e-5. */
 static const double su3_tolerance = 1e-4;
 
+/* A complex number of a link, in one vector register. */
+typedef double pair __attribute__((vector_size(16), may_alias));
+
 typedef struct {
-    double plaquette, link_trace, third_row_error;
+    double plaquette, link_trace, zero_links, third_row_error;
 } tally;
 
 typedef struct {
@@ -27,7 +30,7 @@ static double larger(double a, double b)
 }
 
 /* How far the first two rows are from orthonormal. A sum, so that a NaN is not lost. */
-static double frame_error(const double *link)
+static inline double frame_error(const double *link)
 {
     double re, im;
     nsd_row_overlap(link, link + NSD_ROW_REALS, &re, &im);
@@ -83,35 +86,34 @@ static nsd_status refuse_link(const nsd_gauge *gauge, const int at[NSD_AXES], un
                     fabs(frame_error(link) + third_row_error(link)), su3_tolerance);
 }
 
-/* A row of the product is a combination of the rows of b and of i b, which vectorises well. */
-static inline void multiply(const double *restrict a, const double *restrict b,
-                            double *restrict product)
+/* Element (row, col) of a b, from the real parts of a and, turned by i, its imaginary parts. */
+static inline pair product_at(const double *a, const double *b, int row, int col)
 {
-    double turned[NSD_LINK_REALS];
-    for (int i = 0; i < NSD_LINK_REALS; i += 2) {
-        turned[i] = -b[i + 1];
-        turned[i + 1] = b[i];
-    }
-    for (int row = 0; row < NSD_LINK_REALS; row += NSD_ROW_REALS)
-        for (int i = 0; i < NSD_ROW_REALS; i++)
-            product[row + i] = (a[row] * b[i] + a[row + 1] * turned[i]) +
-                               (a[row + 2] * b[6 + i] + a[row + 3] * turned[6 + i]) +
-                               (a[row + 4] * b[12 + i] + a[row + 5] * turned[12 + i]);
+    const double *left = a + row * NSD_ROW_REALS;
+    const pair *right = (const pair *)b + col;
+    const pair real = left[0] * right[0] + left[2] * right[3] + left[4] * right[6];
+    const pair imaginary = left[1] * right[0] + left[3] * right[3] + left[5] * right[6];
+    return real + (pair){imaginary[1], imaginary[0]} * (pair){-1, 1};
 }
 
-/* Adds the plaquettes of a site, element by element: Re tr (A B^+) is a real dot product. */
-static void add_plaquettes(const double *here, const double *const ahead[NSD_AXES],
-                           double sums[restrict NSD_LINK_REALS])
+/* Re tr [a b (c d)^+], which is the real dot product of the two products. */
+static inline double loop_trace(const double *a, const double *b, const double *c, const double *d)
 {
-    for (int mu = NSD_X; mu < NSD_AXES; mu++) {
-        for (int nu = mu + 1; nu < NSD_AXES; nu++) {
-            double lower[NSD_LINK_REALS], upper[NSD_LINK_REALS];
-            multiply(here + mu * NSD_LINK_REALS, ahead[mu] + nu * NSD_LINK_REALS, lower);
-            multiply(here + nu * NSD_LINK_REALS, ahead[nu] + mu * NSD_LINK_REALS, upper);
-            for (int i = 0; i < NSD_LINK_REALS; i++)
-                sums[i] += lower[i] * upper[i];
-        }
-    }
+    pair sum = {0, 0};
+    for (int row = 0; row < 3; row++)
+        for (int col = 0; col < 3; col++)
+            sum += product_at(a, b, row, col) * product_at(c, d, row, col);
+    return sum[0] + sum[1];
+}
+
+static double site_plaquettes(const double *here, const double *const ahead[NSD_AXES])
+{
+    double sum = 0;
+    for (int mu = NSD_X; mu < NSD_AXES; mu++)
+        for (int nu = mu + 1; nu < NSD_AXES; nu++)
+            sum += loop_trace(here + mu * NSD_LINK_REALS, ahead[mu] + nu * NSD_LINK_REALS,
+                              here + nu * NSD_LINK_REALS, ahead[nu] + mu * NSD_LINK_REALS);
+    return sum;
 }
 
 static nsd_status check_site(const nsd_gauge *gauge, const int at[NSD_AXES], const double *link,
@@ -119,8 +121,11 @@ static nsd_status check_site(const nsd_gauge *gauge, const int at[NSD_AXES], con
 {
     for (unsigned mu = NSD_X; mu < NSD_AXES; mu++, link += NSD_LINK_REALS) {
         const double error = third_row_error(link);
-        if (!(frame_error(link) + error <= su3_tolerance) && !is_zero(link))
-            return refuse_link(gauge, at, mu);
+        if (!(frame_error(link) + error <= su3_tolerance)) {
+            if (!is_zero(link))
+                return refuse_link(gauge, at, mu);
+            line->zero_links++;
+        }
         line->third_row_error = larger(line->third_row_error, error);
         line->link_trace += link[0] + link[8] + link[16];
     }
@@ -133,7 +138,6 @@ static nsd_status measure_line(const nsd_gauge *gauge, size_t index, tally *line
     unsigned first[NSD_AXES];
     nsd_site_coordinates(extent, index * extent[NSD_X], first);
     int at[NSD_AXES] = {0, (int)first[NSD_Y], (int)first[NSD_Z], (int)first[NSD_T]};
-    double sums[NSD_LINK_REALS] = {0};
     for (; at[NSD_X] < (int)extent[NSD_X]; at[NSD_X]++) {
         const double *here = nsd_gauge_link(gauge, at, NSD_X), *ahead[NSD_AXES];
         NSD_TRY(check_site(gauge, at, here, line));
@@ -142,10 +146,8 @@ static nsd_status measure_line(const nsd_gauge *gauge, size_t index, tally *line
             ahead[mu] = nsd_gauge_link(gauge, at, NSD_X);
             at[mu]--;
         }
-        add_plaquettes(here, ahead, sums);
+        line->plaquette += site_plaquettes(here, ahead);
     }
-    for (int i = 0; i < NSD_LINK_REALS; i++)
-        line->plaquette += sums[i];
     return NSD_OK;
 }
 
@@ -153,6 +155,7 @@ static void add_tally(tally *total, const tally *part)
 {
     total->plaquette += part->plaquette;
     total->link_trace += part->link_trace;
+    total->zero_links += part->zero_links;
     total->third_row_error = larger(total->third_row_error, part->third_row_error);
 }
 
@@ -181,13 +184,14 @@ nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress)
     tally total = {0};
     for (int worker = 0; worker < NSD_MAX_WORKERS; worker++)
         add_tally(&total, &job.tallies[worker]);
-    double sums[] = {total.plaquette, total.link_trace};
+    double sums[] = {total.plaquette, total.link_trace, total.zero_links};
     NSD_TRY(nsd_comm_sum(geometry->comm, sums, NSD_COUNT_OF(sums)));
     NSD_TRY(nsd_comm_max(geometry->comm, &total.third_row_error, 1));
 
     const double sites = (double)nsd_volume(geometry->extent);
     gauge->info.plaquette = sums[0] / (3 * 6 * sites);
     gauge->info.link_trace = sums[1] / (3 * NSD_AXES * sites);
+    gauge->info.zero_links = (uint64_t)sums[2];
     gauge->info.third_row_error = total.third_row_error;
     return NSD_OK;
 }

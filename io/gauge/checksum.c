@@ -1,26 +1,47 @@
 #include "io/gauge/checksum.h"
 
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 #include "io/gauge/formats.h"
 
 #include <zlib.h>
+
+/* SciDAC turns each site's CRC, and MILC each word, left by its index modulo these. Terms a period
+ * apart turn alike, so they are combined first and turned once. */
+static const unsigned periods[2] = {29, 31};
 
 static uint32_t rotate_left(uint32_t word, unsigned by)
 {
     return word << by | word >> (-by & 31);
 }
 
+/* The XOR of the CRCs of every `period`th site. A CRC is affine in its data, so the sites are
+ * combined first, at the speed of memory, and an even number of them needs the CRC of zeros too. */
+static uint32_t crc_of_every(const unsigned char *stored, size_t site_bytes, size_t count,
+                             unsigned period, uint32_t crc_of_zeros)
+{
+    unsigned char combined[NSD_SITE_REALS * sizeof(double)] = {0};
+    uint32_t correction = crc_of_zeros;
+    for (size_t site = 0; site < count; site += period, correction ^= crc_of_zeros)
+        for (size_t i = 0; i < site_bytes; i++)
+            combined[i] ^= stored[site * site_bytes + i];
+    return (uint32_t)crc32(0, combined, (uInt)site_bytes) ^ correction;
+}
+
 static void add_scidac(const unsigned char *stored, size_t site_bytes, uint64_t first, size_t count,
                        nsd_sums *sums)
 {
-    for (uint64_t site = first; site < first + count; site++, stored += site_bytes) {
-        const uint32_t crc = (uint32_t)crc32(0, stored, (uInt)site_bytes);
-        sums->word[0] ^= rotate_left(crc, (unsigned)(site % 29));
-        sums->word[1] ^= rotate_left(crc, (unsigned)(site % 31));
+    static const unsigned char zeros[NSD_SITE_REALS * sizeof(double)];
+    const uint32_t crc_of_zeros = (uint32_t)crc32(0, zeros, (uInt)site_bytes);
+    for (int i = 0; i < 2; i++) {
+        for (size_t phase = 0; phase < nsd_min(periods[i], count); phase++) {
+            const uint32_t crc = crc_of_every(stored + phase * site_bytes, site_bytes,
+                                              count - phase, periods[i], crc_of_zeros);
+            sums->word[i] ^= rotate_left(crc, (unsigned)((first + phase) % periods[i]));
+        }
     }
 }
 
-/* Words `period` apart turn by the same amount, so they are combined first and turned once. */
 static uint32_t milc_sum(const unsigned char *stored, bool big_endian, uint64_t first, size_t words,
                          unsigned period)
 {
@@ -49,8 +70,9 @@ void nsd_sums_add_sites(const nsd_gauge_header *header, const unsigned char *sto
     if (header->format == NSD_FORMAT_NERSC) {
         sums->word[0] += nersc_sum(stored, header->big_endian, words);
     } else if (header->format == NSD_FORMAT_MILC) {
-        sums->word[0] ^= milc_sum(stored, header->big_endian, first * site_words, words, 29);
-        sums->word[1] ^= milc_sum(stored, header->big_endian, first * site_words, words, 31);
+        for (int i = 0; i < 2; i++)
+            sums->word[i] ^=
+                milc_sum(stored, header->big_endian, first * site_words, words, periods[i]);
     } else {
         add_scidac(stored, nsd_site_bytes(header), first, count, sums);
     }

@@ -26,7 +26,7 @@ typedef struct {
     nsd_sums sums;
     double plaquette, link_trace; /* NaN where not stated */
     double tolerance;             /* of those two */
-    nsd_label date;                /* of a file being written */
+    nsd_label date;               /* of a file being written */
 } nsd_gauge_header;
 
 typedef struct {

@@ -7,7 +7,6 @@
 #include "host/runtime/system.h"
 #include "io/gauge/formats.h"
 
-
 typedef struct {
     char type[NSD_LIME_TYPE_BYTES + 1];
     uint64_t offset, bytes; /* of its data */
@@ -226,8 +225,8 @@ nsd_status nsd_read_lime_header(nsd_gauge_file *file)
                 "it is cut short (truncated) or holds no gauge field: none of its LIME records is "
                 "ildg-binary-data or scidac-binary-data");
     NSD_REQUIRE(found.payloads == 1, NSD_UNSUPPORTED,
-                "it holds %u binary records, and nearside cannot tell which is meant: save the gauge "
-                "field in a file of its own",
+                "it holds %u binary records, and nearside cannot tell which is meant: save the "
+                "gauge field in a file of its own",
                 found.payloads);
     NSD_TRY(require_extents(&found));
     NSD_TRY(settle_precision(&found));

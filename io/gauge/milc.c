@@ -1,5 +1,4 @@
-/* MILC version 5: magic, extents, a date, the site order and two sums, in the writer's byte order.
- */
+/* MILC version 5: magic, extents, date, site order and two sums, in the writer's byte order. */
 #include "host/runtime/error.h"
 #include "io/gauge/formats.h"
 

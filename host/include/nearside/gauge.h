@@ -18,6 +18,7 @@ typedef struct {
     double link_trace; /* the same, of the links */
     /* The most that a number of a link's third row differs from conj(row 0 x row 1). */
     double third_row_error;
+    uint64_t zero_links; /* as at an open boundary */
     /* The file that the field came from, if any. */
     nsd_gauge_format format;
     nsd_precision file_precision;
@@ -52,7 +53,10 @@ typedef struct {
     bool no_verify;
 } nsd_gauge_load_options;
 
-#define NSD_GAUGE_LOAD_OPTIONS_INIT {sizeof(nsd_gauge_load_options), NULL, NULL, false}
+#define NSD_GAUGE_LOAD_OPTIONS_INIT                                                                \
+    {                                                                                              \
+        sizeof(nsd_gauge_load_options), NULL, NULL, false                                          \
+    }
 
 /* Reads a file in any of the formats, which is recognised by its content. Each rank reads its own
  * box. The extents of `lattice` are all zero or the file's own, and are needed only where the file
@@ -68,7 +72,10 @@ typedef struct {
     bool single_precision;
 } nsd_gauge_save_options;
 
-#define NSD_GAUGE_SAVE_OPTIONS_INIT {sizeof(nsd_gauge_save_options), NULL, NULL, NSD_FORMAT_NONE, false}
+#define NSD_GAUGE_SAVE_OPTIONS_INIT                                                                \
+    {                                                                                              \
+        sizeof(nsd_gauge_save_options), NULL, NULL, NSD_FORMAT_NONE, false                         \
+    }
 
 /* Writes a file that appears whole or not at all. Each rank writes its own box, so all of them
  * must see the file's folder. */
