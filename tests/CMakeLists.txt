@@ -40,5 +40,6 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(partition)
+add_subdirectory(gauge)
 add_subdirectory(program)
 add_subdirectory(report)
