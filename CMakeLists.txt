@@ -38,6 +38,7 @@ nearside_embed_kernels(nearside "${PROJECT_SOURCE_DIR}/cl")
 # A module uses only those above it.
 add_subdirectory(host/runtime)
 add_subdirectory(partition)
+add_subdirectory(host/schedule)
 add_subdirectory(io/gauge)
 add_subdirectory(host/lattice)
 add_subdirectory(bench)

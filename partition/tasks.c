@@ -88,19 +88,26 @@ static size_t groups_per_unit(const nsd_device *device, size_t group_size, bool 
     return nsd_max(1, nsd_min(items / group_size, MOST_GROUPS));
 }
 
+size_t nsd_resident_groups(const nsd_device *device, size_t group_size)
+{
+    const bool exclusive = nsd_partition_get_info(device)->isolation != NSD_LIMITED_GROUPS;
+    return device->info.compute_units * groups_per_unit(device, group_size, exclusive);
+}
+
 static size_t groups_to_launch(nsd_device *device, const nsd_tasks *tasks)
 {
     const size_t units = device->info.compute_units;
+    const size_t allowed = tasks->groups_per_unit ? units * tasks->groups_per_unit : SIZE_MAX;
+    const size_t wanted = nsd_min(tasks->count, allowed);
+    const size_t resident = nsd_min(wanted, nsd_resident_groups(device, tasks->group_size));
     switch (nsd_partition_get_info(device)->isolation) {
     case NSD_OWN_UNITS:
         /* The driver deals groups to every unit of the whole device. */
-        return nsd_device_root(device)->info.compute_units *
-               nsd_min(groups_per_unit(device, tasks->group_size, true),
-                       nsd_divide_up(tasks->count, units));
+        return nsd_device_root(device)->info.compute_units * nsd_divide_up(resident, units);
     case NSD_LIMITED_GROUPS:
-        return nsd_min(tasks->count, units * groups_per_unit(device, tasks->group_size, false));
+        return resident;
     default:
-        return tasks->count;
+        return wanted;
     }
 }
 

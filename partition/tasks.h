@@ -9,10 +9,14 @@ typedef struct {
     size_t group_size;
     bool by_side; /* the kernel defines NSD_TASKS_BY_SIDE */
     size_t on_side_0;
-    cl_event after; /* as in nsd_ordering; the queue is always the device's own */
+    size_t groups_per_unit; /* if not 0, at most so many; the kernel defines NSD_TASKS_RESIDENT */
+    cl_event after;         /* as in nsd_ordering; the queue is always the device's own */
     cl_event *done;
 } nsd_tasks;
 
 nsd_status nsd_enqueue_tasks(nsd_device *device, cl_kernel kernel, const nsd_tasks *tasks);
+
+/* How many groups of this size the device works on at once. */
+size_t nsd_resident_groups(const nsd_device *device, size_t group_size);
 
 #endif

@@ -1,0 +1,37 @@
+/* Finds the fastest of some candidates in few measurements: the further one is behind the leader,
+ * the sooner it is dropped. The caller measures, at once or over successive launches. */
+#ifndef NSD_SCHEDULE_RACE_H
+#define NSD_SCHEDULE_RACE_H
+
+#include <stdbool.h>
+
+enum {
+    NSD_MOST_LAPS = 5
+};
+
+typedef struct {
+    bool entered;
+    unsigned laps;
+    double seconds[NSD_MOST_LAPS]; /* sorted */
+} nsd_runner;
+
+/* Start from zeroed runners, and enter those that are to be measured. */
+typedef struct {
+    nsd_runner *runners;
+    unsigned count;
+    unsigned laps; /* that the closest get, up to NSD_MOST_LAPS */
+} nsd_race;
+
+/* The candidate to measure next, or `count` when the race is decided. */
+unsigned nsd_race_next(const nsd_race *race);
+
+/* A time of INFINITY rules the candidate out. */
+void nsd_race_record(nsd_race *race, unsigned candidate, double seconds);
+
+/* The fastest so far, or `count` if none has a time. Candidate 0 wins unless clearly beaten. */
+unsigned nsd_race_leader(const nsd_race *race);
+
+/* The candidate's typical time, or INFINITY. */
+double nsd_race_seconds(const nsd_race *race, unsigned candidate);
+
+#endif

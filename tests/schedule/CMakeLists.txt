@@ -1,0 +1,3 @@
+nearside_test(policies)
+nearside_test(parking SOURCES gated.c)
+nearside_test(select)
