@@ -40,10 +40,7 @@ endfunction()
 
 add_subdirectory(runtime)
 add_subdirectory(partition)
-<<<<<<< HEAD
 add_subdirectory(gauge)
-=======
 add_subdirectory(schedule)
->>>>>>> fa68f8a (Add scheduling policies, parking and the selector's core)
 add_subdirectory(program)
 add_subdirectory(report)
