@@ -37,6 +37,7 @@ nearside_embed_kernels(nearside "${PROJECT_SOURCE_DIR}/cl")
 
 # A module uses only those above it.
 add_subdirectory(host/runtime)
+add_subdirectory(host/measure)
 add_subdirectory(partition)
 add_subdirectory(host/schedule)
 add_subdirectory(io/gauge)

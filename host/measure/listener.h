@@ -1,0 +1,34 @@
+/* Shares the runtime's one command watcher, and hands on each command once it has its times. */
+#ifndef NSD_MEASURE_LISTENER_H
+#define NSD_MEASURE_LISTENER_H
+
+#include <nearside/device.h>
+
+enum {
+    NSD_SPAN_NAME_BYTES = 48
+};
+
+/* Times are in nanoseconds. */
+typedef struct {
+    nsd_device *device;
+    cl_command_queue queue; /* only to compare: it may be gone */
+    char name[NSD_SPAN_NAME_BYTES];
+    size_t bytes;               /* of a copy */
+    int64_t seen;               /* on the host's clock, just after it was enqueued */
+    bool timed;                 /* false if it failed, or its queue keeps no times */
+    int64_t queued, start, end; /* on the device's clock */
+} nsd_timed_command;
+
+typedef struct nsd_listener nsd_listener;
+
+/* Gets commands in the order of enqueuing, on any thread, but never two at once. */
+typedef void (*nsd_command_handler)(void *context, const nsd_timed_command *command);
+
+/* Listens to `device` and its partitions, or to all devices if it is NULL. */
+nsd_status nsd_listener_start(const nsd_device *device, nsd_command_handler handle, void *context,
+                              nsd_listener **listener);
+
+/* Waits for the commands heard so far, hands them on, and frees the listener. Accepts NULL. */
+void nsd_listener_stop(nsd_listener *listener);
+
+#endif
