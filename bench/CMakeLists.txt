@@ -11,6 +11,7 @@ add_library(nearside-cli STATIC
   commands/report.c
   commands/run.c
   commands/table.c
+  commands/trace_file.c
   commands/world.c)
 target_link_libraries(nearside-cli PUBLIC nearside PkgConfig::JANSSON)
 target_compile_definitions(nearside-cli PUBLIC NSD_HAVE_MPI=$<BOOL:${NEARSIDE_MPI}>)

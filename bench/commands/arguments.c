@@ -7,6 +7,7 @@
 static const cli_option common_options[] = {
     {"device", "gpu|cpu|INDEX|NAME", "the device (default: NEARSIDE_DEVICE, else the best GPU)"},
     {"json", NULL, "print one JSON document instead of a table"},
+    {"trace", "FILE", "write a Chrome trace of the queues and host services"},
     {"help", NULL, "show this help"},
     {0},
 };

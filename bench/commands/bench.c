@@ -41,6 +41,7 @@ static nsd_status run_bench(cli_run *run)
 static const cli_option options[] = {
     {"quick", NULL, "run everything small, to check that it works"},
     {"only", "TEXT", "run the cases whose names contain this"},
+    BENCH_COUNTERS_OPTION,
     {0},
 };
 

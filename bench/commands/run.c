@@ -1,8 +1,14 @@
 #include "bench/commands/command.h"
 #include "bench/commands/output.h"
 #include "bench/commands/progress.h"
+#include "bench/commands/trace_file.h"
+#include "host/measure/tally.h"
+#include "host/measure/trace.h"
+
+#include <nearside/partition.h>
 
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,17 +34,47 @@ static nsd_status flush_output(void)
     return NSD_OK;
 }
 
+/* A device's meter can be slow to open, so this waits until a document is printed. */
+static void add_power_limit(const cli_run *run)
+{
+    double watts = NAN;
+    const bool known = run->device && nsd_device_power_limit(run->device, &watts) == NSD_OK;
+    json_set_figure(json_object_get(run->document, "context"), "power_limit_watts",
+                    known ? watts : NAN, run->device ? nsd_last_error() : "no device was opened");
+}
+
 /* Results that came before a failure are still printed. */
-static nsd_status print_document(const cli_run *run, nsd_status status)
+static void print_document(const cli_run *run, nsd_status status)
 {
     cli_progress_end();
     const bool has_results = json_array_size(json_object_get(run->document, "results")) > 0;
     if (cli_value(run, "json") && nsd_comm_rank(run->comm) == 0 &&
         (status == NSD_OK || has_results)) {
+        add_power_limit(run);
         json_dumpf(run->document, stdout, JSON_INDENT(2));
         putchar('\n');
     }
-    return status == NSD_OK ? flush_output() : status;
+}
+
+/* A command that fails still leaves its trace, and its failure is the one reported. */
+static nsd_status run_and_report(cli_run *run)
+{
+    double trace_origin = 0;
+    if (cli_value(run, "counters"))
+        NSD_TRY(nsd_comm_agree(run->comm, nsd_tally_check_names(cli_value(run, "counters"))));
+    NSD_TRY(cli_trace_begin(run, &trace_origin));
+    const nsd_span span = nsd_span_begin("program", run->command->name);
+    const nsd_status status = run->command->run(run);
+    nsd_span_end(span);
+
+    char message[NSD_MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s", nsd_last_error());
+    const nsd_status traced = cli_trace_end(run, trace_origin);
+    if (status == NSD_OK)
+        snprintf(message, sizeof message, "%s", nsd_last_error());
+    const nsd_status first = status == NSD_OK ? traced : status;
+    print_document(run, status);
+    return first == NSD_OK ? flush_output() : NSD_FAIL(first, "%s", message);
 }
 
 nsd_status cli_execute(cli_run *run)
@@ -47,7 +83,7 @@ nsd_status cli_execute(cli_run *run)
         cli_progress_enable();
     nsd_status status = nsd_comm_agree(run->comm, begin_document(run));
     if (status == NSD_OK)
-        status = print_document(run, run->command->run(run));
+        status = run_and_report(run);
     nsd_device_close(run->device);
     json_decref(run->document);
     return status;
@@ -56,7 +92,7 @@ nsd_status cli_execute(cli_run *run)
 nsd_status cli_open_device(cli_run *run)
 {
     cli_progress("opening the device", -1);
-    NSD_TRY(nsd_comm_agree(run->comm, nsd_device_open(cli_value(run, "device"), &run->device)));
+    NSD_TRY(nsd_device_open_for_rank(run->comm, cli_value(run, "device"), &run->device));
     cli_progress(run->command->name, -1);
     const nsd_device_info *info = nsd_device_get_info(run->device);
     json_t *context = json_object_get(run->document, "context");

@@ -1,6 +1,8 @@
 #include "bench/experiments/harness.h"
 
 #include "bench/commands/progress.h"
+#include "bench/experiments/figures.h"
+#include "host/measure/trace.h"
 #include "host/runtime/system.h"
 
 #include <math.h>
@@ -145,6 +147,14 @@ static nsd_status verify(const group *all, bench_subject *subject)
     return subject->wrong ? NSD_OK : status;
 }
 
+static nsd_status examine(const group *all, bench_subject *subject)
+{
+    NSD_TRY(bench_take_counters(all->session, subject));
+    if (subject->wants_energy)
+        NSD_TRY(bench_take_energy(all->session, subject));
+    return verify(all, subject);
+}
+
 static nsd_status measure_group(const group *all)
 {
     bench_subject *const end = all->subjects + all->count;
@@ -162,7 +172,7 @@ static nsd_status measure_group(const group *all)
     cli_progress(all->what, -1);
     for (bench_subject *subject = all->subjects; subject < end; subject++)
         if (!subject->skipped)
-            NSD_TRY(verify(all, subject));
+            NSD_TRY(examine(all, subject));
     return NSD_OK;
 }
 
@@ -171,8 +181,9 @@ nsd_status bench_measure(const bench_session *session, const char *what, bench_s
 {
     for (size_t i = 0; i < count; i++) {
         subjects[i].samples = 0;
+        subjects[i].counter_count = 0;
         subjects[i].seconds = subjects[i].spread = subjects[i].joules = NAN;
-        strcpy(subjects[i].joules_reason, "no energy meter was read");
+        strcpy(subjects[i].joules_reason, "energy was not measured for this case");
     }
     const group all = {.session = session,
                        .what = what,
@@ -182,8 +193,10 @@ nsd_status bench_measure(const bench_session *session, const char *what, bench_s
                        .samples = calloc(nsd_max(count, 1), sizeof *all.samples)};
     nsd_status status = all.samples ? NSD_OK : NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     status = nsd_comm_agree(session->run->comm, status);
+    const nsd_span span = nsd_span_begin("harness", what);
     if (status == NSD_OK && all.samples)
         status = measure_group(&all);
+    nsd_span_end(span);
     free(all.samples);
     return status;
 }

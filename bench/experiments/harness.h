@@ -17,6 +17,8 @@
 #define NSD_EXPERIMENTS_HARNESS_H
 
 #include "bench/commands/command.h"
+#include "bench/commands/table.h"
+#include "host/measure/tally.h"
 
 /* Any command can time things: `bench_session session = {.run = run}` once the device is open. */
 typedef struct {
@@ -30,6 +32,18 @@ typedef struct {
 enum {
     BENCH_REASON_BYTES = 256
 };
+
+/* For the options of a command that uses the harness. */
+#define BENCH_COUNTERS_OPTION                                                                      \
+    {                                                                                              \
+        "counters", "NAME,...", "PAPI events to count (default: cycles,instructions,cache_misses)" \
+    }
+
+typedef struct {
+    char name[NSD_FIGURE_NAME_BYTES];
+    double value;                  /* for one iteration, or NaN */
+    char note[BENCH_REASON_BYTES]; /* its source, or the reason for NaN */
+} bench_figure;
 
 /* Something to time. Start from {0} and fill the first part. */
 typedef struct {
@@ -56,6 +70,9 @@ typedef struct {
     double spread;  /* their interquartile range over that median */
     double joules;  /* of an iteration, over all ranks' devices; or NaN, because of: */
     char joules_reason[BENCH_REASON_BYTES];
+    char joules_source[BENCH_REASON_BYTES];
+    size_t counter_count;
+    bench_figure counters[1 + NSD_MAX_COUNTERS]; /* device time first */
 } bench_subject;
 
 /* harness.c */
@@ -115,9 +132,17 @@ typedef struct {
 
 json_t *bench_add_derived(bench_session *session, const bench_row *row);
 
-/* Sets the subject's energy and counters, each for one iteration, as keys of `result`.
- * bench_add_row() does it for its rows. */
+/* figures.c */
+
+/* Sets the subject's energy and counters, each for one iteration, as keys of `result`, with
+ * "KEY_source" or "KEY_reason". bench_add_row() does it for its rows. */
 void bench_set_figures(json_t *result, const bench_subject *subject);
+
+/* Adds a line of two cells for each of those in `result` that --counters named. */
+void bench_tabulate_counters(cli_table *table, const cli_run *run, const json_t *result,
+                             const char *indent);
+
+/* Experiments */
 
 /* How the report draws the rows whose names begin with `rows`. */
 typedef struct {

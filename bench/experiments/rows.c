@@ -59,12 +59,6 @@ static bench_row judge(const bench_subject *subject, const bench_subject *baseli
     };
 }
 
-void bench_set_figures(json_t *result, const bench_subject *subject)
-{
-    if (subject->wants_energy)
-        json_set_figure(result, "joules", subject->joules, subject->joules_reason);
-}
-
 json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,
                       const bench_subject *subject, const bench_subject *baseline)
 {

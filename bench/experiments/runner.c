@@ -39,14 +39,19 @@ static void tabulate(cli_table *table, const json_t *row)
     const char *check = json_is_true(json_object_get(row, "verified")) ? "passed" : "none";
     table_row(table, "%s\t%s\t%.1f%%\t%s\t%s", name, quantity(number_at(row, "value"), unit).chars,
               100 * number_at(row, "spread"), versus, text_at(row, "failure") ? "FAILED" : check);
+    if (json_is_number(json_object_get(row, "joules")))
+        table_row(table, "  energy\t%s an iteration",
+                  quantity(number_at(row, "joules"), "J").chars);
 }
 
-static void print_rows(const json_t *rows, size_t first)
+static void print_rows(const cli_run *run, const json_t *rows, size_t first)
 {
     cli_table table = {0};
     table_row(&table, "case\tvalue\tspread\tbaseline\tratio\tcheck");
-    for (size_t i = first; i < json_array_size(rows); i++)
+    for (size_t i = first; i < json_array_size(rows); i++) {
         tabulate(&table, json_array_get(rows, i));
+        bench_tabulate_counters(&table, run, json_array_get(rows, i), "  ");
+    }
     putchar('\n');
     table_print(&table, stdout);
     fflush(stdout);
@@ -80,7 +85,7 @@ static nsd_status run_experiment(bench_session *session, const bench_experiment 
     nsd_status status = experiment->run(session);
     const bool has_rows = json_array_size(rows) > first;
     if (has_rows && cli_prints_text(session->run))
-        print_rows(rows, first);
+        print_rows(session->run, rows, first);
     if (status == NSD_OK && (has_rows || session->rows_lost))
         status = declare_plots(session, experiment);
     return nsd_comm_agree(session->run->comm, status);

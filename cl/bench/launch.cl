@@ -1,0 +1,5 @@
+/* The least kernel that shows how often it ran. */
+__kernel void count_launch(__global uint *launches)
+{
+    *launches += 1;
+}
