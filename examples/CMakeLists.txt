@@ -1,0 +1,8 @@
+# Each example uses the public headers alone, and runs as a test.
+function(nearside_example name)
+  add_executable(example-${name} ${name}.c)
+  target_link_libraries(example-${name} PRIVATE nearside::nearside)
+  nearside_register_test(examples/${name} example-${name})
+endfunction()
+
+nearside_example(region)

@@ -1,0 +1,8 @@
+nearside_test(bandwidth)
+nearside_test(harness SOURCES ../measure/mock_sysfs.c)
+nearside_test(progress)
+
+if(NEARSIDE_MPI)
+  nearside_register_test(bench/harness/2-ranks
+    "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:test-bench-harness>)
+endif()
