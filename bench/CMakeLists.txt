@@ -3,8 +3,10 @@ add_library(nearside-cli STATIC
   commands/arguments.c
   commands/bench.c
   commands/devices.c
+  commands/dslash.c
   commands/gauge.c
   commands/gauge_source.c
+  commands/lattice_options.c
   commands/output.c
   commands/parse.c
   commands/progress.c

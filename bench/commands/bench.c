@@ -5,6 +5,9 @@
 
 static const bench_experiment *const experiments[] = {
     &bandwidth_experiment,
+    &dslash_experiment,
+    &locality_experiment,
+    &partition_experiment,
 };
 
 static nsd_status choose_experiments(const char *name, size_t *first, size_t *count)

@@ -7,6 +7,8 @@
 
 #include <nearside/partition.h>
 
+#include <nearside/partition.h>
+
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>

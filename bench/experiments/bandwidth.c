@@ -40,8 +40,8 @@ static nsd_status compare_streams(bench_session *session, const bandwidth_case *
 static nsd_status compare_products(bench_session *session, const bandwidth_case *c,
                                    bench_subject pair[2])
 {
-    NSD_TRY(bench_gemm_subject(session, false, &pair[0]));
-    NSD_TRY(bench_gemm_subject(session, true, &pair[1]));
+    NSD_TRY(bench_gemm_subject(session, session->run->device, false, &pair[0]));
+    NSD_TRY(bench_gemm_subject(session, session->run->device, true, &pair[1]));
     NSD_TRY(bench_measure(session, c->name, pair, 2));
     json_t *row = bench_add_row(session, c->name, bench_gigaflops, &pair[0], &pair[1]);
     const size_t order = bench_gemm_order(session);

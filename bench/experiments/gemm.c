@@ -136,7 +136,8 @@ size_t bench_gemm_order(const bench_session *session)
     return session->quick ? 128 : info->shares_host_memory ? 1024 : LARGEST_ORDER;
 }
 
-nsd_status bench_gemm_subject(const bench_session *session, bool simple, bench_subject *subject)
+nsd_status bench_gemm_subject(const bench_session *session, nsd_device *device, bool simple,
+                              bench_subject *subject)
 {
     const size_t order = bench_gemm_order(session);
     *subject = (bench_subject){.run = run_product,
@@ -146,6 +147,5 @@ nsd_status bench_gemm_subject(const bench_session *session, bool simple, bench_s
                                .work = 2 * (double)(order * order * order)};
     snprintf(subject->name, sizeof subject->name, "%s", simple ? "simple kernel" : "CLBlast Sgemm");
     NSD_TRY(nsd_comm_sum(session->run->comm, &subject->work, 1));
-    return bench_admit(session, subject,
-                       set_up(session->run->device, order, simple, &subject->context));
+    return bench_admit(session, subject, set_up(device, order, simple, &subject->context));
 }

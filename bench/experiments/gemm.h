@@ -7,7 +7,9 @@
 /* The order of the matrices that suits the device. */
 size_t bench_gemm_order(const bench_session *session);
 
-/* Collective. By CLBlast, or by a `simple` kernel. The work is the flops of all ranks. */
-nsd_status bench_gemm_subject(const bench_session *session, bool simple, bench_subject *subject);
+/* Collective. On `device`, by CLBlast or by a `simple` kernel. The work is the flops of all ranks.
+ */
+nsd_status bench_gemm_subject(const bench_session *session, nsd_device *device, bool simple,
+                              bench_subject *subject);
 
 #endif

@@ -60,14 +60,44 @@ static void charge(nsd_device *device, uint64_t bytes)
     }
 }
 
+static void CL_CALLBACK free_storage(cl_mem memory, void *storage)
+{
+    (void)memory;
+    free(storage);
+}
+
+/* A CPU driver allocates in small pages, whose TLB misses slow a stencil down. */
+static cl_mem create_in_huge_pages(cl_context context, size_t bytes, cl_int *code)
+{
+    void *storage;
+    *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (nsd_host_allocate(bytes, "a buffer", &storage) != NSD_OK)
+        return NULL;
+    cl_mem memory = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, storage, code);
+    if (memory)
+        *code = clSetMemObjectDestructorCallback(memory, free_storage, storage);
+    if (*code == CL_SUCCESS)
+        return memory;
+    if (memory)
+        clReleaseMemObject(memory);
+    free(storage);
+    return NULL;
+}
+
+static cl_mem create_memory(const nsd_device *device, size_t bytes, cl_int *code)
+{
+    if (device->info.type == NSD_DEVICE_CPU && bytes >= NSD_HUGE_PAGE_BYTES)
+        return create_in_huge_pages(device->context, bytes, code);
+    return clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, code);
+}
+
 /* Drivers allocate on first use; filling makes a shortage show here, not in some later launch. */
 static nsd_status allocate_zeros(nsd_buffer *buffer)
 {
     static const cl_uint4 zeros;
     const size_t padded = nsd_divide_up(buffer->bytes, sizeof zeros) * sizeof zeros;
     cl_int code;
-    buffer->memory =
-        clCreateBuffer(buffer->device->context, CL_MEM_READ_WRITE, padded, NULL, &code);
+    buffer->memory = create_memory(buffer->device, padded, &code);
     if (code == CL_SUCCESS)
         code = clEnqueueFillBuffer(buffer->device->queue, buffer->memory, &zeros, sizeof zeros, 0,
                                    padded, 0, NULL, NULL);

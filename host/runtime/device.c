@@ -107,6 +107,12 @@ nsd_status nsd_device_wrap(cl_context context, cl_command_queue queue, nsd_devic
     return keep_if_ready(learn_capabilities(*device), device);
 }
 
+void nsd_device_forgo_extras(nsd_device *device)
+{
+    device->defines[0] = '\0';
+    device->info.streaming_hints = device->info.unit_ids = false;
+}
+
 nsd_device *nsd_device_retain(nsd_device *device)
 {
     atomic_fetch_add(&device->references, 1);

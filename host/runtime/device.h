@@ -33,6 +33,9 @@ nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device);
 nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
                                 nsd_device **part);
 
+/* Makes a freshly opened device behave as under NEARSIDE_PORTABLE=1. */
+void nsd_device_forgo_extras(nsd_device *device);
+
 /* One more reference, for nsd_device_close(). */
 nsd_device *nsd_device_retain(nsd_device *device);
 

@@ -30,7 +30,8 @@ static nsd_status write_recipe(const nsd_device *device, const char *source, con
                                recipe *wanted)
 {
     const nsd_device_info *info = &device->info;
-    nsd_text_printf(&wanted->options, "%s %s", device->defines, options ? options : "");
+    /* Without -w, PoCL counts warnings on standard error. */
+    nsd_text_printf(&wanted->options, "-w %s %s", device->defines, options ? options : "");
     NSD_REQUIRE_MEMORY(!wanted->options.failed);
     nsd_text_printf(&wanted->key, "%s\n%s\n%s\n%s\n%s\n", info->platform, info->name, info->driver,
                     info->opencl_version, wanted->options.chars);

@@ -51,14 +51,13 @@ uint64_t nsd_host_bytes_available(void)
 
 nsd_status nsd_host_allocate(uint64_t bytes, const char *purpose, void **memory)
 {
-    const size_t huge_page = (size_t)2 << 20;
-    const bool large = bytes >= huge_page;
+    const bool large = bytes >= NSD_HUGE_PAGE_BYTES;
     *memory = NULL;
     const uint64_t available = large ? nsd_host_bytes_available() : UINT64_MAX;
     NSD_REQUIRE(bytes <= available, NSD_OUT_OF_MEMORY,
                 "%s needs %s of host memory and %s is available", purpose,
                 nsd_bytes_label(bytes).chars, nsd_bytes_label(available).chars);
-    NSD_REQUIRE(posix_memalign(memory, large ? huge_page : 128, nsd_max(bytes, 1)) == 0,
+    NSD_REQUIRE(posix_memalign(memory, large ? NSD_HUGE_PAGE_BYTES : 128, nsd_max(bytes, 1)) == 0,
                 NSD_OUT_OF_MEMORY, "cannot allocate %s of host memory for %s",
                 nsd_bytes_label(bytes).chars, purpose);
     /* First touch is several times faster in huge pages. */

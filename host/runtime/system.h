@@ -13,6 +13,8 @@ double nsd_now(void);
 /* What can be allocated and touched without swapping, within the process's limits. */
 uint64_t nsd_host_bytes_available(void);
 
+#define NSD_HUGE_PAGE_BYTES ((size_t)2 << 20)
+
 /* Allocates a large uninitialised array, to be passed to free(). Refuses at once what the host
  * cannot hold, naming `purpose` ("the gauge field"). */
 nsd_status nsd_host_allocate(uint64_t bytes, const char *purpose, void **memory);

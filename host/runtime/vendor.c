@@ -90,7 +90,7 @@ void nsd_vendor_enable_extras(nsd_device *device)
     snprintf(device->defines, sizeof device->defines, "%s", extras);
     self_test test;
     if (!passes_self_test(device, &test)) {
-        device->defines[0] = '\0';
+        nsd_device_forgo_extras(device);
         return;
     }
     device->info.streaming_hints = true;

@@ -71,7 +71,7 @@ static void both_shapes_of_kernel_pass_checks_that_can_fail(void **state)
             assert_ok(bench_stream_subject(&session, kind, &subject));
             assert_check_needs_the_run(&subject);
         }
-        assert_ok(bench_gemm_subject(&session, true, &subject));
+        assert_ok(bench_gemm_subject(&session, session.run->device, true, &subject));
         assert_check_needs_the_run(&subject);
     }
     for (unsigned to_host = 0; to_host < 2; to_host++) {

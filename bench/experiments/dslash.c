@@ -1,0 +1,131 @@
+/* The Dslash in each precision and link form, and over volumes. */
+#include "bench/commands/output.h"
+#include "bench/experiments/copy.h"
+#include "bench/experiments/dslash_subject.h"
+#include "host/lattice/geometry.h"
+#include "host/runtime/device.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    TUNED,
+    PLAIN,
+    COPY,
+    SUBJECTS
+};
+
+typedef struct {
+    unsigned extent[4];
+    nsd_precision precision;
+    unsigned link_reals;
+} dslash_case;
+
+/* What the cases share. */
+typedef struct {
+    bench_session *session;
+    nsd_gauge *gauge;
+    bench_subject subjects[SUBJECTS];
+} bench;
+
+/* What one would write by hand: a site a work-item with coalesced loads, and no vendor extras or
+ * placement. It has the same link form, and its blocks and group size are tuned too. */
+static nsd_status plain_subject(const bench *all, nsd_dslash_options options,
+                                bench_subject *subject)
+{
+    const nsd_device *device = all->session->run->device;
+    nsd_device *portable = NULL;
+    nsd_status status = nsd_comm_agree(all->session->run->comm,
+                                       nsd_device_wrap(device->context, device->queue, &portable));
+    if (status == NSD_OK) {
+        nsd_device_forgo_extras(portable);
+        options.placement = NSD_PLACE_OFF;
+        options.layout = NSD_LAYOUT_TILES;
+        status = bench_dslash_subject(portable, all->gauge, &options, subject);
+    }
+    nsd_device_close(portable);
+    strcpy(subject->name, "plain kernel");
+    return status;
+}
+
+static nsd_status set_up(bench *all, const dslash_case *c)
+{
+    const cli_run *run = all->session->run;
+    nsd_dslash_options options = NSD_DSLASH_OPTIONS_INIT;
+    options.precision = c->precision;
+    options.link_reals = c->link_reals;
+    NSD_TRY(bench_random_gauge(run->comm, c->extent, &all->gauge));
+    NSD_TRY(bench_dslash_subject(run->device, all->gauge, &options, &all->subjects[TUNED]));
+    return plain_subject(all, options, &all->subjects[PLAIN]);
+}
+
+static nsd_status measure(bench *all, const dslash_case *c, const char *name)
+{
+    bench_subject *subjects = all->subjects;
+    NSD_TRY(bench_admit(all->session, &subjects[TUNED], set_up(all, c)));
+    subjects[PLAIN].skipped = subjects[TUNED].skipped;
+    subjects[TUNED].wants_energy = true;
+    NSD_TRY(bench_measure(all->session, name, subjects, SUBJECTS));
+    json_t *row =
+        bench_add_row(all->session, name, bench_gigaflops, &subjects[TUNED], &subjects[PLAIN]);
+    json_set_figure(row, "sites", (double)nsd_volume(c->extent), NULL);
+    bench_set_dslash_figures(row, &subjects[TUNED], &subjects[COPY]);
+    return NSD_OK;
+}
+
+static nsd_status run_case(bench *all, const char *group, const dslash_case *c)
+{
+    char name[128];
+    snprintf(name, sizeof name, "dslash/%s/%s-%u/%s", group,
+             c->precision == NSD_DOUBLE ? "double" : "single", c->link_reals,
+             nsd_extent_label(c->extent).chars);
+    if (!bench_wants(all->session, name))
+        return NSD_OK;
+    const nsd_status status = measure(all, c, name);
+    bench_release(all->subjects, COPY);
+    all->subjects[TUNED] = all->subjects[PLAIN] = (bench_subject){0};
+    return status;
+}
+
+static nsd_status run_cases(bench *all)
+{
+    dslash_case c;
+    bench_suitable_lattice(all->session, c.extent);
+    for (int form = 0; form < 4; form++) {
+        c.precision = form < 2 ? NSD_DOUBLE : NSD_SINGLE;
+        c.link_reals = form % 2 ? 12 : 18;
+        NSD_TRY(run_case(all, "form", &c));
+    }
+    unsigned lengths[BENCH_MOST_LENGTHS];
+    const size_t count = bench_spatial_lengths(all->session, lengths);
+    for (size_t i = 0; i < count; i++) {
+        c.extent[NSD_X] = c.extent[NSD_Y] = c.extent[NSD_Z] = lengths[i];
+        NSD_TRY(run_case(all, "volume", &c));
+    }
+    return NSD_OK;
+}
+
+static nsd_status run_dslash(bench_session *session)
+{
+    bench all = {.session = session};
+    nsd_status status = bench_copy_subject(session, &all.subjects[COPY]);
+    if (status == NSD_OK)
+        status = run_cases(&all);
+    bench_release(all.subjects, SUBJECTS);
+    nsd_gauge_destroy(all.gauge);
+    return status;
+}
+
+static const bench_plot plots[] = {
+    {.title = "Dslash by precision and reals a link", .rows = "dslash/form/", .y_label = "GFLOP/s"},
+    {.title = "Dslash by volume",
+     .kind = BENCH_LINES,
+     .rows = "dslash/volume/",
+     .x = "sites",
+     .x_label = "sites",
+     .y_label = "GFLOP/s",
+     .log_x = true},
+    {0},
+};
+
+const bench_experiment dslash_experiment = {"dslash", plots, run_dslash};

@@ -1,0 +1,117 @@
+#include "bench/experiments/dslash_subject.h"
+
+#include "bench/commands/output.h"
+#include "host/lattice/operator.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    SEED = 1
+};
+
+static const char *const placement_names[] = {[NSD_PLACE_AUTO] = "auto",
+                                              [NSD_PLACE_OFF] = "off",
+                                              [NSD_PLACE_SIDES] = "sides",
+                                              [NSD_PLACE_PARTITIONS] = "partitions"};
+
+static nsd_status apply(void *context, size_t iterations)
+{
+    dslash_job *job = context;
+    for (size_t i = 0; i < iterations; i++)
+        NSD_TRY(nsd_dslash_apply(job->dslash, job->out, job->in, false));
+    return nsd_dslash_finish(job->dslash);
+}
+
+static void give_nan(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
+{
+    (void)context, (void)at, (void)worker;
+    for (int i = 0; i < NSD_SPINOR_REALS; i++)
+        reals[i] = NAN;
+}
+
+/* So that even a site outside the check's sample fails it, if it is not written. */
+static nsd_status poison_output(void *context)
+{
+    return nsd_spinor_transfer(((dslash_job *)context)->out, NSD_TO_DEVICE, give_nan, NULL);
+}
+
+static nsd_status check_output(void *context)
+{
+    dslash_job *job = context;
+    const double limit = nsd_dslash_get_info(job->dslash)->precision == NSD_DOUBLE ? 1e-13 : 1e-5;
+    NSD_TRY(nsd_spinor_norm2(job->out, &job->norm2));
+    NSD_TRY(nsd_dslash_check(job->out, job->gauge, SEED, &job->error, &job->sites_checked));
+    NSD_REQUIRE(job->error < limit, NSD_BAD_DATA,
+                "the Dslash differs from the host reference by %.1e, over the limit of %.0e",
+                job->error, limit);
+    return NSD_OK;
+}
+
+static void destroy(void *context)
+{
+    dslash_job *job = context;
+    nsd_spinor_destroy(job->in);
+    nsd_spinor_destroy(job->out);
+    nsd_dslash_destroy(job->dslash);
+    free(job);
+}
+
+static double sites_of(const nsd_gauge *gauge)
+{
+    return (double)nsd_volume(nsd_gauge_get_info(gauge)->extent) / 2;
+}
+
+nsd_status bench_dslash_subject(nsd_device *device, const nsd_gauge *gauge,
+                                const nsd_dslash_options *options, bench_subject *subject)
+{
+    dslash_job *job = malloc(sizeof *job);
+    NSD_REQUIRE_MEMORY(job);
+    *job = (dslash_job){.gauge = gauge, .error = NAN, .norm2 = NAN};
+    subject->context = job;
+    subject->run = apply;
+    subject->reset = poison_output;
+    subject->check = check_output;
+    subject->destroy = destroy;
+    subject->work = NSD_DSLASH_FLOPS_PER_SITE * sites_of(gauge);
+    NSD_TRY(nsd_dslash_create(device, gauge, options, &job->dslash));
+    NSD_TRY(nsd_spinor_create(job->dslash, NSD_ODD, &job->in));
+    NSD_TRY(nsd_spinor_create(job->dslash, NSD_EVEN, &job->out));
+    return nsd_spinor_randomize(job->in, SEED);
+}
+
+static void set_settings(json_t *result, const dslash_job *job)
+{
+    const nsd_dslash_info *info = nsd_dslash_get_info(job->dslash);
+    json_object_update_new(
+        result, json_pack("{s:o, s:s, s:i, s:s, s:s, s:o, s:i, s:I}", "lattice",
+                          json_extent(nsd_gauge_get_info(job->gauge)->extent), "precision",
+                          info->precision == NSD_DOUBLE ? "double" : "single", "links",
+                          (int)info->link_reals, "layout",
+                          info->layout == NSD_LAYOUT_TILES ? "tiles" : "lanes", "placement",
+                          placement_names[info->placement], "grid", json_extent(info->grid),
+                          "bytes_per_site", (int)info->bytes_per_site, "halo_bytes",
+                          (json_int_t)info->halo_bytes));
+}
+
+void bench_set_dslash_figures(json_t *result, const bench_subject *subject,
+                              const bench_subject *copy)
+{
+    if (subject->skipped)
+        return;
+    const dslash_job *job = subject->context;
+    const double sites = sites_of(job->gauge);
+    const double bytes = sites * nsd_dslash_get_info(job->dslash)->bytes_per_site;
+    set_settings(result, job);
+    json_set_figure(result, "seconds", subject->seconds, NULL);
+    json_set_figure(result, "gflops", 1e-9 * subject->work / subject->seconds, NULL);
+    json_set_figure(result, "flops_per_byte", subject->work / bytes, NULL);
+    if (copy) {
+        const double bandwidth = copy->verified ? copy->work / copy->seconds : NAN;
+        json_set_figure(result, "roofline", bytes / bandwidth / subject->seconds, copy->reason);
+        json_set_figure(result, "copy_gigabytes_per_second", 1e-9 * bandwidth, copy->reason);
+    }
+    json_set_figure(result, "error", job->error, subject->reason);
+    json_set_figure(result, "norm2", job->norm2, subject->reason);
+    json_set_figure(result, "joules_per_site", subject->joules / sites, subject->joules_reason);
+}

@@ -1,0 +1,30 @@
+/* The Dslash on random data, as a subject. */
+#ifndef NSD_EXPERIMENTS_DSLASH_SUBJECT_H
+#define NSD_EXPERIMENTS_DSLASH_SUBJECT_H
+
+#include "bench/experiments/harness.h"
+#include "bench/experiments/lattices.h"
+
+#include <nearside/dslash.h>
+
+/* The subject's context. */
+typedef struct {
+    const nsd_gauge *gauge;
+    nsd_dslash *dslash;
+    nsd_spinor *in, *out;
+    /* Found by the check. */
+    double error, norm2;
+    uint64_t sites_checked;
+} dslash_job;
+
+/* Collective. Its work is the flops of one application on the whole lattice, from odd sites to even
+ * ones. `gauge` must outlive it. Pass the result to bench_admit(). */
+nsd_status bench_dslash_subject(nsd_device *device, const nsd_gauge *gauge,
+                                const nsd_dslash_options *options, bench_subject *subject);
+
+/* Sets what the operator used and what a measured subject achieved as keys of `result`. `copy` is a
+ * measured bench_copy_subject(), or NULL for no comparison with the floor. */
+void bench_set_dslash_figures(json_t *result, const bench_subject *subject,
+                              const bench_subject *copy);
+
+#endif

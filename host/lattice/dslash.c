@@ -1,0 +1,127 @@
+/* Applies the operator. With halos the order is: pack the faces, compute the interior while they
+ * travel, then compute the shell. Every site sums the same terms in the same order either way. */
+#include "host/lattice/halo.h"
+#include "host/runtime/commands.h"
+
+#include <stdio.h>
+
+typedef struct {
+    nsd_spinor *out;
+    const nsd_spinor *in, *addend;
+    double a;
+    bool dagger;
+    unsigned parts;
+} application;
+
+static nsd_status launch(const nsd_dslash *dslash, const application *job, unsigned index,
+                         nsd_stage stage, cl_event *done)
+{
+    if (!(job->parts & NSD_COMPUTE))
+        return NSD_OK;
+    const nsd_domain *domain = &dslash->domains[index];
+    const nsd_hop hop = {&job->out->fields[index], &job->in->fields[index],
+                         job->addend ? &job->addend->fields[index] : NULL, job->a, job->dagger};
+    cl_mem faces = nsd_buffer_mem(stage == NSD_PACK ? domain->halo.packed : domain->halo.arrived);
+    cl_event after = stage == NSD_SHELL ? domain->halo.delivered : NULL;
+    return nsd_stencil_launch(&domain->stencil, stage, &hop, faces, after, done);
+}
+
+static nsd_status flush(const nsd_domain *domain)
+{
+    return nsd_opencl(clFlush(nsd_device_queue(domain->stencil.device)), "start the device's work");
+}
+
+static nsd_status begin_domain(nsd_dslash *dslash, const application *job, unsigned index)
+{
+    cl_event packed = NULL;
+    nsd_status status = launch(dslash, job, index, NSD_PACK, &packed);
+    if (status == NSD_OK && job->parts & NSD_COMMUNICATE)
+        status = nsd_halo_send(dslash, index, packed);
+    nsd_release_event(&packed);
+    NSD_TRY(status);
+    NSD_TRY(launch(dslash, job, index, NSD_INTERIOR, NULL));
+    return flush(&dslash->domains[index]);
+}
+
+static nsd_status end_domain(nsd_dslash *dslash, const application *job, unsigned index)
+{
+    if (job->parts & NSD_COMMUNICATE)
+        NSD_TRY(nsd_halo_deliver(dslash, index));
+    NSD_TRY(launch(dslash, job, index, NSD_SHELL, NULL));
+    return flush(&dslash->domains[index]);
+}
+
+static void remember(nsd_dslash *dslash, nsd_status status)
+{
+    if (status == NSD_OK || dslash->failure != NSD_OK)
+        return;
+    dslash->failure = status;
+    snprintf(dslash->failure_message, sizeof dslash->failure_message, "%s", nsd_last_error());
+}
+
+static nsd_status take_failure(nsd_dslash *dslash)
+{
+    const nsd_status status = dslash->failure;
+    dslash->failure = NSD_OK;
+    NSD_REQUIRE(status == NSD_OK, status, "%s", dslash->failure_message);
+    return NSD_OK;
+}
+
+static nsd_status apply_with_halos(nsd_dslash *dslash, const application *job)
+{
+    for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
+        remember(dslash, begin_domain(dslash, job, i));
+    if (job->parts & NSD_COMMUNICATE)
+        remember(dslash, nsd_halo_exchange(dslash));
+    for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
+        remember(dslash, end_domain(dslash, job, i));
+    return nsd_comm_size(dslash->geometry.comm) == 1 ? take_failure(dslash) : NSD_OK;
+}
+
+static nsd_status apply(nsd_dslash *dslash, const application *job)
+{
+    const nsd_spinor *addend = job->addend ? job->addend : job->out;
+    NSD_REQUIRE(job->out->dslash == dslash && job->in->dslash == dslash && addend->dslash == dslash,
+                NSD_BAD_ARGUMENT, "a spinor belongs to another operator");
+    NSD_REQUIRE(job->in->parity != job->out->parity, NSD_BAD_ARGUMENT,
+                "the Dslash maps one parity to the other, and these spinors have the same");
+    NSD_REQUIRE(addend->parity == job->out->parity, NSD_BAD_ARGUMENT,
+                "x must have the parity of the output");
+    if (dslash->info.halo_bytes > 0)
+        return apply_with_halos(dslash, job);
+    return launch(dslash, job, 0, NSD_INTERIOR, NULL);
+}
+
+nsd_status nsd_dslash_apply(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *in, bool dagger)
+{
+    NSD_REQUIRE_GIVEN(dslash && out && in);
+    return apply(dslash, &(application){out, in, NULL, 0, dagger, NSD_COMPUTE | NSD_COMMUNICATE});
+}
+
+nsd_status nsd_dslash_xpay(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *x, double a,
+                           const nsd_spinor *y, bool dagger)
+{
+    NSD_REQUIRE_GIVEN(dslash && out && x && y);
+    return apply(dslash, &(application){out, y, x, a, dagger, NSD_COMPUTE | NSD_COMMUNICATE});
+}
+
+nsd_status nsd_dslash_apply_part(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *in,
+                                 nsd_dslash_part part)
+{
+    return apply(dslash, &(application){out, in, NULL, 0, false, part});
+}
+
+nsd_status nsd_dslash_finish(nsd_dslash *dslash)
+{
+    NSD_REQUIRE_GIVEN(dslash);
+    for (unsigned i = 0; i < dslash->domain_count; i++) {
+        remember(dslash, nsd_await_event(&dslash->domains[i].halo.delivered));
+        remember(dslash, nsd_device_finish(dslash->domains[i].stencil.device));
+    }
+    return nsd_comm_agree(dslash->geometry.comm, take_failure(dslash));
+}
+
+const nsd_dslash_info *nsd_dslash_get_info(const nsd_dslash *dslash)
+{
+    return &dslash->info;
+}

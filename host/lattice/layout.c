@@ -1,0 +1,86 @@
+#include "host/lattice/layout.h"
+
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "host/runtime/text.h"
+
+#include <nearside/sides.h>
+
+enum {
+    WORD_BYTES = 16,
+    GPU_TILE_CELLS = NSD_CHUNK_BYTES / WORD_BYTES,
+    CPU_TILE_CELLS = 64,
+    WIDEST_VECTOR = 16
+};
+
+/* Halves the longest side of a piece, if one can be: pieces stay even, so that all lanes have one
+ * parity. Time is left whole, which keeps time slices small enough for the cache; and so are cut
+ * axes, so that a face is made of whole cells. */
+static bool halve_pieces(nsd_layout *layout)
+{
+    unsigned longest = 0, chosen = 0;
+    for (unsigned axis = NSD_X; axis < NSD_T; axis++) {
+        const unsigned length = layout->box.extent[axis] / layout->pieces[axis];
+        if (!layout->cut[axis] && length % 4 == 0 && length >= longest) {
+            longest = length;
+            chosen = axis;
+        }
+    }
+    if (longest)
+        layout->pieces[chosen] *= 2;
+    return longest;
+}
+
+nsd_status nsd_layout_complete(nsd_layout *layout, unsigned float_lanes)
+{
+    NSD_REQUIRE(nsd_volume(layout->box.extent) < UINT32_MAX, NSD_UNSUPPORTED,
+                "a box of %s is over the limit of 2^32 sites: use more ranks",
+                nsd_extent_label(layout->box.extent).chars);
+    const size_t vector_bytes = nsd_min(float_lanes, WIDEST_VECTOR) * sizeof(float);
+    const size_t most_lanes = layout->tiled ? 1 : vector_bytes / nsd_real_bytes(layout->precision);
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        layout->pieces[axis] = 1;
+    for (layout->lanes = 1; 2 * layout->lanes <= most_lanes && halve_pieces(layout);)
+        layout->lanes *= 2;
+
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        layout->extent[axis] = layout->box.extent[axis] / layout->pieces[axis];
+    layout->extent[NSD_X] /= 2;
+    layout->cells = nsd_volume(layout->extent);
+    layout->tile_cells = layout->tiled ? GPU_TILE_CELLS : CPU_TILE_CELLS;
+    const unsigned slices = layout->extent[NSD_T];
+    layout->first_on_side_1 =
+        layout->sides == 2 ? layout->cells / slices * ((slices + 1) / 2) : layout->cells;
+    return NSD_OK;
+}
+
+void nsd_layout_site(const nsd_layout *layout, unsigned parity, size_t cell, unsigned lane,
+                     unsigned at[NSD_AXES])
+{
+    unsigned piece[NSD_AXES];
+    nsd_site_coordinates(layout->pieces, lane, piece);
+    nsd_site_coordinates(layout->extent, cell, at);
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        at[axis] += piece[axis] * layout->extent[axis];
+    at[NSD_X] *= 2;
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        at[axis] += layout->box.origin[axis];
+    at[NSD_X] += nsd_parity_of(at) ^ parity;
+}
+
+nsd_real_place nsd_layout_place(const nsd_layout *layout, nsd_site_form form, unsigned record,
+                                unsigned real)
+{
+    const size_t size = nsd_real_bytes(layout->precision);
+    if (!layout->tiled) {
+        const size_t vector = layout->lanes * size, stride = form.reals * vector;
+        return (nsd_real_place){record * layout->tile_cells * stride + real * vector, stride};
+    }
+    const size_t words = form.reals * size / WORD_BYTES, word = real * size / WORD_BYTES;
+    const size_t in_word = real * size % WORD_BYTES;
+    if (word < words)
+        return (nsd_real_place){(record * words + word) * NSD_CHUNK_BYTES + in_word, WORD_BYTES};
+    /* A record that ends in half a word has half a chunk for it, after all the whole words. */
+    return (nsd_real_place){(2 * words * form.records + record) * NSD_CHUNK_BYTES / 2 + in_word,
+                            WORD_BYTES / 2};
+}

@@ -1,0 +1,78 @@
+/* The inside of an operator and of its spinors. A rank's box is cut into domains, one for each
+ * partition; without partitions there is one. */
+#ifndef NSD_LATTICE_OPERATOR_H
+#define NSD_LATTICE_OPERATOR_H
+
+#include "host/lattice/stencil.h"
+#include "host/runtime/buffer.h"
+#include "host/runtime/error.h"
+
+#include <nearside/dslash.h>
+
+enum {
+    NSD_MAX_DOMAINS = 256
+};
+
+/* A domain's faces on their way: device, pinned host memory, neighbour's device. */
+typedef struct {
+    nsd_buffer *packed, *arrived;
+    nsd_pinned outbox, inbox;
+    cl_command_queue queue; /* for the copies; NULL where they share the device's own */
+    cl_event fetched, delivered;
+} nsd_halo;
+
+typedef struct {
+    nsd_stencil stencil;
+    nsd_halo halo;
+} nsd_domain;
+
+struct nsd_dslash {
+    nsd_geometry geometry;
+    nsd_dslash_info info;
+    nsd_boundary time_boundary;
+    unsigned partition_grid[NSD_AXES];
+    unsigned domain_count;
+    nsd_domain *domains;
+    /* The first failure of an application, kept until all ranks can hear of it. */
+    nsd_status failure;
+    char failure_message[NSD_MESSAGE_BYTES];
+};
+
+struct nsd_spinor {
+    nsd_dslash *dslash;
+    nsd_parity parity;
+    unsigned field_count;
+    nsd_field fields[]; /* one a domain */
+};
+
+/* domains.c. Collective. Makes an operator for options in which nothing is left automatic but the
+ * partition grid, with all but its kernels. */
+nsd_status nsd_dslash_assemble(nsd_device *device, const nsd_gauge *gauge,
+                               const nsd_dslash_options *options, nsd_dslash **dslash);
+
+/* domains.c. Collective. */
+nsd_status nsd_dslash_build(nsd_dslash *dslash, nsd_stencil_tuning tuning);
+
+/* tune.c. Collective. Assembles and builds an operator, with the fastest tuning and, if the options
+ * leave that automatic, the faster of placed and unplaced. */
+nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_options options,
+                           nsd_dslash **dslash);
+
+/* dslash.c. Parts of an application, so that each can be timed alone. Only both give D. */
+typedef enum {
+    NSD_COMPUTE = 1,
+    NSD_COMMUNICATE = 2
+} nsd_dslash_part;
+
+nsd_status nsd_dslash_apply_part(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *in,
+                                 nsd_dslash_part part);
+
+/* spinor.c. Collective. Waits for the device, and visits the sites of all the rank's domains. */
+nsd_status nsd_spinor_transfer(const nsd_spinor *spinor, nsd_direction direction,
+                               nsd_site_visitor visit, void *context);
+
+/* spinor.c. What nsd_spinor_randomize() puts at global coordinates `at`. */
+void nsd_random_site(const nsd_geometry *geometry, uint64_t seed, const unsigned at[NSD_AXES],
+                     double reals[NSD_SPINOR_REALS]);
+
+#endif

@@ -1,0 +1,77 @@
+#include "host/lattice/shape.h"
+
+#include "host/runtime/system.h"
+
+static unsigned interior_extent(const nsd_shape *shape, int axis)
+{
+    const unsigned margins = 2 * shape->cut[axis];
+    return shape->extent[axis] > margins ? shape->extent[axis] - margins : 0;
+}
+
+size_t nsd_interior_cells(const nsd_shape *shape)
+{
+    size_t cells = 1;
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        cells *= interior_extent(shape, axis);
+    return cells;
+}
+
+/* The largest divisor of `length` up to `most`. A thinner block than 4 would reload more of its own
+ * faces than it saves, so then the smallest divisor from 4 up. */
+static unsigned block_length(unsigned length, size_t most)
+{
+    enum {
+        THINNEST = 4
+    };
+    unsigned best = length;
+    for (unsigned shorter = length; best > most && shorter >= THINNEST; shorter--)
+        if (length % shorter == 0)
+            best = shorter;
+    return best;
+}
+
+static void choose_blocks(const nsd_layout *layout, size_t block_bytes, nsd_shape *shape)
+{
+    cl_uint *block = shape->block;
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        block[axis] = (cl_uint)nsd_max(interior_extent(shape, axis), 1);
+    const size_t row_bytes =
+        block[NSD_X] * nsd_real_bytes(layout->precision) * layout->lanes * NSD_SPINOR_REALS;
+    if (block_bytes) {
+        block[NSD_Z] = block_length(block[NSD_Z], block_bytes / row_bytes / block[NSD_Y]);
+        block[NSD_Y] = block_length(block[NSD_Y], block_bytes / row_bytes / block[NSD_Z]);
+    }
+    /* So that the first half of the visits is side 0. */
+    if (layout->sides == 2 && block[NSD_T] % 2 == 0)
+        block[NSD_T] /= 2;
+}
+
+nsd_shape nsd_shape_of(const nsd_layout *layout, size_t block_bytes)
+{
+    nsd_shape shape = {.first_on_side_1 = (cl_uint)layout->first_on_side_1};
+    cl_uint slots = 0;
+    for (int axis = NSD_X; axis < NSD_AXES; axis++) {
+        const size_t across = layout->cells / layout->extent[axis];
+        shape.extent[axis] = layout->extent[axis];
+        shape.cut[axis] = layout->cut[axis];
+        shape.face_start[axis] = slots;
+        if (layout->cut[axis])
+            shape.face_cells[axis] = (cl_uint)(axis == NSD_X ? nsd_divide_up(across, 2) : across);
+        slots += 2 * shape.face_cells[axis];
+    }
+    choose_blocks(layout, block_bytes, &shape);
+    return shape;
+}
+
+void nsd_list_shell(const nsd_shape *shape, cl_uint *cells)
+{
+    for (size_t cell = 0; cell < nsd_volume(shape->extent); cell++) {
+        unsigned at[NSD_AXES];
+        nsd_site_coordinates(shape->extent, cell, at);
+        bool on_face = false;
+        for (int axis = NSD_X; axis < NSD_AXES; axis++)
+            on_face |= shape->cut[axis] && (at[axis] == 0 || at[axis] == shape->extent[axis] - 1);
+        if (on_face)
+            *cells++ = (cl_uint)cell;
+    }
+}

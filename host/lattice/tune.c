@@ -1,0 +1,175 @@
+/* Has the selector choose an operator's launch settings, and whether placing it pays. */
+#include "host/lattice/gauge.h"
+#include "host/lattice/operator.h"
+#include "host/runtime/system.h"
+#include "host/runtime/text.h"
+
+#include <nearside/select.h>
+
+#include <math.h>
+#include <stdio.h>
+
+/* Below this many sites a rank, an application is too short for settings to matter. */
+static const size_t fewest_sites_to_tune = 1 << 17;
+
+static const char stencil_source[] = "#include <nearside/lattice/stencil.cl>";
+
+typedef struct {
+    const char *name;
+    nsd_stencil_tuning tuning;
+} candidate;
+
+enum {
+    CANDIDATES = 4
+};
+
+static const candidate tile_candidates[CANDIDATES] = {
+    {"group 128, blocks of 2 MiB", {128, 2 << 20}},
+    {"group 128, blocks of 1 MiB", {128, 1 << 20}},
+    {"group 64, blocks of 2 MiB", {64, 2 << 20}},
+    {"group 256, blocks of 2 MiB", {256, 2 << 20}},
+};
+
+static const candidate lane_candidates[CANDIDATES] = {
+    {"no blocks", {1, 0}},
+    {"blocks of 1 MiB", {1, 1 << 20}},
+    {"blocks of 512 KiB", {1, 512 << 10}},
+    {"blocks of 256 KiB", {1, 256 << 10}},
+};
+
+typedef struct {
+    nsd_device *device;
+    const nsd_gauge *gauge;
+    nsd_dslash_options options;
+    const candidate *candidates;
+    nsd_dslash *dslash;   /* the latest that was assembled: two would double the memory */
+    nsd_spinor *in, *out; /* for timing it, made on first use */
+    double seconds[2];    /* unplaced and placed, once measured */
+} tuner;
+
+static void drop_spinors(tuner *job)
+{
+    nsd_spinor_destroy(job->in);
+    nsd_spinor_destroy(job->out);
+    job->in = job->out = NULL;
+}
+
+static nsd_status time_applications(tuner *job, unsigned count, double *seconds)
+{
+    const double start = nsd_now();
+    for (unsigned i = 0; i < count; i++)
+        NSD_TRY(nsd_dslash_apply(job->dslash, job->out, job->in, false));
+    NSD_TRY(nsd_dslash_finish(job->dslash));
+    *seconds = (nsd_now() - start) / count;
+    return nsd_comm_max(job->gauge->geometry.comm, seconds, 1);
+}
+
+/* The time of one application, over about `window` seconds. */
+static nsd_status time_operator(tuner *job, double window, double *seconds)
+{
+    if (!job->in) {
+        NSD_TRY(nsd_spinor_create(job->dslash, NSD_ODD, &job->in));
+        NSD_TRY(nsd_spinor_randomize(job->in, 1));
+    }
+    if (!job->out)
+        NSD_TRY(nsd_spinor_create(job->dslash, NSD_EVEN, &job->out));
+    NSD_TRY(time_applications(job, 1, seconds));
+    NSD_TRY(time_applications(job, 1, seconds));
+    return time_applications(job, (unsigned)fmin(1 + window / *seconds, 1e4), seconds);
+}
+
+static nsd_status time_tuning(void *context, unsigned index, double *seconds)
+{
+    tuner *job = context;
+    NSD_TRY(nsd_dslash_build(job->dslash, job->candidates[index].tuning));
+    return time_operator(job, 0.02, seconds);
+}
+
+static nsd_status select_for(tuner *job, const char *what, nsd_selection selection,
+                             unsigned *choice)
+{
+    const nsd_dslash_options *options = &job->options;
+    const nsd_geometry *geometry = &job->gauge->geometry;
+    char key[256];
+    snprintf(key, sizeof key, "dslash %s: %s on %s, %zu bits, %u reals, layout %d, %u parts as %s",
+             what, nsd_extent_label(geometry->extent).chars, nsd_extent_label(geometry->grid).chars,
+             8 * nsd_real_bytes(options->precision), options->link_reals, options->layout,
+             options->partitions, nsd_extent_label(options->partition_grid).chars);
+    selection.size = sizeof selection;
+    selection.key = key;
+    selection.source = stencil_source;
+    selection.context = job;
+    selection.comm = geometry->comm;
+    return nsd_select(job->device, &selection, choice);
+}
+
+static bool worth_tuning(const tuner *job)
+{
+    return nsd_volume(job->gauge->geometry.local.extent) >= fewest_sites_to_tune;
+}
+
+/* Leaves a built operator with this placement in job->dslash. */
+static nsd_status prepare(tuner *job, nsd_placement placement)
+{
+    static const char *const stages[] = {[NSD_PLACE_OFF] = "unplaced",
+                                         [NSD_PLACE_SIDES] = "by side",
+                                         [NSD_PLACE_PARTITIONS] = "in partitions"};
+    if (job->dslash && job->dslash->info.placement == placement)
+        return NSD_OK;
+    drop_spinors(job);
+    nsd_dslash_destroy(job->dslash);
+    job->options.placement = placement;
+    NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->options, &job->dslash));
+
+    const char *names[CANDIDATES];
+    for (int i = 0; i < CANDIDATES; i++)
+        names[i] = job->candidates[i].name;
+    const nsd_selection tunings = {.count = CANDIDATES, .names = names, .time = time_tuning};
+    unsigned choice = 0;
+    if (worth_tuning(job))
+        NSD_TRY(select_for(job, stages[placement], tunings, &choice));
+    return nsd_dslash_build(job->dslash, job->candidates[choice].tuning);
+}
+
+/* Changing the placement uploads the links again, so each is measured just once, for long enough
+ * that a power limit shows. */
+static nsd_status time_placement(void *context, unsigned placed, double *seconds)
+{
+    tuner *job = context;
+    if (job->seconds[placed] == 0) {
+        NSD_TRY(prepare(job, placed ? NSD_PLACE_SIDES : NSD_PLACE_OFF));
+        NSD_TRY(time_operator(job, 0.3, seconds));
+        NSD_TRY(time_operator(job, 0.3, &job->seconds[placed]));
+    }
+    *seconds = job->seconds[placed];
+    return NSD_OK;
+}
+
+static nsd_status tune(tuner *job)
+{
+    static const char *const names[] = {"off", "sides"};
+    const nsd_selection placements = {.count = 2, .names = names, .time = time_placement};
+    if (job->options.placement != NSD_PLACE_AUTO)
+        return prepare(job, job->options.placement);
+    unsigned placed = 0;
+    if (worth_tuning(job))
+        NSD_TRY(select_for(job, "placement", placements, &placed));
+    return prepare(job, placed ? NSD_PLACE_SIDES : NSD_PLACE_OFF);
+}
+
+nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_options options,
+                           nsd_dslash **dslash)
+{
+    tuner job = {.device = device,
+                 .gauge = gauge,
+                 .options = options,
+                 .candidates =
+                     options.layout == NSD_LAYOUT_TILES ? tile_candidates : lane_candidates};
+    const nsd_status status = tune(&job);
+    drop_spinors(&job);
+    if (status == NSD_OK)
+        *dslash = job.dslash;
+    else
+        nsd_dslash_destroy(job.dslash);
+    return status;
+}

@@ -1,0 +1,180 @@
+#include "tests/lattice/plain_dslash.h"
+
+#include "host/runtime/system.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const double complex plain_gammas[4][4][4] = {
+    {[0][3] = I, [1][2] = I, [2][1] = -I, [3][0] = -I},
+    {[0][3] = -1, [1][2] = 1, [2][1] = 1, [3][0] = -1},
+    {[0][2] = I, [1][3] = -I, [2][0] = -I, [3][1] = I},
+    {[0][2] = 1, [1][3] = 1, [2][0] = 1, [3][1] = 1},
+};
+
+size_t plain_volume(const unsigned extent[4])
+{
+    return (size_t)extent[0] * extent[1] * extent[2] * extent[3];
+}
+
+void plain_coordinates(const unsigned extent[4], size_t site, unsigned at[4])
+{
+    for (int mu = 0; mu < 4; site /= extent[mu++])
+        at[mu] = (unsigned)(site % extent[mu]);
+}
+
+static size_t site_at(const unsigned extent[4], const unsigned at[4])
+{
+    return at[0] + extent[0] * (at[1] + extent[1] * (at[2] + (size_t)extent[2] * at[3]));
+}
+
+size_t plain_neighbour(const unsigned extent[4], size_t site, int mu, int step)
+{
+    unsigned at[4];
+    plain_coordinates(extent, site, at);
+    at[mu] = (unsigned)((int)(at[mu] + extent[mu]) + step) % extent[mu];
+    return site_at(extent, at);
+}
+
+static void *zeroed(size_t count, size_t size)
+{
+    void *memory = calloc(count + 1, size);
+    assert_that(memory, "out of memory");
+    return memory;
+}
+
+site_spinor *random_spinors(size_t sites, uint64_t seed)
+{
+    site_spinor *spinors = zeroed(sites, sizeof *spinors);
+    for (size_t i = 0; i < 12 * sites; i++)
+        spinors[i / 12][i / 3 % 4][i % 3] =
+            nsd_random_at(seed, 2 * i) + I * nsd_random_at(seed, 2 * i + 1);
+    return spinors;
+}
+
+site_links *links_of(const nsd_gauge *gauge)
+{
+    site_links *links = zeroed(plain_volume(nsd_gauge_get_info(gauge)->extent), sizeof *links);
+    assert_ok(nsd_gauge_copy_to(gauge, links, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+    return links;
+}
+
+nsd_gauge *random_gauge(const unsigned extent[4], uint64_t seed)
+{
+    nsd_lattice lattice = NSD_LATTICE_INIT;
+    nsd_gauge *gauge;
+    memcpy(lattice.extent, extent, sizeof lattice.extent);
+    assert_ok(nsd_gauge_create_random(&lattice, seed, &gauge));
+    return gauge;
+}
+
+double relative_difference(site_spinor *a, site_spinor *b, size_t sites)
+{
+    double difference = 0, size = 0;
+    for (size_t i = 0; i < 12 * sites; i++) {
+        const double complex one = a[i / 12][i / 3 % 4][i % 3], other = b[i / 12][i / 3 % 4][i % 3];
+        difference += pow(cabs(one - other), 2);
+        size += pow(cabs(other), 2);
+    }
+    return sqrt(difference / size);
+}
+
+typedef struct {
+    const unsigned *extent;
+    site_links *links;
+    site_spinor *in;
+    double time_factor;
+    double gamma_sign;
+} plain_operator;
+
+static void plain_site(const plain_operator *d, size_t site, site_spinor out)
+{
+    unsigned at[4];
+    plain_coordinates(d->extent, site, at);
+    for (int mu = 0; mu < 4; mu++) {
+        const size_t ahead = plain_neighbour(d->extent, site, mu, +1);
+        const size_t behind = plain_neighbour(d->extent, site, mu, -1);
+        const double forward = mu == 3 && at[3] == d->extent[3] - 1 ? d->time_factor : 1;
+        const double backward = mu == 3 && at[3] == 0 ? d->time_factor : 1;
+        for (int i = 0; i < 12 * 12; i++) {
+            const int s = i / 36, r = i / 9 % 4, a = i / 3 % 3, b = i % 3;
+            const double complex gamma = d->gamma_sign * plain_gammas[mu][s][r];
+            out[s][a] +=
+                forward * ((s == r) - gamma) * d->links[site][mu][a][b] * d->in[ahead][r][b] +
+                backward * ((s == r) + gamma) * conj(d->links[behind][mu][b][a]) *
+                    d->in[behind][r][b];
+        }
+    }
+}
+
+site_spinor *library_dslash(nsd_dslash *dslash, site_spinor *in, size_t sites, bool dagger)
+{
+    site_spinor *out = zeroed(sites, sizeof *out);
+    for (nsd_parity parity = NSD_EVEN; parity <= NSD_ODD; parity++) {
+        nsd_spinor *from, *to;
+        assert_ok(nsd_spinor_create(dslash, parity, &from));
+        assert_ok(nsd_spinor_create(dslash, !parity, &to));
+        /* A first application leaves other numbers in the halos, which must not be used again. */
+        assert_ok(nsd_spinor_upload(from, in, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+        assert_ok(nsd_dslash_apply(dslash, to, from, !dagger));
+        assert_ok(nsd_dslash_apply(dslash, to, from, dagger));
+        assert_ok(nsd_spinor_download(to, out, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+        nsd_spinor_destroy(from);
+        nsd_spinor_destroy(to);
+    }
+    return out;
+}
+
+static double error_in_box(nsd_dslash *dslash, const plain_operator *d, const nsd_box *box)
+{
+    const size_t sites = plain_volume(box->extent);
+    site_spinor *in = zeroed(sites, sizeof *in), *expected = zeroed(sites, sizeof *expected);
+    for (size_t local = 0; local < sites; local++) {
+        unsigned at[4];
+        plain_coordinates(box->extent, local, at);
+        for (int mu = 0; mu < 4; mu++)
+            at[mu] += box->origin[mu];
+        memcpy(in[local], d->in[site_at(d->extent, at)], sizeof *in);
+        plain_site(d, site_at(d->extent, at), expected[local]);
+    }
+    site_spinor *got = library_dslash(dslash, in, sites, d->gamma_sign < 0);
+    const double error = relative_difference(got, expected, sites);
+    free(in);
+    free(expected);
+    free(got);
+    return error;
+}
+
+nsd_dslash_info assert_matches_plain(nsd_device *device, const nsd_gauge *gauge,
+                                     const nsd_gauge *whole, nsd_dslash_options options)
+{
+    static const double factors[] = {
+        [NSD_PERIODIC] = 1, [NSD_ANTIPERIODIC] = -1, [NSD_DIRICHLET] = 0};
+    const nsd_gauge_info *field = nsd_gauge_get_info(gauge);
+    const double limit = options.precision == NSD_DOUBLE ? 1e-13 : 1e-5;
+    nsd_dslash *dslash;
+    options.size = sizeof options;
+    assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
+    plain_operator d = {field->extent, links_of(whole),
+                        random_spinors(plain_volume(field->extent), 5),
+                        factors[options.time_boundary], 1};
+    assert_below(error_in_box(dslash, &d, &field->local), limit);
+    d.gamma_sign = -1;
+    assert_below(error_in_box(dslash, &d, &field->local), limit);
+
+    const nsd_dslash_info used = *nsd_dslash_get_info(dslash);
+    free(d.links);
+    free(d.in);
+    nsd_dslash_destroy(dslash);
+    return used;
+}
+
+nsd_dslash_info assert_random_matches_plain(nsd_device *device, const unsigned extent[4],
+                                            nsd_dslash_options options)
+{
+    nsd_gauge *gauge = random_gauge(extent, 3);
+    const nsd_dslash_info used = assert_matches_plain(device, gauge, gauge, options);
+    nsd_gauge_destroy(gauge);
+    return used;
+}

@@ -1,0 +1,119 @@
+/* Placement by side, partitions and tuning change no result. */
+#include "host/lattice/operator.h"
+#include "host/runtime/counters.h"
+#include "host/runtime/device.h"
+#include "tests/lattice/plain_dslash.h"
+#include "tests/support/made_up_sides.h"
+
+static const unsigned extent[4] = {12, 6, 10, 6};
+
+static void sides_with_a_made_up_map(void **state)
+{
+    (void)state;
+    nsd_device *device = open_device_with_made_up_sides();
+    nsd_dslash_options options = {.placement = NSD_PLACE_SIDES, .link_reals = 18};
+    assert_int_equal(assert_random_matches_plain(device, extent, options).placement,
+                     NSD_PLACE_SIDES);
+    options = (nsd_dslash_options){.placement = NSD_PLACE_SIDES, .precision = NSD_DOUBLE};
+    assert_random_matches_plain(device, extent, options);
+    assert_random_matches_plain(device, (unsigned[]){2, 2, 2, 2}, options);
+    nsd_device_close(device);
+}
+
+static void without_sides_it_says_so_and_runs_unplaced(void **state)
+{
+    const nsd_sides_info *sides;
+    assert_ok(nsd_sides_find(*state, &sides));
+    const nsd_dslash_info used = assert_random_matches_plain(
+        *state, extent, (nsd_dslash_options){.placement = NSD_PLACE_SIDES});
+    assert_int_equal(used.placement, sides->found ? NSD_PLACE_SIDES : NSD_PLACE_OFF);
+    assert_ptr_equal(used.placement_note, sides->reason);
+}
+
+/* Halves of y, z and t are odd here. */
+static void assert_cuts_along_every_axis(nsd_device *device)
+{
+    if (device->info.compute_units < 2)
+        skip();
+    for (int axis = 0; axis < 4; axis++) {
+        nsd_dslash_options options = {.precision = NSD_DOUBLE,
+                                      .time_boundary = NSD_ANTIPERIODIC,
+                                      .placement = NSD_PLACE_PARTITIONS,
+                                      .partition_grid = {1, 1, 1, 1}};
+        options.partition_grid[axis] = 2;
+        const uint64_t before = nsd_count_total(NSD_COUNT_HALO_BYTES);
+        const nsd_dslash_info used = assert_random_matches_plain(device, extent, options);
+        /* Two partitions send two faces each, of half spinors on half of a slice's sites. */
+        assert_int_equal(used.halo_bytes, 4 * (plain_volume(extent) / extent[axis] / 2) * 96);
+        assert_int_equal(nsd_count_total(NSD_COUNT_HALO_BYTES) - before, 8 * used.halo_bytes);
+    }
+}
+
+static void partitions_along_every_axis(void **state)
+{
+    assert_cuts_along_every_axis(*state);
+}
+
+/* Software partitions can outnumber the cores, which allows cuts along all axes at once. */
+static void sixteen_software_partitions(void **state)
+{
+    (void)state;
+    nsd_device *device;
+    assert_ok(nsd_device_open(NULL, &device));
+    device->info.sub_devices = false;
+    device->info.compute_units = device->info.compute_units < 16 ? 16 : device->info.compute_units;
+    const nsd_dslash_options options = {.time_boundary = NSD_DIRICHLET,
+                                        .placement = NSD_PLACE_PARTITIONS,
+                                        .partitions = 16,
+                                        .partition_grid = {2, 2, 2, 2},
+                                        .layout = NSD_LAYOUT_TILES};
+    assert_random_matches_plain(device, extent, options);
+    assert_random_matches_plain(device, (unsigned[]){4, 2, 2, 2}, options);
+    nsd_device_close(device);
+}
+
+static void partitions_that_are_sides(void **state)
+{
+    if (nsd_device_get_info(*state)->compute_units < 2)
+        skip();
+    nsd_device *device = open_device_with_sides();
+    assert_random_matches_plain(
+        device, extent,
+        (nsd_dslash_options){.placement = NSD_PLACE_PARTITIONS, .layout = NSD_LAYOUT_TILES});
+    nsd_device_close(device);
+}
+
+static void blocks_visit_every_site(void **state)
+{
+    nsd_gauge *gauge = random_gauge((unsigned[]){6, 24, 30, 4}, 1);
+    nsd_dslash *dslash;
+    nsd_spinor *in, *out;
+    assert_ok(nsd_dslash_create(*state, gauge, NULL, &dslash));
+    assert_ok(nsd_spinor_create(dslash, NSD_ODD, &in));
+    assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
+    for (size_t bytes = 1; bytes < 1 << 20; bytes *= 4) {
+        double error;
+        assert_ok(nsd_dslash_build(dslash, (nsd_stencil_tuning){128, bytes}));
+        assert_ok(nsd_spinor_randomize(in, bytes));
+        assert_ok(nsd_dslash_apply(dslash, out, in, false));
+        assert_ok(nsd_dslash_check(out, gauge, bytes, &error, NULL));
+        assert_below(error, 1e-5);
+    }
+    nsd_spinor_destroy(in);
+    nsd_spinor_destroy(out);
+    nsd_dslash_destroy(dslash);
+    nsd_gauge_destroy(gauge);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sides_with_a_made_up_map),
+        cmocka_unit_test(without_sides_it_says_so_and_runs_unplaced),
+        cmocka_unit_test(partitions_along_every_axis),
+        cmocka_unit_test(sixteen_software_partitions),
+        cmocka_unit_test(partitions_that_are_sides),
+        cmocka_unit_test(blocks_visit_every_site),
+    };
+    return cmocka_run_group_tests(tests, open_test_device, close_test_device);
+}

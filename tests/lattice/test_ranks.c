@@ -1,0 +1,127 @@
+/* Real MPI ranks. A failed assertion ends the process, and so the job. */
+#include "host/lattice/operator.h"
+#include "host/runtime/device.h"
+#include "tests/lattice/plain_dslash.h"
+#include "tests/support/made_up_sides.h"
+
+#include <nearside/mpi.h>
+#include <nearside/partition.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+static nsd_comm *comm;
+static nsd_device *device;
+
+static nsd_gauge *shared_gauge(const unsigned extent[4], const unsigned grid[4])
+{
+    nsd_lattice lattice = {.size = sizeof lattice, .comm = comm};
+    nsd_gauge *gauge;
+    memcpy(lattice.extent, extent, sizeof lattice.extent);
+    memcpy(lattice.grid, grid, sizeof lattice.grid);
+    assert_ok(nsd_gauge_create_random(&lattice, 3, &gauge));
+    return gauge;
+}
+
+static void assert_grid(nsd_device *on, const unsigned extent[4], const unsigned grid[4],
+                        nsd_dslash_options options)
+{
+    nsd_gauge *gauge = shared_gauge(extent, grid), *whole = random_gauge(extent, 3);
+    options.precision = NSD_DOUBLE;
+    options.time_boundary = NSD_ANTIPERIODIC;
+    assert_matches_plain(on, gauge, whole, options);
+    nsd_gauge_destroy(gauge);
+    nsd_gauge_destroy(whole);
+}
+
+/* Local extents are 3 along a cut of y, z or t. */
+static void every_axis_and_pair_of_axes(void **state)
+{
+    (void)state;
+    const unsigned ranks = nsd_comm_size(comm);
+    for (int first = 0; first < 4; first++) {
+        for (int second = first; second < (ranks == 4 ? 4 : first + 1); second++) {
+            unsigned grid[4] = {1, 1, 1, 1}, extent[4];
+            grid[first] *= 2;
+            grid[second] *= ranks / 2;
+            for (int mu = 0; mu < 4; mu++)
+                extent[mu] = grid[mu] == 1 ? 6 : grid[mu] * (mu == 0 ? 6 : 3);
+            assert_grid(device, extent, grid, (nsd_dslash_options){0});
+        }
+    }
+}
+
+static void chosen_grids_and_thin_slices(void **state)
+{
+    (void)state;
+    const unsigned chosen[4] = {0}, ranks = nsd_comm_size(comm);
+    assert_grid(device, (unsigned[]){6, 6, 6, 6}, chosen, (nsd_dslash_options){0});
+    assert_grid(device, (unsigned[]){2, 2, 2, 2}, chosen, (nsd_dslash_options){0});
+    assert_grid(device, (unsigned[]){6, 4, 10, ranks}, (unsigned[]){1, 1, 1, ranks},
+                (nsd_dslash_options){0});
+}
+
+static void ranks_with_sides_and_with_partitions(void **state)
+{
+    (void)state;
+    const unsigned extent[4] = {6, 6, 6, 24}, grid[4] = {1, 1, 1, nsd_comm_size(comm)};
+    nsd_device *sided = open_device_with_sides();
+    assert_grid(sided, extent, grid, (nsd_dslash_options){.placement = NSD_PLACE_SIDES});
+    nsd_device_close(sided);
+
+    nsd_device *whole = nsd_device_root(device);
+    if (whole->info.compute_units < 2)
+        skip();
+    nsd_dslash_options options = {.placement = NSD_PLACE_PARTITIONS,
+                                  .partition_grid = {1, 1, 1, 2}};
+    assert_grid(whole, extent, grid, options);
+    memcpy(options.partition_grid, (unsigned[]){1, 2, 1, 1}, sizeof options.partition_grid);
+    assert_grid(whole, extent, grid, options);
+}
+
+static void one_ranks_failure_is_everyones(void **state)
+{
+    (void)state;
+    const nsd_dslash_options options = {.size = sizeof options, .precision = NSD_DOUBLE};
+    const bool unlucky = nsd_comm_rank(comm) == 1;
+    nsd_gauge *gauge = shared_gauge((unsigned[]){6, 6, 6, 12}, (unsigned[4]){0});
+    nsd_dslash *dslash;
+    nsd_spinor *in, *out;
+    device->info.fp64 = !unlucky;
+    assert_fails(nsd_dslash_create(device, gauge, &options, &dslash), NSD_UNSUPPORTED, "rank 1: ");
+    device->info.fp64 = true;
+
+    assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
+    assert_ok(nsd_spinor_create(dslash, NSD_ODD, &in));
+    assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
+    /* A launch that the device refuses, in the middle of a run. */
+    if (unlucky)
+        dslash->domains[0].stencil.group_size = 1 << 20;
+    for (int i = 0; i < 3; i++)
+        assert_ok(nsd_dslash_apply(dslash, out, in, false));
+    assert_fails(nsd_dslash_finish(dslash), NSD_UNSUPPORTED, "rank 1: a work-group");
+    nsd_spinor_destroy(in);
+    nsd_spinor_destroy(out);
+    nsd_dslash_destroy(dslash);
+    nsd_gauge_destroy(gauge);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_axis_and_pair_of_axes),
+        cmocka_unit_test(chosen_grids_and_thin_slices),
+        cmocka_unit_test(ranks_with_sides_and_with_partitions),
+        cmocka_unit_test(one_ranks_failure_is_everyones),
+    };
+    int provided;
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+    assert_ok(nsd_comm_from_mpi(MPI_COMM_WORLD, &comm));
+    assert_ok(nsd_device_open_for_rank(comm, NULL, &device));
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    nsd_device_close(device);
+    nsd_comm_destroy(comm);
+    MPI_Finalize();
+    return failures;
+}
