@@ -59,6 +59,7 @@ static void print_result(const cli_run *run, const bench_subject *dslash, const 
     table_row(&table, "error\t%.1e against the host reference, on %ju sites", job->error,
               (uintmax_t)job->sites_checked);
     table_row(&table, "norm2\t%.15g", job->norm2);
+    bench_tabulate_counters(&table, run, result, "");
     table_print(&table, stdout);
 }
 

@@ -1,6 +1,7 @@
 #include "bench/commands/lattice_options.h"
 
 #include "bench/commands/parse.h"
+#include "bench/experiments/harness.h"
 #include "host/lattice/geometry.h"
 
 #include <limits.h>
@@ -16,6 +17,7 @@ const cli_option cli_dslash_options[] = {
     {"partitions", "N", "split each rank's device into this many (default: 2)"},
     {"grid", "XxYxZxT", "ranks, or ranks times partitions, along each axis (default: chosen)"},
     {"layout", "auto|tiles|lanes", "the GPU's or the CPU's layout (default: by the device)"},
+    BENCH_COUNTERS_OPTION,
     {"quick", NULL, "time briefly: for checking the result rather than the speed"},
     {0},
 };
