@@ -8,6 +8,7 @@ static const bench_experiment *const experiments[] = {
     &dslash_experiment,
     &locality_experiment,
     &partition_experiment,
+    &schedule_experiment,
 };
 
 static nsd_status choose_experiments(const char *name, size_t *first, size_t *count)

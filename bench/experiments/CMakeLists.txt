@@ -13,6 +13,13 @@ target_sources(nearside-cli PRIVATE
   rows.c
   runner.c
   scaling.c
+  schedule/built.c
+  schedule/fit.c
+  schedule/microkernel.c
+  schedule/ordinary.c
+  schedule/rows.c
+  schedule/schedule.c
+  schedule/sweep.c
   side_reads.c
   stream.c
   tenants.c

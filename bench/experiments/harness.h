@@ -169,5 +169,6 @@ extern const bench_experiment bandwidth_experiment;
 extern const bench_experiment dslash_experiment;
 extern const bench_experiment locality_experiment;
 extern const bench_experiment partition_experiment;
+extern const bench_experiment schedule_experiment;
 
 #endif

@@ -97,8 +97,8 @@ static nsd_status explain_refusal(const nsd_device *device, cl_kernel kernel, si
     return nsd_opencl(code, "launch a kernel");
 }
 
-nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t groups,
-                              size_t group_size, const nsd_ordering *ordering)
+nsd_status nsd_enqueue_kernel_from(nsd_device *device, cl_kernel kernel, size_t first_item,
+                                   size_t groups, size_t group_size, const nsd_ordering *ordering)
 {
     NSD_REQUIRE(groups > 0 && group_size > 0 && groups <= SIZE_MAX / group_size, NSD_BAD_ARGUMENT,
                 "cannot launch %zu work-groups of %zu", groups, group_size);
@@ -107,12 +107,18 @@ nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t group
     prepare(&next, device, ordering);
     next.command.kernel = kernel;
     const cl_int code =
-        clEnqueueNDRangeKernel(next.command.queue, kernel, 1, NULL, &items, &group_size,
-                               next.wait_count, next.wait_list, next.event);
+        clEnqueueNDRangeKernel(next.command.queue, kernel, 1, first_item ? &first_item : NULL,
+                               &items, &group_size, next.wait_count, next.wait_list, next.event);
     if (code != CL_SUCCESS)
         return explain_refusal(device, kernel, group_size, code);
     announce(&next, NSD_COUNT_LAUNCHES, 1);
     return NSD_OK;
+}
+
+nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t groups,
+                              size_t group_size, const nsd_ordering *ordering)
+{
+    return nsd_enqueue_kernel_from(device, kernel, 0, groups, group_size, ordering);
 }
 
 nsd_status nsd_kernel_launch(nsd_device *device, cl_kernel kernel, size_t groups, size_t group_size)

@@ -32,6 +32,10 @@ typedef struct {
 nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t groups,
                               size_t group_size, const nsd_ordering *ordering);
 
+/* The same, with global ids that start at `first_item`. */
+nsd_status nsd_enqueue_kernel_from(nsd_device *device, cl_kernel kernel, size_t first_item,
+                                   size_t groups, size_t group_size, const nsd_ordering *ordering);
+
 /* These return at once: the host memory must stay until the copy is complete. */
 nsd_status nsd_enqueue_write(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
                              const void *from, const nsd_ordering *ordering);

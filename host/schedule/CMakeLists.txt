@@ -1,7 +1,13 @@
 target_sources(nearside PRIVATE
+  adapt.c
   choices.c
   job.c
+  predict.c
+  profile.c
   race.c
   select.c
   setting.c
-  slice.c)
+  slice.c
+  stopwatch.c
+  tuned.c
+  tuner.c)

@@ -141,6 +141,7 @@ void nsd_job_destroy(nsd_job *job)
 {
     if (!job)
         return;
+    nsd_adaptation_destroy(job->adaptation);
     for (nsd_form *form = job->forms, *next; form; form = next) {
         next = form->next;
         nsd_release_kernel(form->kernel);

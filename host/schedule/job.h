@@ -18,6 +18,7 @@ typedef struct nsd_form {
     cl_kernel kernel;
     size_t max_group_size;
     uint64_t args_version; /* of the job, when it last got them */
+    size_t largest_launch; /* in tasks */
     struct nsd_form *next;
 } nsd_form;
 
@@ -47,6 +48,8 @@ struct nsd_job {
     nsd_job_progress progress;
     bool in_flight;
     nsd_parking parking;
+    struct nsd_adaptation *adaptation; /* the selector's state, once it is used */
+    bool retunes;
 };
 
 static inline bool nsd_job_stalls(const nsd_job *job)
@@ -57,5 +60,8 @@ static inline bool nsd_job_stalls(const nsd_job *job)
 /* Builds the form if it is new. */
 nsd_status nsd_job_form(nsd_job *job, nsd_label options, nsd_form **form);
 nsd_status nsd_job_pass_args(const nsd_job *job, nsd_form *form);
+
+/* adapt.c. Accepts NULL. */
+void nsd_adaptation_destroy(struct nsd_adaptation *adaptation);
 
 #endif

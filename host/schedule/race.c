@@ -8,13 +8,14 @@ static const double margin_after[NSD_MOST_LAPS] = {INFINITY, 1.25, 1.10, 1.05, 1
 /* The default stays unless a gain is more than noise. */
 static const double least_gain = 1.01;
 
+void nsd_race_rule_out(nsd_runner *runner)
+{
+    *runner = (nsd_runner){.entered = true, .laps = 1, .seconds = {INFINITY}};
+}
+
 void nsd_race_record(nsd_race *race, unsigned candidate, double seconds)
 {
     nsd_runner *runner = &race->runners[candidate];
-    if (!isfinite(seconds)) {
-        *runner = (nsd_runner){.entered = true, .laps = 1, .seconds = {INFINITY}};
-        return;
-    }
     unsigned place = runner->laps++;
     for (; place > 0 && runner->seconds[place - 1] > seconds; place--)
         runner->seconds[place] = runner->seconds[place - 1];
@@ -33,7 +34,7 @@ unsigned nsd_race_leader(const nsd_race *race)
     unsigned leader = race->count;
     double best = INFINITY;
     for (unsigned i = 0; i < race->count; i++) {
-        const double seconds = nsd_race_seconds(race, i) / (i == 0 ? least_gain : 1);
+        const double seconds = nsd_race_seconds(race, i) / (i == race->favoured ? least_gain : 1);
         if (seconds < best) {
             best = seconds;
             leader = i;
@@ -46,7 +47,7 @@ unsigned nsd_race_next(const nsd_race *race)
 {
     const unsigned leader = nsd_race_leader(race);
     const double best = leader < race->count ? nsd_race_seconds(race, leader) : 0;
-    unsigned next = race->count, fewest_laps = race->laps;
+    unsigned next = race->count, fewest_laps = NSD_MOST_LAPS;
     for (unsigned i = 0; i < race->count; i++) {
         const nsd_runner *runner = &race->runners[i];
         if (!runner->entered || runner->laps >= fewest_laps)

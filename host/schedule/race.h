@@ -19,16 +19,16 @@ typedef struct {
 typedef struct {
     nsd_runner *runners;
     unsigned count;
-    unsigned laps; /* that the closest get, up to NSD_MOST_LAPS */
+    unsigned favoured; /* the default, which wins unless it is clearly beaten */
 } nsd_race;
 
 /* The candidate to measure next, or `count` when the race is decided. */
 unsigned nsd_race_next(const nsd_race *race);
 
-/* A time of INFINITY rules the candidate out. */
 void nsd_race_record(nsd_race *race, unsigned candidate, double seconds);
+void nsd_race_rule_out(nsd_runner *runner);
 
-/* The fastest so far, or `count` if none has a time. Candidate 0 wins unless clearly beaten. */
+/* The fastest so far, or `count` if none has a time. */
 unsigned nsd_race_leader(const nsd_race *race);
 
 /* The candidate's typical time, or INFINITY. */

@@ -45,7 +45,10 @@ static nsd_status run_race(const nsd_selection *wanted, nsd_race *race, nsd_answ
     for (unsigned next; (next = nsd_race_next(race)) < race->count;) {
         double seconds;
         NSD_TRY(time_candidate(wanted, next, &seconds));
-        nsd_race_record(race, next, seconds);
+        if (isfinite(seconds))
+            nsd_race_record(race, next, seconds);
+        else
+            nsd_race_rule_out(&race->runners[next]);
     }
     answer->candidate = nsd_race_leader(race);
     NSD_REQUIRE(answer->candidate < race->count, NSD_UNSUPPORTED, "no candidate can run: %s",
@@ -56,7 +59,7 @@ static nsd_status run_race(const nsd_selection *wanted, nsd_race *race, nsd_answ
 
 static nsd_status measure(const nsd_selection *wanted, nsd_answer *answer)
 {
-    nsd_race race = {calloc(wanted->count, sizeof *race.runners), wanted->count, NSD_MOST_LAPS};
+    nsd_race race = {calloc(wanted->count, sizeof *race.runners), wanted->count, 0};
     nsd_status status = race.runners ? NSD_OK : NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     status = nsd_comm_agree(wanted->comm, status);
     if (status == NSD_OK && race.runners)

@@ -91,7 +91,8 @@ static nsd_status enqueue(nsd_job *job, const nsd_slice *slice, size_t total)
     const nsd_tasks draws = {.count = nsd_divide_up(total, batch * group_size),
                              .group_size = group_size,
                              .groups_per_unit = nsd_groups_per_unit(schedule, group_size),
-                             .done = slice->done};
+                             .done = nsd_stopwatch_event(slice->watch)};
+    nsd_stopwatch_note_launch(slice->watch, total, &form->largest_launch);
     return nsd_enqueue_tasks(job->device, form->kernel, &draws);
 }
 
@@ -130,15 +131,16 @@ static nsd_status attend_to_parked(nsd_job *job, double *stuck_since)
     return job->progress.parked && options->serve ? options->serve(options->serve_context) : NSD_OK;
 }
 
-nsd_status nsd_run_until(nsd_job *job, const nsd_schedule *schedule, uint64_t end)
+nsd_status nsd_run_until(nsd_job *job, const nsd_schedule *schedule, uint64_t end,
+                         nsd_stopwatch *watch)
 {
     double stuck_since = 0;
     NSD_TRY(collect(job));
     while (job->progress.ended < end) {
         NSD_TRY(attend_to_parked(job, &stuck_since));
         const uint64_t begun = nsd_min(job->progress.begun, end);
-        NSD_TRY(
-            nsd_launch_slice(job, &(nsd_slice){.schedule = schedule, .new_tasks = end - begun}));
+        NSD_TRY(nsd_launch_slice(
+            job, &(nsd_slice){.schedule = schedule, .new_tasks = end - begun, .watch = watch}));
         NSD_TRY(collect(job));
     }
     return NSD_OK;
@@ -158,7 +160,7 @@ nsd_status nsd_job_run_as(nsd_job *job, uint64_t count, const nsd_schedule *sche
     nsd_schedule taken;
     NSD_TRY(nsd_take_schedule(schedule, &taken));
     NSD_TRY(nsd_job_begin(job, count));
-    return nsd_run_until(job, &taken, count);
+    return nsd_run_until(job, &taken, count, NULL);
 }
 
 nsd_status nsd_job_advance(nsd_job *job, const nsd_schedule *schedule, uint64_t new_tasks)

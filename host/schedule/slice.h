@@ -3,12 +3,13 @@
 #define NSD_SCHEDULE_SLICE_H
 
 #include "host/schedule/job.h"
+#include "host/schedule/stopwatch.h"
 
 typedef struct {
     const nsd_schedule *schedule; /* filled in, as by nsd_take_schedule() */
     uint64_t new_tasks;           /* at most */
     const nsd_buffer *profile;    /* if set, a plain launch records into it */
-    cl_event *done;               /* optional; stays NULL if there was nothing to launch */
+    nsd_stopwatch *watch;         /* optional, and running */
 } nsd_slice;
 
 /* Builds the form that the slice needs, so that a timed launch does not. */
@@ -17,6 +18,7 @@ nsd_status nsd_slice_form(nsd_job *job, const nsd_slice *slice, nsd_form **form)
 nsd_status nsd_launch_slice(nsd_job *job, const nsd_slice *slice);
 
 /* Goes on until tasks 0 to `end` - 1 have ended or, if they cannot stall, are enqueued. */
-nsd_status nsd_run_until(nsd_job *job, const nsd_schedule *schedule, uint64_t end);
+nsd_status nsd_run_until(nsd_job *job, const nsd_schedule *schedule, uint64_t end,
+                         nsd_stopwatch *watch);
 
 #endif

@@ -73,11 +73,50 @@ void nsd_job_destroy(nsd_job *job);
 nsd_status nsd_job_set_arg(nsd_job *job, unsigned index, size_t bytes, const void *value);
 nsd_status nsd_job_set_buffer(nsd_job *job, unsigned index, const nsd_buffer *buffer);
 
-/* Runs tasks 0 to `count` - 1 to their end. Returns at once if the kernel cannot stall, and
- * otherwise when all have ended; tasks that stay stalled are NSD_DEVICE_ERROR. */
+/* Runs tasks 0 to `count` - 1 under one schedule; NULL is the plain launch. Returns at once if the
+ * kernel cannot stall, and otherwise when all have ended; tasks that stay stalled are
+ * NSD_DEVICE_ERROR. */
 nsd_status nsd_job_run_as(nsd_job *job, uint64_t count, const nsd_schedule *schedule);
 
-/* The same, one launch at a time. No step is repeated, even if the schedule changes:
+/* The same under the selector, which profiles, predicts, checks and remembers a schedule for each
+ * power of two of `count`. It waits for the launches that it measures: about the first dozen. */
+nsd_status nsd_job_run(nsd_job *job, uint64_t count);
+
+/* Makes the selector start over, and ignore what earlier processes chose. */
+void nsd_job_retune(nsd_job *job);
+
+typedef enum {
+    NSD_UNPROFILED = 0,
+    NSD_CHECKING = 1, /* launches take turns among the prediction and its rivals */
+    NSD_SETTLED = 2
+} nsd_tuning_stage;
+
+/* What the profiling window showed. Each is NaN where it could not be measured. */
+typedef enum {
+    NSD_REUSE = 0,       /* share of steps on a cache line that their task has used before */
+    NSD_SHARING = 1,     /* share of steps on a line that the next task uses too */
+    NSD_SCATTER = 2,     /* share of steps on a line that is neither, nor follows the last one */
+    NSD_STALL_SHARE = 3, /* stalls over stalls and steps; a long wait is one stall */
+    NSD_SPREAD = 4,      /* deviation of the tasks' numbers of steps, over their mean */
+    NSD_STEP_CYCLES = 5, /* a compute unit's cycles for each step */
+    NSD_STEP_MISSES = 6  /* cache misses for each step, from PAPI, on a CPU */
+} nsd_feature;
+
+/* The selector's state for the size of the latest nsd_job_run(). */
+typedef struct {
+    nsd_tuning_stage stage;
+    const nsd_schedule *leader;    /* the best so far */
+    unsigned profiles;             /* that the job has taken; the rest is of the latest */
+    const nsd_schedule *predicted; /* NULL if the launch was shorter than the window */
+    uint64_t window_tasks;
+    double window_seconds;
+} nsd_job_tuning;
+
+/* NULL before the first nsd_job_run(). */
+const nsd_job_tuning *nsd_job_get_tuning(const nsd_job *job);
+double nsd_job_feature(const nsd_job *job, nsd_feature feature);
+
+/* A run one launch at a time. No step is repeated, even if the schedule changes:
  *
  *     nsd_job_begin(job, count);
  *     while (progress->ended < count)
@@ -95,6 +134,36 @@ nsd_status nsd_job_begin(nsd_job *job, uint64_t count);
 /* Launches the parked tasks and up to `new_tasks` more, and returns at once. */
 nsd_status nsd_job_advance(nsd_job *job, const nsd_schedule *schedule, uint64_t new_tasks);
 nsd_status nsd_job_wait(nsd_job *job, const nsd_job_progress **progress);
+
+/* An ordinary one-dimensional kernel, whose work-group size and residency are tuned over successive
+ * launches. Its result must not depend on either: it uses no id but get_global_id(0). */
+typedef struct nsd_tuned nsd_tuned;
+
+typedef struct {
+    size_t size;
+    const char *build_options;
+    const nsd_comm *comm; /* ranks that must agree, for which create and launch are collective */
+    bool strides; /* it loops over its items by get_global_size(0), so any size covers them */
+} nsd_tuned_options;
+
+#define NSD_TUNED_OPTIONS_INIT                                                                     \
+    {                                                                                              \
+        .size = sizeof(nsd_tuned_options)                                                          \
+    }
+
+nsd_status nsd_tuned_create(nsd_device *device, const char *source, const char *name,
+                            const nsd_tuned_options *options, nsd_tuned **tuned);
+void nsd_tuned_destroy(nsd_tuned *tuned);
+
+/* For clSetKernelArg(); not retained for the caller. */
+cl_kernel nsd_tuned_kernel(const nsd_tuned *tuned);
+
+/* Runs each of `items`, which may be any number, once. Waits only while it is still measuring. */
+nsd_status nsd_tuned_launch(nsd_tuned *tuned, size_t items);
+
+/* For the size of the latest launch: "256" is a group size, and "128@16" has 16 resident warps.
+ * NULL until it is settled. */
+const char *nsd_tuned_choice(const nsd_tuned *tuned);
 
 NSD_END_DECLS
 

@@ -1,0 +1,262 @@
+/* The rows of `bench schedule`. */
+#include "bench/commands/output.h"
+#include "bench/commands/table.h"
+#include "bench/experiments/schedule/suite.h"
+#include "host/schedule/setting.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A prediction is right if it is this close to the best rung. */
+static const double close_enough = 1.05;
+
+/* Sets of kernels, by kind. */
+enum {
+    FITTED = 1 << MICRO_BUILT | 1 << MICRO_ORDINARY,
+    HELD_OUT = 1 << MICRO_HELD_OUT,
+    ORDINARY = 1 << MICRO_ORDINARY | HELD_OUT,
+    EVERY = FITTED | HELD_OUT
+};
+
+static bool is_among(const suite_entry *entry, unsigned kinds)
+{
+    return kinds >> entry->kernel->kind & 1;
+}
+
+static nsd_label row_name(const char *first, const char *second)
+{
+    nsd_label name;
+    snprintf(name.chars, sizeof name.chars, "schedule/%.30s%.24s", first, second);
+    return name;
+}
+
+static json_t *sweep_of(const suite *all, const suite_entry *entry)
+{
+    json_t *times = json_object();
+    for (unsigned i = 0; i < all->setting_count; i++)
+        json_set_figure(times, entry->swept[i].name, entry->swept[i].seconds,
+                        entry->swept[i].reason);
+    return times;
+}
+
+static json_t *features_of(const window_trial *trial)
+{
+    json_t *features = json_object();
+    for (nsd_feature i = 0; (unsigned)i < NSD_FEATURES; i++)
+        json_set_figure(features, nsd_feature_name(i), trial->features[i],
+                        i == NSD_STEP_MISSES ? "PAPI counts no cache misses of this device"
+                                             : "the window gave no sample of it");
+    return features;
+}
+
+/* The first wrong output of any setting, in the sweep or the final. */
+static const char *failure_of(const suite *all, const suite_entry *entry)
+{
+    for (unsigned i = 0; i < all->setting_count + FINALISTS; i++) {
+        const bench_subject *subject =
+            i < FINALISTS ? &entry->finals[i] : &entry->swept[i - FINALISTS];
+        if (subject->wrong)
+            return subject->reason;
+    }
+    return NULL;
+}
+
+static void add_kernel_row(const suite *all, const suite_entry *entry)
+{
+    static const char *const kinds[] = {"built", "ordinary", "held-out"};
+    const window_trial *trial = &entry->windows[SUITE_DEFAULT_WINDOW];
+    const bench_subject *finals = entry->finals;
+    json_t *row = bench_add_row(all->session, row_name("kernel/", entry->kernel->name).chars,
+                                bench_microseconds, &finals[FINAL_ADAPTIVE], &finals[NSD_PLAIN]);
+    json_t *policies = json_object();
+    for (unsigned i = 0; i <= FINAL_ORACLE; i++)
+        json_set_figure(policies, i < FINAL_ORACLE ? nsd_policy_name((nsd_policy)i) : "oracle",
+                        finals[i].seconds, finals[i].reason);
+    json_object_update_new(row, json_pack("{s:s, s:s, s:I, s:s, s:s, s:s, s:o, s:o, s:o}", "kernel",
+                                          entry->kernel->name, "kind", kinds[entry->kernel->kind],
+                                          "tasks", (json_int_t)entry->test.tasks, "predicted",
+                                          entry->swept[trial->predicted].name, "chosen",
+                                          entry->chosen.chars, "oracle", finals[FINAL_ORACLE].name,
+                                          "policy_seconds", policies, "setting_seconds",
+                                          sweep_of(all, entry), "features", features_of(trial)));
+    const char *failure = failure_of(all, entry);
+    if (failure)
+        json_object_update_new(row, json_pack("{s:s, s:b}", "failure", failure, "verified", false));
+}
+
+/* The oracle is the sweep's best setting, or any fixed one that proves faster in the final. */
+static const bench_subject *baseline_of(const suite_entry *entry, unsigned finalist)
+{
+    const bench_subject *baseline = &entry->finals[finalist];
+    for (unsigned i = 0; finalist == FINAL_ORACLE && i < FINAL_ORACLE; i++)
+        if (entry->finals[i].seconds < baseline->seconds)
+            baseline = &entry->finals[i];
+    return baseline;
+}
+
+static double speedup(const suite_entry *entry, unsigned finalist)
+{
+    return baseline_of(entry, finalist)->seconds / entry->finals[FINAL_ADAPTIVE].seconds;
+}
+
+static bench_row ratio_row(const char *name, const char *baseline_name)
+{
+    return (bench_row){.name = name,
+                       .reason = "none of its kernels was run",
+                       .unit = "x",
+                       .higher_is_better = true,
+                       .baseline_name = baseline_name,
+                       .baseline_value = 1,
+                       .verified = true};
+}
+
+static bench_row mean_speedup(const suite *all, unsigned finalist, unsigned kinds)
+{
+    bench_row row =
+        ratio_row(NULL, finalist == FINAL_ORACLE ? "each kernel's best setting"
+                                                 : all->entries[0].finals[finalist].name);
+    double log_sum = 0, squares = 0, count = 0;
+    for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++) {
+        if (!is_among(entry, kinds))
+            continue;
+        const bench_subject *own = &entry->finals[FINAL_ADAPTIVE];
+        const bench_subject *baseline = baseline_of(entry, finalist);
+        log_sum += log(speedup(entry, finalist));
+        squares += own->spread * own->spread + baseline->spread * baseline->spread;
+        row.verified &= own->verified && baseline->verified;
+        count++;
+    }
+    row.value = count > 0 ? exp(log_sum / count) : NAN;
+    row.spread = sqrt(squares) / count;
+    return row;
+}
+
+static void add_means(const suite *all, const char *prefix, unsigned kinds)
+{
+    unsigned best = NSD_LRR;
+    for (unsigned policy = NSD_GTO; policy <= NSD_TWO_LEVEL; policy++)
+        if (mean_speedup(all, policy, kinds).value < mean_speedup(all, best, kinds).value)
+            best = policy;
+    const struct {
+        const char *name;
+        unsigned finalist;
+    } baselines[] = {
+        {"lrr", NSD_LRR}, {"plain", NSD_PLAIN}, {"oracle", FINAL_ORACLE}, {"best-policy", best}};
+    for (size_t i = 0; i < NSD_COUNT_OF(baselines); i++) {
+        const nsd_label name = row_name(prefix, baselines[i].name);
+        bench_row row = mean_speedup(all, baselines[i].finalist, kinds);
+        row.name = name.chars;
+        bench_add_derived(all->session, &row);
+    }
+}
+
+static void add_worst_kernel(const suite *all)
+{
+    const suite_entry *worst = all->entries;
+    for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++)
+        if (speedup(entry, NSD_PLAIN) < speedup(worst, NSD_PLAIN))
+            worst = entry;
+    json_t *row = bench_add_speedup(all->session, "schedule/worst-vs-plain",
+                                    &worst->finals[FINAL_ADAPTIVE], &worst->finals[NSD_PLAIN]);
+    json_object_set_new(row, "kernel", json_string(worst->kernel->name));
+}
+
+/* How a rule does alone, with no check on later launches. Without `rule`, the built-in one. */
+static json_t *add_prediction(const suite *all, const char *name, const nsd_rule *rule,
+                              unsigned window, unsigned kinds)
+{
+    bench_row row = ratio_row(name, "each kernel's best candidate");
+    double log_regret = 0, count = 0, right = 0, cost = 0, share = 0;
+    for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++) {
+        const window_trial *trial = &entry->windows[window];
+        if (!is_among(entry, kinds))
+            continue;
+        const unsigned rung =
+            rule ? nsd_predict(rule, all->ladder->plain, trial->features) : trial->predicted;
+        log_regret += log(suite_regret(all, entry, rung));
+        right += suite_regret(all, entry, rung) <= close_enough;
+        cost += trial->first_launch_seconds / entry->swept[trial->predicted].seconds - 1;
+        share += trial->window_share;
+        row.verified &= entry->swept[rung].verified;
+        row.spread = fmax(row.spread, entry->swept[rung].spread);
+        count++;
+    }
+    row.value = count > 0 ? exp(-log_regret / count) : NAN;
+    json_t *result = bench_add_derived(all->session, &row);
+    json_object_set_new(result, "window_cycles", json_integer(suite_window_cycles[window]));
+    json_set_figure(result, "accuracy", right / count, row.reason);
+    json_set_figure(result, "extra_launches", cost / count, row.reason);
+    json_set_figure(result, "window_share", share / count, row.reason);
+    return result;
+}
+
+/* "reuse > 0.5: gto-8@16; else plain". The caller frees it. */
+static char *describe_rule(const suite *all, const nsd_rule *rule)
+{
+    nsd_text text = {0};
+    for (const nsd_clause *clause = rule->clauses; clause < rule->clauses + rule->count; clause++)
+        nsd_text_printf(&text, "%s %c %.2g: %s; ", nsd_feature_name(clause->feature),
+                        clause->above ? '>' : '<', clause->threshold,
+                        nsd_schedule_label(&all->ladder->rungs[clause->rung]).chars);
+    nsd_text_printf(&text, "else plain");
+    return text.chars;
+}
+
+static void add_rule(const suite *all, const char *name, const nsd_rule *rule, unsigned kinds)
+{
+    char *text = describe_rule(all, rule);
+    json_t *row = add_prediction(all, name, rule, SUITE_DEFAULT_WINDOW, kinds);
+    json_object_set_new(row, "rule", json_string(text));
+    free(text);
+}
+
+void suite_add_rows(const suite *all)
+{
+    for (unsigned i = 0; i < all->count; i++)
+        add_kernel_row(all, &all->entries[i]);
+    add_means(all, "adaptive-vs-", EVERY);
+    add_worst_kernel(all);
+    add_means(all, "ordinary-vs-", ORDINARY);
+
+    const nsd_rule refitted = suite_fit_rule(all);
+    add_rule(all, "schedule/rule/fitted-kernels", &all->ladder->rule, FITTED);
+    add_rule(all, "schedule/rule/held-out", &all->ladder->rule, HELD_OUT);
+    add_rule(all, "schedule/refit/fitted-kernels", &refitted, FITTED);
+    add_rule(all, "schedule/refit/held-out", &refitted, HELD_OUT);
+    for (unsigned window = 0; window < SUITE_WINDOWS; window++) {
+        char name[64];
+        snprintf(name, sizeof name, "schedule/window/%uk", suite_window_cycles[window] / 1000);
+        add_prediction(all, name, NULL, window, EVERY);
+    }
+}
+
+static void print_rule(const suite *all, const char *title, const nsd_rule *rule)
+{
+    char *text = describe_rule(all, rule);
+    printf("%s %s\n", title, text ? text : "");
+    free(text);
+}
+
+void suite_print_table(const suite *all)
+{
+    cli_table table = {0};
+    const bench_subject *heads = all->entries[0].finals;
+    table_row(&table, "us a launch\t%s\t%s\t%s\t%s\tadaptive\toracle\tpredicted\tchosen\tbest",
+              heads[NSD_PLAIN].name, heads[NSD_LRR].name, heads[NSD_GTO].name,
+              heads[NSD_TWO_LEVEL].name);
+    for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++) {
+        const bench_subject *times = entry->finals, *oracle = baseline_of(entry, FINAL_ORACLE);
+        table_row(&table, "%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%s\t%s\t%s", entry->kernel->name,
+                  1e6 * times[NSD_PLAIN].seconds, 1e6 * times[NSD_LRR].seconds,
+                  1e6 * times[NSD_GTO].seconds, 1e6 * times[NSD_TWO_LEVEL].seconds,
+                  1e6 * times[FINAL_ADAPTIVE].seconds, 1e6 * oracle->seconds,
+                  entry->swept[entry->windows[SUITE_DEFAULT_WINDOW].predicted].name,
+                  entry->chosen.chars, oracle->name);
+    }
+    putchar('\n');
+    table_print(&table, stdout);
+    const nsd_rule refitted = suite_fit_rule(all);
+    print_rule(all, "\nrule: ", &all->ladder->rule);
+    print_rule(all, "refit:", &refitted);
+}

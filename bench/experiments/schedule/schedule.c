@@ -1,0 +1,125 @@
+/* The selector against fixed policies, the plain launch and an oracle. */
+#include "bench/experiments/schedule/suite.h"
+#include "partition/comm.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static nsd_label kernel_row_name(const microkernel *kernel)
+{
+    nsd_label name;
+    snprintf(name.chars, sizeof name.chars, "schedule/kernel/%s", kernel->name);
+    return name;
+}
+
+/* The other rows are over whichever kernels run. */
+static bool wants_summary(const bench_session *session)
+{
+    static const char *const names[] = {"schedule/adaptive-vs-lrr",
+                                        "schedule/adaptive-vs-plain",
+                                        "schedule/adaptive-vs-oracle",
+                                        "schedule/adaptive-vs-best-policy",
+                                        "schedule/worst-vs-plain",
+                                        "schedule/ordinary-vs-",
+                                        "schedule/rule/held-out",
+                                        "schedule/refit/held-out",
+                                        "schedule/window/"};
+    bool wanted = false;
+    for (size_t i = 0; i < NSD_COUNT_OF(names); i++)
+        wanted |= bench_wants(session, names[i]);
+    return wanted;
+}
+
+/* A quick run is mostly compiling, so it takes one kernel of each kind unless it is told which. */
+static bool wants_kernel(const bench_session *session, const microkernel *kernel)
+{
+    if (!wants_summary(session))
+        return bench_wants(session, kernel_row_name(kernel).chars);
+    return !session->quick || kernel == &micro_pointer_chase || kernel == &micro_spmv ||
+           kernel == &micro_hash_probe;
+}
+
+static nsd_status set_up(const bench_session *session, suite_entry *entry)
+{
+    const cli_run *run = session->run;
+    NSD_TRY(micro_create(run->device, entry->kernel, session->quick, &entry->test));
+    return micro_create_job(&entry->test, run->comm, 0, &entry->job);
+}
+
+static void release(suite_entry *entry)
+{
+    nsd_job_destroy(entry->job);
+    entry->job = NULL;
+    micro_destroy(&entry->test);
+}
+
+static nsd_status survey(suite *all, const microkernel *kernel)
+{
+    suite_entry *entry = &all->entries[all->count];
+    *entry = (suite_entry){.kernel = kernel};
+    NSD_TRY(bench_admit(all->session, &entry->set_up, set_up(all->session, entry)));
+    if (entry->set_up.skipped) {
+        bench_add_row(all->session, kernel_row_name(kernel).chars, bench_microseconds,
+                      &entry->set_up, NULL);
+        release(entry);
+        return NSD_OK;
+    }
+    all->count++;
+    NSD_TRY(suite_sweep(all, entry));
+    return suite_try_windows(all, entry);
+}
+
+static nsd_status run_suite(suite *all)
+{
+    const cli_run *run = all->session->run;
+    nsd_device_type type = nsd_device_get_info(run->device)->type;
+    NSD_TRY(nsd_comm_broadcast(run->comm, 0, &type, sizeof type));
+    all->ladder = nsd_ladder_for(type);
+    suite_list_settings(all);
+    for (unsigned i = 0; i < MICROKERNELS; i++)
+        if (wants_kernel(all->session, microkernels[i]))
+            NSD_TRY(survey(all, microkernels[i]));
+    if (all->count == 0)
+        return NSD_OK;
+    suite_choose_fixed_settings(all);
+    for (unsigned i = 0; i < all->count; i++)
+        NSD_TRY(suite_run_final(all, &all->entries[i]));
+    suite_add_rows(all);
+    if (cli_prints_text(run))
+        suite_print_table(all);
+    return NSD_OK;
+}
+
+static nsd_status run_schedule(bench_session *session)
+{
+    suite *all = calloc(1, sizeof *all);
+    NSD_REQUIRE_MEMORY(all);
+    all->session = session;
+    const nsd_status status = run_suite(all);
+    for (unsigned i = 0; i < MICROKERNELS; i++)
+        release(&all->entries[i]);
+    free(all);
+    return status;
+}
+
+static const bench_plot plots[] = {
+    {.title = "The selector over the plain launch, profiling included",
+     .rows = "schedule/kernel/",
+     .x = "kernel",
+     .y = "ratio",
+     .y_label = "times as fast"},
+    {.title = "The selector over each baseline, geometric mean",
+     .rows = "schedule/adaptive-vs-",
+     .y_label = "times as fast"},
+    {.title = "Cost of the profiling window",
+     .kind = BENCH_LINES,
+     .rows = "schedule/window/",
+     .x = "window_cycles",
+     .x_label = "window, cycles",
+     .y = "extra_launches",
+     .y_label = "launches",
+     .log_x = true},
+    {0},
+};
+
+const bench_experiment schedule_experiment = {"schedule", plots, run_schedule};

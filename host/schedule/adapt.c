@@ -1,0 +1,142 @@
+/* A job under the selector: joins its window, the rule and the tuner. */
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+#include "host/schedule/predict.h"
+#include "host/schedule/setting.h"
+#include "host/schedule/slice.h"
+#include "partition/comm.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct nsd_adaptation {
+    const nsd_ladder *ladder;
+    nsd_label labels[NSD_MOST_RUNGS];
+    const char *names[NSD_MOST_RUNGS];
+    nsd_tuner tuner;
+    nsd_buffer *record;
+    nsd_window window;
+    nsd_job_tuning shown;
+} nsd_adaptation;
+
+static nsd_status run_rung(void *context, unsigned rung, uint64_t end, nsd_stopwatch *watch)
+{
+    nsd_job *job = context;
+    const nsd_schedule *schedule = &job->adaptation->ladder->rungs[rung];
+    NSD_TRY(nsd_stopwatch_start(job->device, nsd_job_stalls(job), watch));
+    NSD_TRY(nsd_run_until(job, schedule, end, watch));
+    return nsd_stopwatch_stop(job->device, watch);
+}
+
+/* Rank 0's prediction holds for all. */
+static nsd_status profile(void *context, unsigned *predicted)
+{
+    nsd_job *job = context;
+    nsd_adaptation *own = job->adaptation;
+    const nsd_ladder *ladder = own->ladder;
+    const nsd_comm *comm = job->options.comm;
+    NSD_TRY(nsd_comm_agree(comm, nsd_profile_window(job, &own->record, &own->window)));
+    if (own->window.filled)
+        *predicted = nsd_predict(&ladder->rule, ladder->plain, own->window.features);
+    NSD_TRY(nsd_comm_broadcast(comm, 0, predicted, sizeof *predicted));
+
+    own->shown.profiles++;
+    own->shown.predicted = *predicted < ladder->count ? &ladder->rungs[*predicted] : NULL;
+    own->shown.window_tasks = own->window.tasks;
+    own->shown.window_seconds = own->window.seconds;
+    const bool changes = own->shown.predicted && *predicted != ladder->plain;
+    return changes && job->options.restart ? nsd_job_begin(job, job->count) : NSD_OK;
+}
+
+static nsd_status key_of(const nsd_job *job, nsd_choice_key *key)
+{
+    const nsd_job_options *options = &job->options;
+    char settings[128];
+    snprintf(settings, sizeof settings, "%zu %zu %u %zu", options->group_size, options->state_bytes,
+             options->patience, options->most_parked);
+    NSD_TRY(nsd_choice_key_begin(job->device, options->comm, job->source, key));
+    nsd_choice_key_add(key, job->name);
+    nsd_choice_key_add(key, job->build_options);
+    nsd_choice_key_add(key, settings);
+    return NSD_OK;
+}
+
+static nsd_status create_adaptation(nsd_job *job, const nsd_ladder *ladder, uint64_t wave)
+{
+    nsd_choice_key key;
+    NSD_TRY(key_of(job, &key));
+    nsd_adaptation *own = job->adaptation = calloc(1, sizeof *own);
+    NSD_REQUIRE_MEMORY(own);
+    own->ladder = ladder;
+    for (unsigned i = 0; i < ladder->count; i++) {
+        own->labels[i] = nsd_schedule_label(&ladder->rungs[i]);
+        own->names[i] = own->labels[i].chars;
+    }
+    own->tuner = (nsd_tuner){.question = {key, job->options.comm, own->names, ladder->count},
+                             .plain = ladder->plain,
+                             .wave = wave,
+                             .context = job,
+                             .run = run_rung,
+                             .profile = profile,
+                             .retunes = job->retunes};
+    return NSD_OK;
+}
+
+/* Ranks must make the same launches, so all go by rank 0's device. */
+static nsd_status adopt(nsd_job *job)
+{
+    struct {
+        uint64_t type, wave;
+    } first = {job->device->info.type, nsd_wave_of(job->device)};
+    const nsd_comm *comm = job->options.comm;
+    NSD_TRY(nsd_comm_broadcast(comm, 0, &first, sizeof first));
+    const nsd_ladder *ladder = nsd_ladder_for((nsd_device_type)first.type);
+    return nsd_comm_agree(comm, create_adaptation(job, ladder, first.wave));
+}
+
+nsd_status nsd_job_run(nsd_job *job, uint64_t count)
+{
+    NSD_TRY(nsd_job_begin(job, count));
+    if (!job->adaptation)
+        NSD_TRY(adopt(job));
+    nsd_adaptation *own = job->adaptation;
+    const nsd_status status = nsd_tuner_launch(&own->tuner, count);
+    own->shown.stage = nsd_tuner_stage(&own->tuner);
+    own->shown.leader = &own->ladder->rungs[nsd_tuner_leader(&own->tuner)];
+    return status;
+}
+
+void nsd_job_retune(nsd_job *job)
+{
+    if (!job)
+        return;
+    job->retunes = true;
+    if (job->adaptation) {
+        nsd_tuner_clear(&job->adaptation->tuner);
+        job->adaptation->tuner.retunes = true;
+        job->adaptation->shown.stage = NSD_UNPROFILED;
+    }
+}
+
+const nsd_job_tuning *nsd_job_get_tuning(const nsd_job *job)
+{
+    return job && job->adaptation ? &job->adaptation->shown : NULL;
+}
+
+double nsd_job_feature(const nsd_job *job, nsd_feature feature)
+{
+    const nsd_job_tuning *tuning = nsd_job_get_tuning(job);
+    if (!tuning || tuning->profiles == 0 || (unsigned)feature >= NSD_FEATURES)
+        return NAN;
+    return job->adaptation->window.features[feature];
+}
+
+void nsd_adaptation_destroy(nsd_adaptation *adaptation)
+{
+    if (!adaptation)
+        return;
+    nsd_tuner_clear(&adaptation->tuner);
+    nsd_buffer_destroy(adaptation->record);
+    free(adaptation);
+}

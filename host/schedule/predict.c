@@ -1,0 +1,45 @@
+/* `nearside bench schedule` fits each rule afresh, as its row schedule/rule, and scores this one.
+ */
+#include "host/schedule/predict.h"
+
+#define RUNG(policy, slots, active, warps)                                                         \
+    {                                                                                              \
+        sizeof(nsd_schedule), policy, slots, active, warps, 0, 0                                   \
+    }
+#define PLAIN                                                                                      \
+    {                                                                                              \
+        sizeof(nsd_schedule), NSD_PLAIN, 1, 1, 0, 0, 1                                             \
+    }
+
+static const nsd_ladder gpu_ladder = {
+    .count = 7,
+    .plain = 4,
+    .rungs = {RUNG(NSD_GTO, 8, 1, 4), RUNG(NSD_GTO, 8, 1, 8), RUNG(NSD_GTO, 8, 1, 16),
+              RUNG(NSD_GTO, 8, 1, 32), PLAIN, RUNG(NSD_TWO_LEVEL, 8, 2, 0), RUNG(NSD_LRR, 4, 4, 0)},
+    .rule = {1, {{NSD_REUSE, true, 0.5, 2}}}};
+
+static const nsd_ladder cpu_ladder = {
+    .count = 6,
+    .plain = 0,
+    .rungs = {PLAIN, RUNG(NSD_GTO, 8, 1, 0), RUNG(NSD_TWO_LEVEL, 8, 2, 0),
+              RUNG(NSD_TWO_LEVEL, 8, 4, 0), RUNG(NSD_LRR, 8, 8, 0), RUNG(NSD_LRR, 16, 16, 0)},
+    .rule = {1, {{NSD_REUSE, false, 0.5, 4}}}};
+
+const nsd_ladder *nsd_ladder_for(nsd_device_type type)
+{
+    return type == NSD_DEVICE_CPU ? &cpu_ladder : &gpu_ladder;
+}
+
+bool nsd_clause_is_met(const nsd_clause *clause, const double *features)
+{
+    const double value = features[clause->feature];
+    return clause->above ? value > clause->threshold : value < clause->threshold;
+}
+
+unsigned nsd_predict(const nsd_rule *rule, unsigned plain, const double *features)
+{
+    for (unsigned i = 0; i < rule->count; i++)
+        if (nsd_clause_is_met(&rule->clauses[i], features))
+            return rule->clauses[i].rung;
+    return plain;
+}

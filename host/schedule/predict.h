@@ -1,0 +1,38 @@
+/* The schedules that the selector chooses among, and the rule that predicts one from features. */
+#ifndef NSD_SCHEDULE_PREDICT_H
+#define NSD_SCHEDULE_PREDICT_H
+
+#include "host/schedule/profile.h"
+#include "host/schedule/tuner.h"
+
+enum {
+    NSD_MOST_CLAUSES = 3
+};
+
+/* A feature that is NaN meets no clause. */
+typedef struct {
+    nsd_feature feature;
+    bool above;
+    double threshold;
+    unsigned rung;
+} nsd_clause;
+
+/* The first clause that is met decides; if none is, the plain launch stays. */
+typedef struct {
+    unsigned count;
+    nsd_clause clauses[NSD_MOST_CLAUSES];
+} nsd_rule;
+
+/* The rungs are filled in, and ordered by the tasks that a compute unit has under way. */
+typedef struct {
+    unsigned count, plain;
+    nsd_schedule rungs[NSD_MOST_RUNGS];
+    nsd_rule rule;
+} nsd_ladder;
+
+const nsd_ladder *nsd_ladder_for(nsd_device_type type);
+
+bool nsd_clause_is_met(const nsd_clause *clause, const double *features);
+unsigned nsd_predict(const nsd_rule *rule, unsigned plain, const double *features);
+
+#endif
