@@ -13,6 +13,7 @@
 enum {
     TASK_CHUNKS = 16,
     TASK_BYTES = TASK_CHUNKS * NSD_CHUNK_BYTES,
+    CHUNK_NUMBERS = NSD_CHUNK_BYTES / sizeof(cl_uint),
     COLUMNS = NSD_CHUNK_BYTES / sizeof(cl_uint4)
 };
 
@@ -41,7 +42,8 @@ typedef struct {
 
 static cl_uint number_at(unsigned side, size_t index)
 {
-    return (cl_uint)nsd_mix(2 * index + side);
+    const cl_uint bits = (2 * (cl_uint)index + side) * 0x9e3779b1U;
+    return bits ^ bits >> 15;
 }
 
 static nsd_status fill(const reader *job)
@@ -66,8 +68,7 @@ static nsd_status set_up(reader *job, bool quick)
     NSD_REQUIRE(sides->found, NSD_UNSUPPORTED, "no clear NUMA sides: %s", sides->reason);
     job->tasks_per_side = (quick ? 8 << 20 : 1 << 30) / TASK_BYTES;
     NSD_TRY(nsd_sided_buffer_create(job->device, job->tasks_per_side * TASK_BYTES, &job->words));
-    NSD_TRY(nsd_buffer_create(job->device, 2 * job->tasks_per_side * COLUMNS * sizeof(cl_uint),
-                              &job->sums));
+    NSD_TRY(nsd_buffer_create(job->device, 2 * job->tasks_per_side * sizeof(cl_uint), &job->sums));
     char options[32];
     snprintf(options, sizeof options, "-DTASK_CHUNKS=%d", TASK_CHUNKS);
     NSD_TRY(nsd_kernel_build(job->device, "#include <nearside/bench/side_reads.cl>", options,
@@ -91,20 +92,20 @@ static nsd_status read_all(void *context, size_t iterations)
     return nsd_device_finish(job->device);
 }
 
-static cl_uint expected_sum(const pattern *chosen, size_t task, size_t column)
+static cl_uint expected_sum(const pattern *chosen, size_t task)
 {
     const size_t per_side = chosen->shared->tasks_per_side;
     cl_uint sum = 0;
     for (unsigned k = 0; k < TASK_CHUNKS; k++) {
         const unsigned side = (task >= per_side) ^ (chosen->crossings >> k & 1);
-        const size_t word = (task % per_side * TASK_CHUNKS + k) * COLUMNS + column;
-        for (size_t lane = 0; lane < 4; lane++)
-            sum += number_at(side, 4 * word + lane);
+        const size_t first = (task % per_side * TASK_CHUNKS + k) * CHUNK_NUMBERS;
+        for (size_t i = 0; i < CHUNK_NUMBERS; i++)
+            sum += number_at(side, first + i);
     }
     return sum;
 }
 
-/* One column of every task. The patterns' sums differ, so another's leftovers cannot pass. */
+/* The patterns' sums differ, so another's leftovers cannot pass. */
 static nsd_status check_sums(void *context)
 {
     const pattern *chosen = context;
@@ -113,7 +114,7 @@ static nsd_status check_sums(void *context)
     NSD_TRY(nsd_host_allocate(nsd_buffer_size(job->sums), "the sums", (void **)&sums));
     nsd_status status = nsd_buffer_read(job->sums, 0, nsd_buffer_size(job->sums), sums);
     for (size_t task = 0; task < 2 * job->tasks_per_side && status == NSD_OK; task++)
-        if (sums[task * COLUMNS + task % COLUMNS] != expected_sum(chosen, task, task % COLUMNS))
+        if (sums[task] != expected_sum(chosen, task))
             status = NSD_FAIL(NSD_BAD_DATA, "the sum of task %zu is wrong", task);
     free(sums);
     return status;

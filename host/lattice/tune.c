@@ -25,9 +25,9 @@ enum {
 
 static const candidate tile_candidates[CANDIDATES] = {
     {"group 128, blocks of 2 MiB", {128, 2 << 20}},
-    {"group 128, blocks of 1 MiB", {128, 1 << 20}},
-    {"group 64, blocks of 2 MiB", {64, 2 << 20}},
+    {"group 128, blocks of 4 MiB", {128, 4 << 20}},
     {"group 256, blocks of 2 MiB", {256, 2 << 20}},
+    {"group 256, blocks of 4 MiB", {256, 4 << 20}},
 };
 
 static const candidate lane_candidates[CANDIDATES] = {

@@ -4,6 +4,8 @@ set_target_properties(mock-nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
 
 nearside_test(region SOURCES load.c)
 nearside_test(energy SOURCES mock_sysfs.c LIBRARIES mock-nvml)
+# An RPATH, unlike a RUNPATH, comes before a real NVML in LD_LIBRARY_PATH.
+target_link_options(test-measure-energy PRIVATE LINKER:--disable-new-dtags)
 nearside_test(trace SOURCES load.c)
 nearside_test(no_events SOURCES load.c mock_pmu.c LIBRARIES ${CMAKE_DL_LIBS})
 target_compile_definitions(test-measure-no_events PRIVATE HAS_PAPI=$<BOOL:${NEARSIDE_PAPI}>)

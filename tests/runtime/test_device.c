@@ -82,7 +82,10 @@ static void compile_errors_point_at_the_users_line(void **state)
                                   "#include <nearside/runtime/vendor.clh>\n\n"
                                   "__kernel void k(void) { undeclared = 1; }",
                                   NULL, "k", &kernel),
-                 NSD_DEVICE_ERROR, "source:3");
+                 NSD_DEVICE_ERROR, "undeclared");
+    /* NVIDIA's compiler ignores #line, and quotes the line instead. */
+    if (nsd_device_get_info(*state)->type == NSD_DEVICE_CPU)
+        assert_contains(nsd_last_error(), "source:3");
     assert_fails(nsd_kernel_build(*state, "#include <nearside/none.clh>", NULL, "k", &kernel),
                  NSD_BAD_ARGUMENT, "none.clh");
     assert_fails(nsd_kernel_build(*state, doubling, NULL, "thrice", &kernel), NSD_BAD_ARGUMENT,
