@@ -5,7 +5,7 @@
  * or `addend` + a times that. With SHELL it covers the listed cells, whose neighbours may be in the
  * halo; without, all the others. */
 // clang-format off
-// lint: -DPRECISION=32 -DLINK_REALS=18 -DTILED=1 -DLANES=1 -DSIDES=2 -DSIDE=0 -DSHELL=1 -DGROUP_SIZE=128 -DTASK_CELLS=128
+// lint: -DPRECISION=32 -DLINK_REALS=18 -DTILED=1 -DLANES=1 -DSIDES=2 -DSHELL=1 -DGROUP_SIZE=128 -DTASK_CELLS=128
 // lint: -DPRECISION=64 -DLINK_REALS=12 -DTILED=0 -DLANES=2 -DLANES_X=1 -DLANES_Y=2 -DLANES_Z=1 -DSIDES=0 -DSHELL=0 -DGROUP_SIZE=1 -DTASK_CELLS=64
 // clang-format on
 #include <nearside/lattice/hop.clh>

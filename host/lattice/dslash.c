@@ -31,19 +31,23 @@ static nsd_status flush(const nsd_domain *domain)
     return nsd_opencl(clFlush(nsd_device_queue(domain->stencil.device)), "start the device's work");
 }
 
-static nsd_status begin_domain(nsd_dslash *dslash, const application *job, unsigned index)
+static nsd_status send_faces(nsd_dslash *dslash, const application *job, unsigned index)
 {
     cl_event packed = NULL;
     nsd_status status = launch(dslash, job, index, NSD_PACK, &packed);
     if (status == NSD_OK && job->parts & NSD_COMMUNICATE)
         status = nsd_halo_send(dslash, index, packed);
     nsd_release_event(&packed);
-    NSD_TRY(status);
+    return status;
+}
+
+static nsd_status compute_interior(nsd_dslash *dslash, const application *job, unsigned index)
+{
     NSD_TRY(launch(dslash, job, index, NSD_INTERIOR, NULL));
     return flush(&dslash->domains[index]);
 }
 
-static nsd_status end_domain(nsd_dslash *dslash, const application *job, unsigned index)
+static nsd_status compute_shell(nsd_dslash *dslash, const application *job, unsigned index)
 {
     if (job->parts & NSD_COMMUNICATE)
         NSD_TRY(nsd_halo_deliver(dslash, index));
@@ -70,11 +74,14 @@ static nsd_status take_failure(nsd_dslash *dslash)
 static nsd_status apply_with_halos(nsd_dslash *dslash, const application *job)
 {
     for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
-        remember(dslash, begin_domain(dslash, job, i));
+        remember(dslash, send_faces(dslash, job, i));
+    /* Only now: NVIDIA holds a copy back behind another partition's earlier kernel. */
+    for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
+        remember(dslash, compute_interior(dslash, job, i));
     if (job->parts & NSD_COMMUNICATE)
         remember(dslash, nsd_halo_exchange(dslash));
     for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
-        remember(dslash, end_domain(dslash, job, i));
+        remember(dslash, compute_shell(dslash, job, i));
     return nsd_comm_size(dslash->geometry.comm) == 1 ? take_failure(dslash) : NSD_OK;
 }
 

@@ -48,7 +48,7 @@ static void choose_blocks(const nsd_layout *layout, size_t block_bytes, nsd_shap
 
 nsd_shape nsd_shape_of(const nsd_layout *layout, size_t block_bytes)
 {
-    nsd_shape shape = {.first_on_side_1 = (cl_uint)layout->first_on_side_1};
+    nsd_shape shape = {.first_on_side_1 = (cl_uint)layout->first_on_side_1, .side = layout->side};
     cl_uint slots = 0;
     for (int axis = NSD_X; axis < NSD_AXES; axis++) {
         const size_t across = layout->cells / layout->extent[axis];

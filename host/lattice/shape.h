@@ -12,6 +12,7 @@ typedef struct {
     cl_uint face_start[NSD_AXES];
     cl_uint face_cells[NSD_AXES];
     cl_uint first_on_side_1;
+    cl_uint side;
 } nsd_shape;
 
 /* One time slice of a block holds at most `block_bytes` of a spinor field; 0 means no blocks. */

@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 
+enum {
+    SHELL_GROUP_SIZE = 128
+};
+
 /* The twin of hop.clh's. */
 typedef struct {
     cl_uint parity;
@@ -16,20 +20,20 @@ typedef struct {
     cl_uint cells;
 } hop_settings;
 
-static size_t task_cells(const nsd_stencil *stencil)
+static size_t task_cells(const nsd_stencil *stencil, nsd_stage stage)
 {
-    return stencil->layout.tiled ? stencil->group_size : stencil->layout.tile_cells;
+    return stencil->layout.tiled ? stencil->group_size[stage] : stencil->layout.tile_cells;
 }
 
 static void define_fixed_shape(const nsd_shape *shape, nsd_text *source)
 {
     const cl_uint *const arrays[] = {shape->extent, shape->cut, shape->block, shape->face_start,
                                      shape->face_cells};
-    nsd_text_printf(source, "#define FIXED_SHAPE {");
+    nsd_text_printf(source, "#define FIXED_SHAPE ");
     for (size_t i = 0; i < NSD_COUNT_OF(arrays); i++)
         nsd_text_printf(source, "{%u, %u, %u, %u}, ", arrays[i][NSD_X], arrays[i][NSD_Y],
                         arrays[i][NSD_Z], arrays[i][NSD_T]);
-    nsd_text_printf(source, "%u}\n", shape->first_on_side_1);
+    nsd_text_printf(source, "%u\n", shape->first_on_side_1);
 }
 
 static void write_source(const nsd_stencil *stencil, nsd_stage stage, nsd_text *source)
@@ -47,60 +51,46 @@ static void write_source(const nsd_stencil *stencil, nsd_stage stage, nsd_text *
         {"LANES_Y", layout->pieces[NSD_Y]},
         {"LANES_Z", layout->pieces[NSD_Z]},
         {"SIDES", layout->sides},
-        {"SIDE", layout->side},
         {"SHELL", stage == NSD_SHELL},
-        {"GROUP_SIZE", stencil->group_size},
-        {"TASK_CELLS", task_cells(stencil)},
+        {"GROUP_SIZE", stencil->group_size[stage]},
+        {"TASK_CELLS", task_cells(stencil, stage)},
     };
     for (size_t i = 0; i < NSD_COUNT_OF(defines); i++)
         nsd_text_printf(source, "#define %s %zu\n", defines[i].name, defines[i].value);
-    /* A CPU, or a lattice too small to fill a GPU, gains less than compiling each size costs. */
-    if (nsd_device_get_info(stencil->device)->type != NSD_DEVICE_CPU && layout->cells >= 1 << 13)
+    /* A CPU, a shell, or too few cells to fill a GPU, gain less than compiling each size costs. */
+    if (nsd_device_get_info(stencil->device)->type != NSD_DEVICE_CPU && stage == NSD_INTERIOR &&
+        layout->cells >= 1 << 13)
         define_fixed_shape(&stencil->shape, source);
     nsd_text_printf(source, "#include <nearside/lattice/%s.cl>\n",
                     stage == NSD_PACK ? "pack" : "stencil");
 }
 
-static void release_kernels(nsd_stencil *stencil)
-{
-    for (int stage = 0; stage < NSD_STAGES; stage++) {
-        nsd_release_kernel(stencil->kernels[stage]);
-        stencil->kernels[stage] = NULL;
-    }
-}
-
-/* Lowers `*limit` to the largest group that the kernel can run. */
-static nsd_status build_kernel(nsd_stencil *stencil, nsd_stage stage, size_t *limit)
+static nsd_status compile(nsd_stencil *stencil, nsd_stage stage)
 {
     nsd_text source = {0};
     write_source(stencil, stage, &source);
     if (source.failed)
         free(source.chars);
     NSD_REQUIRE_MEMORY(!source.failed);
+    nsd_release_kernel(stencil->kernels[stage]);
     const nsd_status status =
         nsd_kernel_build(stencil->device, source.chars, NULL, stage == NSD_PACK ? "pack" : "dslash",
                          &stencil->kernels[stage]);
     free(source.chars);
-    NSD_TRY(status);
-    size_t own_limit;
-    NSD_TRY(nsd_kernel_max_group_size(stencil->device, stencil->kernels[stage], &own_limit));
-    *limit = nsd_min(*limit, nsd_max(own_limit, 1));
-    return NSD_OK;
+    return status;
 }
 
 /* A kernel's own limit is known only once it is compiled, for some group size. */
-static nsd_status build_kernels(nsd_stencil *stencil, unsigned group_size)
+static nsd_status build_kernel(nsd_stencil *stencil, nsd_stage stage, unsigned group_size)
 {
-    size_t limit = nsd_max(nsd_device_get_info(stencil->device)->max_group_size, 1);
+    size_t limit = nsd_device_get_info(stencil->device)->max_group_size;
     do {
-        while (group_size > limit)
+        while (group_size > nsd_max(limit, 1))
             group_size /= 2;
-        stencil->group_size = group_size;
-        release_kernels(stencil);
-        for (nsd_stage stage = 0; stage < NSD_STAGES; stage++)
-            if (stencil->cells[stage] > 0)
-                NSD_TRY(build_kernel(stencil, stage, &limit));
-    } while (group_size > limit);
+        stencil->group_size[stage] = group_size;
+        NSD_TRY(compile(stencil, stage));
+        NSD_TRY(nsd_kernel_max_group_size(stencil->device, stencil->kernels[stage], &limit));
+    } while (group_size > nsd_max(limit, 1));
     return NSD_OK;
 }
 
@@ -128,12 +118,18 @@ nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning)
     stencil->cells_on_side_0[NSD_INTERIOR] = interior / 2;
     if (interior < stencil->layout.cells && !stencil->shell)
         NSD_TRY(upload_shell(stencil, stencil->layout.cells - interior));
-    return build_kernels(stencil, stencil->layout.tiled ? tuning.group_size : 1);
+    for (nsd_stage stage = 0; stage < NSD_STAGES; stage++) {
+        const unsigned group_size = stage == NSD_INTERIOR ? tuning.group_size : SHELL_GROUP_SIZE;
+        if (stencil->cells[stage] > 0)
+            NSD_TRY(build_kernel(stencil, stage, stencil->layout.tiled ? group_size : 1));
+    }
+    return NSD_OK;
 }
 
 void nsd_stencil_release(nsd_stencil *stencil)
 {
-    release_kernels(stencil);
+    for (int stage = 0; stage < NSD_STAGES; stage++)
+        nsd_release_kernel(stencil->kernels[stage]);
     nsd_buffer_destroy(stencil->shell);
     nsd_field_release(&stencil->links[NSD_EVEN]);
     nsd_field_release(&stencil->links[NSD_ODD]);
@@ -190,10 +186,10 @@ nsd_status nsd_stencil_launch(const nsd_stencil *stencil, nsd_stage stage, const
     if (stage != NSD_PACK)
         NSD_TRY(set_output_args(stencil, kernel, hop, next));
     const nsd_tasks tasks = {
-        .count = nsd_divide_up(stencil->cells[stage], task_cells(stencil)),
-        .group_size = stencil->group_size,
+        .count = nsd_divide_up(stencil->cells[stage], task_cells(stencil, stage)),
+        .group_size = stencil->group_size[stage],
         .by_side = stencil->layout.sides == 2,
-        .on_side_0 = stencil->cells_on_side_0[stage] / task_cells(stencil),
+        .on_side_0 = stencil->cells_on_side_0[stage] / task_cells(stencil, stage),
         .after = after,
         .done = done,
     };

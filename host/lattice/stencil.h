@@ -30,7 +30,7 @@ typedef struct {
     size_t cells[NSD_STAGES];
     size_t cells_on_side_0[NSD_STAGES];
     cl_kernel kernels[NSD_STAGES]; /* NULL for a stage without cells */
-    unsigned group_size;
+    unsigned group_size[NSD_STAGES];
 } nsd_stencil;
 
 /* May be called again, with another tuning. */

@@ -96,7 +96,7 @@ static void one_ranks_failure_is_everyones(void **state)
     assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
     /* A launch that the device refuses, in the middle of a run. */
     if (unlucky)
-        dslash->domains[0].stencil.group_size = 1 << 20;
+        dslash->domains[0].stencil.group_size[NSD_PACK] = 1 << 20;
     for (int i = 0; i < 3; i++)
         assert_ok(nsd_dslash_apply(dslash, out, in, false));
     assert_fails(nsd_dslash_finish(dslash), NSD_UNSUPPORTED, "rank 1: a work-group");
