@@ -5,7 +5,7 @@
 /* Each step appends its number, as an octal digit, to its task's trail. */
 static const char source[] =
     "#include <nearside/schedule/step.clh>\n"
-    "typedef struct { __global uint *trails; uint open_steps, effort; } task_context;\n"
+    "typedef struct { __global uint *trails; uint open_steps; } task_context;\n"
     "typedef struct { uint task, steps; } task_state;\n"
     "void task_begin(const task_context *c, task_state *t, ulong task) {\n"
     "    t->task = task;\n"
@@ -15,15 +15,13 @@ static const char source[] =
     "#ifdef NSD_STALLED\n"
     "    if (t->steps >= c->open_steps) return NSD_STALLED;\n"
     "#endif\n"
-    "    uint odd = t->task | 1;\n"
-    "    for (uint i = 0; i < c->effort; i++) odd = odd * odd + 2 * i;\n"
-    "    c->trails[t->task] = c->trails[t->task] * 8 + ++t->steps + (odd == c->effort * 2);\n"
+    "    c->trails[t->task] = c->trails[t->task] * 8 + ++t->steps;\n"
     "    return t->steps > t->task % 5 ? NSD_DONE : NSD_READY;\n"
     "}\n"
     "#define NSD_TASK_ADDRESS(c, t) ((c)->trails + (t)->task)\n"
     "#include <nearside/schedule/run.clh>\n"
-    "__kernel void gated(__global uint *trails, uint open_steps, uint effort, NSD_SCHEDULE) {\n"
-    "    const task_context context = {trails, open_steps, effort};\n"
+    "__kernel void gated(__global uint *trails, uint open_steps, NSD_SCHEDULE) {\n"
+    "    const task_context context = {trails, open_steps};\n"
     "    NSD_RUN_TASKS(&context);\n"
     "}\n";
 
@@ -36,7 +34,6 @@ void gated_create(nsd_device *device, nsd_job_options options, size_t capacity, 
     assert_ok(nsd_buffer_create(device, capacity * sizeof(cl_uint), &test->trails));
     assert_ok(nsd_job_set_buffer(test->job, 0, test->trails));
     assert_ok(nsd_job_set_arg(test->job, 1, sizeof test->open_steps, &test->open_steps));
-    gated_set_effort(test, 0);
 }
 
 void gated_destroy(gated *test)
@@ -50,11 +47,6 @@ nsd_status gated_open_further(void *test)
     gated *own = test;
     own->open_steps++;
     return nsd_job_set_arg(own->job, 1, sizeof own->open_steps, &own->open_steps);
-}
-
-void gated_set_effort(gated *test, unsigned iterations)
-{
-    assert_ok(nsd_job_set_arg(test->job, 2, sizeof iterations, &iterations));
 }
 
 void assert_each_step_once(gated *test, size_t count)

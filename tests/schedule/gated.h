@@ -26,9 +26,6 @@ void gated_destroy(gated *test);
 /* Lets each task take one more step; a job's `serve`. */
 nsd_status gated_open_further(void *test);
 
-/* Makes each step so many iterations longer. */
-void gated_set_effort(gated *test, unsigned iterations);
-
 /* Each of the first `count` tasks took each step once, in order, and no other task ran. Clears the
  * trails for the next run. */
 void assert_each_step_once(gated *test, size_t count);

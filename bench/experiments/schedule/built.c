@@ -25,34 +25,51 @@ static uint32_t sum_lookups(const micro_problem *p, size_t task)
     return sum;
 }
 
-const microkernel micro_private_table = {"private-table",       MICRO_BUILT,          20, 9,
-                                         .shape = shape_tables, .expect = sum_lookups};
+const microkernel micro_private_table = {
+    .name = "private-table",
+    .kind = MICRO_BUILT,
+    .log_gpu_tasks = 20,
+    .log_cpu_tasks = 8,
+    .shape = shape_tables,
+    .expect = sum_lookups,
+};
 
 enum {
-    LENGTH = 128
+    ROW = 128
 };
 
 static void shape_rows(micro_problem *p)
 {
-    p->words[MICRO_A] = p->tasks * LENGTH;
+    p->words[MICRO_A] = p->tasks * ROW;
 }
 
 static uint32_t hash_row(const micro_problem *p, size_t task)
 {
     uint32_t hash = 0;
-    for (size_t i = 0; i < LENGTH; i++)
-        hash = hash * 33 + p->arrays[MICRO_A][task * LENGTH + i];
+    for (size_t i = 0; i < ROW; i++)
+        hash = hash * 33 + p->arrays[MICRO_A][task * ROW + i];
     return hash;
 }
 
-const microkernel micro_private_rows = {"private-rows",      MICRO_BUILT,       21, 15,
-                                        .shape = shape_rows, .expect = hash_row};
+const microkernel micro_private_rows = {
+    .name = "private-rows",
+    .kind = MICRO_BUILT,
+    .log_gpu_tasks = 21,
+    .log_cpu_tasks = 14,
+    .shape = shape_rows,
+    .expect = hash_row,
+};
+
+static size_t rows(const micro_problem *p)
+{
+    return p->cpu ? 2048 : 128;
+}
 
 /* Rows are padded, so that a column does not fall into one cache set. */
 static void shape_columns(micro_problem *p)
 {
     p->size = (uint32_t)p->tasks + (p->cpu ? 16 : 32);
-    p->words[MICRO_A] = (size_t)p->size * LENGTH;
+    p->words[MICRO_A] = (size_t)p->size * rows(p);
 }
 
 static uint32_t sum_strided(const uint32_t *first, size_t count, size_t stride)
@@ -65,30 +82,43 @@ static uint32_t sum_strided(const uint32_t *first, size_t count, size_t stride)
 
 static uint32_t sum_column(const micro_problem *p, size_t task)
 {
-    return sum_strided(p->arrays[MICRO_A] + task, LENGTH, p->size);
+    return sum_strided(p->arrays[MICRO_A] + task, rows(p), p->size);
 }
 
-const microkernel micro_shared_lines = {"shared-lines",         MICRO_BUILT,         21, 15,
-                                        .shape = shape_columns, .expect = sum_column};
+const microkernel micro_shared_lines = {
+    .name = "shared-lines",
+    .kind = MICRO_BUILT,
+    .log_gpu_tasks = 21,
+    .log_cpu_tasks = 10,
+    .shape = shape_columns,
+    .expect = sum_column,
+};
 
 static void shape_phases(micro_problem *p)
 {
     shape_columns(p);
-    p->words[MICRO_A] = p->words[MICRO_B] = (size_t)p->size * LENGTH / 2;
+    p->words[MICRO_A] = p->words[MICRO_B] = (size_t)p->size * rows(p) / 2;
 }
 
 static uint32_t sum_row_and_column(const micro_problem *p, size_t task)
 {
-    return sum_strided(p->arrays[MICRO_A] + task * LENGTH / 2, LENGTH / 2, 1) +
-           sum_strided(p->arrays[MICRO_B] + task, LENGTH / 2, p->size);
+    const size_t phase = rows(p) / 2;
+    return sum_strided(p->arrays[MICRO_A] + task * phase, phase, 1) +
+           sum_strided(p->arrays[MICRO_B] + task, phase, p->size);
 }
 
 const microkernel micro_mixed_phases = {
-    "mixed-phases", MICRO_BUILT, 21, 15, .shape = shape_phases, .expect = sum_row_and_column};
+    .name = "mixed-phases",
+    .kind = MICRO_BUILT,
+    .log_gpu_tasks = 21,
+    .log_cpu_tasks = 10,
+    .shape = shape_phases,
+    .expect = sum_row_and_column,
+};
 
 static void shape_links(micro_problem *p)
 {
-    p->words[MICRO_A] = p->tasks * (p->cpu ? 256 : 64);
+    p->words[MICRO_A] = p->tasks * (p->cpu ? 512 : 64);
     p->size = (uint32_t)p->words[MICRO_A];
 }
 
@@ -100,8 +130,14 @@ static uint32_t follow_links(const micro_problem *p, size_t task)
     return node;
 }
 
-const microkernel micro_pointer_chase = {"pointer-chase",      MICRO_BUILT,           20, 14,
-                                         .shape = shape_links, .expect = follow_links};
+const microkernel micro_pointer_chase = {
+    .name = "pointer-chase",
+    .kind = MICRO_BUILT,
+    .log_gpu_tasks = 20,
+    .log_cpu_tasks = 13,
+    .shape = shape_links,
+    .expect = follow_links,
+};
 
 enum {
     RECORD_WORDS = 16
@@ -124,5 +160,11 @@ static uint32_t visit_records(const micro_problem *p, size_t task)
 }
 
 const microkernel micro_stalled_gather = {
-    "stalled-gather",       MICRO_BUILT, 20, 14, .state_bytes = 20, .shape = shape_records,
-    .expect = visit_records};
+    .name = "stalled-gather",
+    .kind = MICRO_BUILT,
+    .log_gpu_tasks = 20,
+    .log_cpu_tasks = 13,
+    .state_bytes = 20,
+    .shape = shape_records,
+    .expect = visit_records,
+};

@@ -54,14 +54,16 @@ static uint32_t multiply_row(const micro_problem *p, size_t row)
     return bits_of(sum);
 }
 
-const microkernel micro_spmv = {"spmv",
-                                MICRO_ORDINARY,
-                                21,
-                                16,
-                                .shape = shape_matrix,
-                                .floats = true,
-                                .arrange = arrange_matrix,
-                                .expect = multiply_row};
+const microkernel micro_spmv = {
+    .name = "spmv",
+    .kind = MICRO_ORDINARY,
+    .log_gpu_tasks = 21,
+    .log_cpu_tasks = 16,
+    .shape = shape_matrix,
+    .floats = true,
+    .arrange = arrange_matrix,
+    .expect = multiply_row,
+};
 
 /* k-means */
 
@@ -96,8 +98,14 @@ static uint32_t nearest_centre(const micro_problem *p, size_t point)
 }
 
 const microkernel micro_kmeans = {
-    "kmeans",       MICRO_HELD_OUT,          23, 15, .shape = shape_points,
-    .floats = true, .expect = nearest_centre};
+    .name = "kmeans",
+    .kind = MICRO_HELD_OUT,
+    .log_gpu_tasks = 23,
+    .log_cpu_tasks = 14,
+    .shape = shape_points,
+    .floats = true,
+    .expect = nearest_centre,
+};
 
 /* The stencil */
 
@@ -116,8 +124,15 @@ static uint32_t laplacian(const micro_problem *p, size_t cell)
                    4 * float_at(p, MICRO_A, at));
 }
 
-const microkernel micro_stencil = {"stencil",      MICRO_ORDINARY,     24, 12, .shape = shape_grid,
-                                   .floats = true, .expect = laplacian};
+const microkernel micro_stencil = {
+    .name = "stencil",
+    .kind = MICRO_ORDINARY,
+    .log_gpu_tasks = 24,
+    .log_cpu_tasks = 12,
+    .shape = shape_grid,
+    .floats = true,
+    .expect = laplacian,
+};
 
 /* The histogram */
 
@@ -135,8 +150,14 @@ static void count_keys(micro_problem *p)
         p->arrays[MICRO_OUT][p->arrays[MICRO_A][i] & (p->size - 1)]++;
 }
 
-const microkernel micro_histogram = {"histogram", MICRO_ORDINARY,      22,
-                                     12,          .shape = shape_keys, .arrange = count_keys};
+const microkernel micro_histogram = {
+    .name = "histogram",
+    .kind = MICRO_ORDINARY,
+    .log_gpu_tasks = 22,
+    .log_cpu_tasks = 12,
+    .shape = shape_keys,
+    .arrange = count_keys,
+};
 
 /* The matrix product */
 
@@ -165,8 +186,14 @@ static uint32_t multiply_packed(const micro_problem *p, size_t index)
 }
 
 const microkernel micro_matmul = {
-    "matmul",       MICRO_ORDINARY,           19, 12, .shape = shape_product,
-    .floats = true, .expect = multiply_packed};
+    .name = "matmul",
+    .kind = MICRO_ORDINARY,
+    .log_gpu_tasks = 19,
+    .log_cpu_tasks = 12,
+    .shape = shape_product,
+    .floats = true,
+    .expect = multiply_packed,
+};
 
 /* The transpose. On a CPU neither side is a power of two, which would thrash the cache's sets. */
 
@@ -189,8 +216,14 @@ static uint32_t transposed(const micro_problem *p, size_t index)
     return p->arrays[MICRO_A][index % p->size * columns(p) + index / p->size];
 }
 
-const microkernel micro_transpose = {"transpose", MICRO_HELD_OUT,           22,
-                                     11,          .shape = shape_transpose, .expect = transposed};
+const microkernel micro_transpose = {
+    .name = "transpose",
+    .kind = MICRO_HELD_OUT,
+    .log_gpu_tasks = 22,
+    .log_cpu_tasks = 11,
+    .shape = shape_transpose,
+    .expect = transposed,
+};
 
 /* The hash table: five eighths full, and about as many of the queries are present. */
 
@@ -199,7 +232,7 @@ static const uint32_t multiplier = 0x9e3779b1U, its_inverse = 0x0e8b2f51U;
 static void shape_table(micro_problem *p)
 {
     const size_t overflow = 1024;
-    while ((size_t)1 << p->size < p->tasks * (p->cpu ? 32 : 4))
+    while ((size_t)1 << p->size < p->tasks * (p->cpu ? 64 : 4))
         p->size++;
     p->words[MICRO_A] = ((size_t)1 << p->size) + overflow;
     p->words[MICRO_B] = p->tasks;
@@ -234,5 +267,11 @@ static uint32_t look_up(const micro_problem *p, size_t query)
 }
 
 const microkernel micro_hash_probe = {
-    "hash-probe",     MICRO_HELD_OUT, 24, 17, .shape = shape_table, .arrange = arrange_table,
-    .expect = look_up};
+    .name = "hash-probe",
+    .kind = MICRO_HELD_OUT,
+    .log_gpu_tasks = 24,
+    .log_cpu_tasks = 16,
+    .shape = shape_table,
+    .arrange = arrange_table,
+    .expect = look_up,
+};

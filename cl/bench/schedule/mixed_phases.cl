@@ -3,7 +3,7 @@
 // lint: -DON_CPU=1
 #include <nearside/bench/schedule/common.clh>
 
-#define PHASE 64
+#define PHASE (ON_CPU ? 1024 : 64)
 
 typedef struct {
     uint task, steps, sum;

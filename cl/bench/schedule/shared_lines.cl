@@ -3,7 +3,8 @@
 // lint: -DON_CPU=1
 #include <nearside/bench/schedule/common.clh>
 
-#define ROWS 128
+/* On a CPU, more lines than its inner caches keep until the next task comes. */
+#define ROWS (ON_CPU ? 2048 : 128)
 
 typedef struct {
     uint task, row, sum;
