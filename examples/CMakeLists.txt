@@ -6,3 +6,4 @@ function(nearside_example name)
 endfunction()
 
 nearside_example(region)
+nearside_example(schedule)

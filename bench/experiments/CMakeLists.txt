@@ -14,6 +14,7 @@ target_sources(nearside-cli PRIVATE
   runner.c
   scaling.c
   schedule/built.c
+  schedule/final.c
   schedule/fit.c
   schedule/microkernel.c
   schedule/ordinary.c

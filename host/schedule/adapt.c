@@ -76,6 +76,7 @@ static nsd_status create_adaptation(nsd_job *job, const nsd_ladder *ladder, uint
     own->tuner = (nsd_tuner){.question = {key, job->options.comm, own->names, ladder->count},
                              .plain = ladder->plain,
                              .wave = wave,
+                             .steady = ladder->steady,
                              .context = job,
                              .run = run_rung,
                              .profile = profile,

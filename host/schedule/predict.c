@@ -12,18 +12,26 @@
     }
 
 static const nsd_ladder gpu_ladder = {
-    .count = 7,
+    .count = 8,
     .plain = 4,
-    .rungs = {RUNG(NSD_GTO, 8, 1, 4), RUNG(NSD_GTO, 8, 1, 8), RUNG(NSD_GTO, 8, 1, 16),
-              RUNG(NSD_GTO, 8, 1, 32), PLAIN, RUNG(NSD_TWO_LEVEL, 8, 2, 0), RUNG(NSD_LRR, 4, 4, 0)},
-    .rule = {1, {{NSD_REUSE, true, 0.5, 2}}}};
+    .steady = true,
+    .rungs = {RUNG(NSD_GTO, 1, 1, 4), RUNG(NSD_GTO, 1, 1, 8), RUNG(NSD_GTO, 1, 1, 16),
+              RUNG(NSD_GTO, 1, 1, 32), PLAIN, RUNG(NSD_GTO, 8, 1, 0), RUNG(NSD_TWO_LEVEL, 8, 2, 0),
+              RUNG(NSD_LRR, 4, 4, 0)},
+    .rule = {3,
+             {{NSD_SPREAD, true, 0.27, 4},
+              {NSD_STALL_SHARE, true, 0.1, 3},
+              {NSD_REUSE, true, 0.66, 2}}}};
 
 static const nsd_ladder cpu_ladder = {
     .count = 6,
-    .plain = 0,
-    .rungs = {PLAIN, RUNG(NSD_GTO, 8, 1, 0), RUNG(NSD_TWO_LEVEL, 8, 2, 0),
+    .plain = 1,
+    .rungs = {RUNG(NSD_GTO, 8, 1, 0), PLAIN, RUNG(NSD_TWO_LEVEL, 8, 2, 0),
               RUNG(NSD_TWO_LEVEL, 8, 4, 0), RUNG(NSD_LRR, 8, 8, 0), RUNG(NSD_LRR, 16, 16, 0)},
-    .rule = {1, {{NSD_REUSE, false, 0.5, 4}}}};
+    .rule = {3,
+             {{NSD_SHARING, true, 0.57, 3},
+              {NSD_SCATTER, true, 0.81, 5},
+              {NSD_STALL_SHARE, true, 0.1, 2}}}};
 
 const nsd_ladder *nsd_ladder_for(nsd_device_type type)
 {

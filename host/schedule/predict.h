@@ -26,6 +26,7 @@ typedef struct {
 /* The rungs are filled in, and ordered by the tasks that a compute unit has under way. */
 typedef struct {
     unsigned count, plain;
+    bool steady; /* as in nsd_tuner */
     nsd_schedule rungs[NSD_MOST_RUNGS];
     nsd_rule rule;
 } nsd_ladder;

@@ -4,6 +4,7 @@
 
 /* How far behind the leader a runner may be, after so many laps, and get another. */
 static const double margin_after[NSD_MOST_LAPS] = {INFINITY, 1.25, 1.10, 1.05, 1.05};
+static const double steady_margin_after[NSD_MOST_LAPS] = {INFINITY, 1.04};
 
 /* The default stays unless a gain is more than noise. */
 static const double least_gain = 1.01;
@@ -47,12 +48,13 @@ unsigned nsd_race_next(const nsd_race *race)
 {
     const unsigned leader = nsd_race_leader(race);
     const double best = leader < race->count ? nsd_race_seconds(race, leader) : 0;
+    const double *margins = race->steady ? steady_margin_after : margin_after;
     unsigned next = race->count, fewest_laps = NSD_MOST_LAPS;
     for (unsigned i = 0; i < race->count; i++) {
         const nsd_runner *runner = &race->runners[i];
         if (!runner->entered || runner->laps >= fewest_laps)
             continue;
-        if (runner->laps == 0 || runner->seconds[0] <= best * margin_after[runner->laps]) {
+        if (runner->laps == 0 || runner->seconds[0] <= best * margins[runner->laps]) {
             next = i;
             fewest_laps = runner->laps;
         }

@@ -20,6 +20,7 @@ typedef struct {
     nsd_runner *runners;
     unsigned count;
     unsigned favoured; /* the default, which wins unless it is clearly beaten */
+    bool steady;       /* times repeat to a percent or two, so two laps are enough */
 } nsd_race;
 
 /* The candidate to measure next, or `count` when the race is decided. */

@@ -59,7 +59,8 @@ static nsd_status run_race(const nsd_selection *wanted, nsd_race *race, nsd_answ
 
 static nsd_status measure(const nsd_selection *wanted, nsd_answer *answer)
 {
-    nsd_race race = {calloc(wanted->count, sizeof *race.runners), wanted->count, 0};
+    nsd_race race = {.runners = calloc(wanted->count, sizeof *race.runners),
+                     .count = wanted->count};
     nsd_status status = race.runners ? NSD_OK : NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     status = nsd_comm_agree(wanted->comm, status);
     if (status == NSD_OK && race.runners)

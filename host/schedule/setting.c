@@ -91,7 +91,7 @@ size_t nsd_default_group_size(const nsd_device *device, const nsd_schedule *sche
 {
     const bool cpu = device->info.type == NSD_DEVICE_CPU;
     if (schedule->policy == NSD_PLAIN)
-        return cpu ? 64 : 256;
+        return cpu ? 16 : 256;
     if (cpu)
         return 1;
     unsigned warps = 4;

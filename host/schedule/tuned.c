@@ -84,6 +84,7 @@ static nsd_status list_shapes(nsd_tuned *tuned)
     nsd_question *question = &tuned->tuner.question;
     double any_gpu = tuned->device->info.type != NSD_DEVICE_CPU;
     NSD_TRY(nsd_comm_max(question->comm, &any_gpu, 1));
+    tuned->tuner.steady = any_gpu > 0;
     tuned->shapes = any_gpu > 0 ? gpu_shapes : cpu_shapes;
     question->count = any_gpu > 0 ? NSD_COUNT_OF(gpu_shapes) : NSD_COUNT_OF(cpu_shapes);
     question->names = tuned->names;

@@ -17,7 +17,8 @@ enum {
 };
 
 /* Ratios of times. */
-static const double passes_screening = 1.3, earns_second_screening = 2.5, new_phase = 1.5;
+static const double passes_screening = 1.3, passes_steady_screening = 1.1;
+static const double earns_second_screening = 2.5, new_phase = 1.5;
 
 typedef struct {
     bool invited;
@@ -151,9 +152,11 @@ static nsd_status screen(const launch *now, unsigned candidate, uint64_t head)
     trying->head_seconds = trying->screenings++ ? fmin(trying->head_seconds, seconds) : seconds;
     const newcomer *leader = &tuning->newcomers[tuning->leader];
     const double to_match = leader->screenings ? leader->head_seconds : INFINITY;
-    if (trying->head_seconds <= passes_screening * to_match)
+    const double behind = trying->head_seconds / to_match;
+    const bool steady = now->tuner->steady;
+    if (!(behind > (steady ? passes_steady_screening : passes_screening)))
         tuning->runners[candidate].entered = true;
-    else if (trying->screenings > 1 || trying->head_seconds > earns_second_screening * to_match)
+    else if (steady || trying->screenings > 1 || behind > earns_second_screening)
         nsd_race_rule_out(&tuning->runners[candidate]);
     return NSD_OK;
 }
@@ -178,7 +181,7 @@ static nsd_status run_checking(const launch *now)
 {
     const nsd_tuner *tuner = now->tuner;
     nsd_tuning *tuning = now->tuning;
-    nsd_race race = {tuning->runners, tuner->question.count, tuner->plain};
+    nsd_race race = {tuning->runners, tuner->question.count, tuner->plain, tuner->steady};
     const uint64_t head = head_of(now);
     for (unsigned i = 0; i < race.count; i++) {
         if (tuning->newcomers[i].invited && !race.runners[i].entered && head > 0)

@@ -21,6 +21,7 @@ typedef struct {
     nsd_question question; /* the candidates are a ladder: neighbours behave alike */
     unsigned plain;        /* the candidate that is always tried, and wins ties */
     uint64_t wave;         /* the fewest tasks worth timing; 0 if a launch cannot be cut in two */
+    bool steady; /* the device has the launch to itself, as a GPU does, so times repeat well */
     void *context;
     /* Carries the launch on up to task `end`, within `watch` unless that is NULL. */
     nsd_status (*run)(void *context, unsigned candidate, uint64_t end, nsd_stopwatch *watch);

@@ -5,13 +5,13 @@ static const uint32_t golden = 0x9e3779b1U;
 
 static unsigned table_bits(const micro_problem *p)
 {
-    return p->cpu ? 12 : 6;
+    return p->cpu ? 12 : 7;
 }
 
 static void shape_tables(micro_problem *p)
 {
-    p->size = (uint32_t)p->tasks;
-    p->words[MICRO_A] = p->tasks << table_bits(p);
+    p->size = (uint32_t)(p->cpu ? p->tasks : p->tasks / 2);
+    p->words[MICRO_A] = (size_t)p->size << table_bits(p);
 }
 
 static uint32_t sum_lookups(const micro_problem *p, size_t task)
@@ -20,7 +20,7 @@ static uint32_t sum_lookups(const micro_problem *p, size_t task)
     uint32_t random = (uint32_t)task, sum = 0;
     for (unsigned i = 0; i < 2U << bits; i++) {
         random = random * 1664525U + 1013904223U;
-        sum += p->arrays[MICRO_A][(task << bits) + (random >> (32 - bits))];
+        sum += p->arrays[MICRO_A][(task % p->size << bits) + (random >> (32 - bits))];
     }
     return sum;
 }
@@ -28,26 +28,33 @@ static uint32_t sum_lookups(const micro_problem *p, size_t task)
 const microkernel micro_private_table = {
     .name = "private-table",
     .kind = MICRO_BUILT,
-    .log_gpu_tasks = 20,
+    .log_gpu_tasks = 21,
     .log_cpu_tasks = 8,
     .shape = shape_tables,
     .expect = sum_lookups,
 };
 
-enum {
-    ROW = 128
-};
+static uint32_t sum_strided(const uint32_t *first, size_t count, size_t stride)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += first[i * stride];
+    return sum;
+}
 
+/* An odd number of quads keeps the rows in different banks of a GPU's cache. */
 static void shape_rows(micro_problem *p)
 {
-    p->words[MICRO_A] = p->tasks * ROW;
+    p->size = 17;
+    p->words[MICRO_A] = p->tasks * p->size * 4;
 }
 
 static uint32_t hash_row(const micro_problem *p, size_t task)
 {
     uint32_t hash = 0;
-    for (size_t i = 0; i < ROW; i++)
-        hash = hash * 33 + p->arrays[MICRO_A][task * ROW + i];
+    for (int pass = 0; pass < 8; pass++)
+        for (size_t quad = 0; quad < p->size; quad++)
+            hash = hash * 33 + sum_strided(p->arrays[MICRO_A] + (task * p->size + quad) * 4, 4, 1);
     return hash;
 }
 
@@ -55,7 +62,7 @@ const microkernel micro_private_rows = {
     .name = "private-rows",
     .kind = MICRO_BUILT,
     .log_gpu_tasks = 21,
-    .log_cpu_tasks = 14,
+    .log_cpu_tasks = 13,
     .shape = shape_rows,
     .expect = hash_row,
 };
@@ -70,14 +77,6 @@ static void shape_columns(micro_problem *p)
 {
     p->size = (uint32_t)p->tasks + (p->cpu ? 16 : 32);
     p->words[MICRO_A] = (size_t)p->size * rows(p);
-}
-
-static uint32_t sum_strided(const uint32_t *first, size_t count, size_t stride)
-{
-    uint32_t sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += first[i * stride];
-    return sum;
 }
 
 static uint32_t sum_column(const micro_problem *p, size_t task)

@@ -57,7 +57,7 @@ static uint32_t multiply_row(const micro_problem *p, size_t row)
 const microkernel micro_spmv = {
     .name = "spmv",
     .kind = MICRO_ORDINARY,
-    .log_gpu_tasks = 21,
+    .log_gpu_tasks = 22,
     .log_cpu_tasks = 16,
     .shape = shape_matrix,
     .floats = true,

@@ -80,6 +80,7 @@ static void add_kernel_row(const suite *all, const suite_entry *entry)
                                           entry->chosen.chars, "oracle", finals[FINAL_ORACLE].name,
                                           "policy_seconds", policies, "setting_seconds",
                                           sweep_of(all, entry), "features", features_of(trial)));
+    json_set_figure(row, "profiles", entry->profiles, NULL);
     const char *failure = failure_of(all, entry);
     if (failure)
         json_object_update_new(row, json_pack("{s:s, s:b}", "failure", failure, "verified", false));
@@ -123,7 +124,7 @@ static bench_row mean_speedup(const suite *all, unsigned finalist, unsigned kind
         const bench_subject *own = &entry->finals[FINAL_ADAPTIVE];
         const bench_subject *baseline = baseline_of(entry, finalist);
         log_sum += log(speedup(entry, finalist));
-        squares += own->spread * own->spread + baseline->spread * baseline->spread;
+        squares += baseline->spread * baseline->spread;
         row.verified &= own->verified && baseline->verified;
         count++;
     }

@@ -39,7 +39,8 @@ typedef struct {
     window_trial windows[SUITE_WINDOWS];
     unsigned oracle; /* a setting */
     bench_subject finals[FINALISTS];
-    nsd_label chosen; /* by the selector, in its last sample */
+    nsd_label chosen; /* by the selector, in its last series */
+    double profiles;  /* in a series, on average */
 } suite_entry;
 
 typedef struct {
@@ -57,6 +58,11 @@ void suite_list_settings(suite *all);
 nsd_status suite_sweep(const suite *all, suite_entry *entry);
 nsd_status suite_try_windows(const suite *all, suite_entry *entry);
 void suite_choose_fixed_settings(suite *all);
+
+/* final.c */
+
+/* Launches back to back, and waits. Without a schedule, the selector does it. */
+nsd_status suite_launch(const suite_entry *entry, const nsd_schedule *schedule, size_t launches);
 nsd_status suite_run_final(const suite *all, suite_entry *entry);
 
 /* fit.c */

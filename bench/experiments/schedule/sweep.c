@@ -1,4 +1,4 @@
-/* The measurements of `bench schedule`. */
+/* Every kernel under every setting, and under each profiling window. */
 #include "bench/experiments/schedule/suite.h"
 #include "host/schedule/setting.h"
 
@@ -28,6 +28,7 @@ static void list_gpu_settings(suite *all)
     for (size_t i = 0; i < NSD_COUNT_OF(residencies); i++) {
         const unsigned warps = residencies[i];
         add_setting(all, (nsd_schedule){.policy = NSD_GTO, .warps = warps});
+        add_setting(all, (nsd_schedule){.policy = NSD_GTO, .slots = 1, .warps = warps});
         add_setting(all, (nsd_schedule){.policy = NSD_TWO_LEVEL, .warps = warps});
         for (unsigned slots = 1; slots <= 4; slots *= 2)
             add_setting(all, (nsd_schedule){.policy = NSD_LRR, .slots = slots, .warps = warps});
@@ -41,7 +42,7 @@ static void list_cpu_settings(suite *all)
     for (unsigned slots = 2; slots <= 4; slots *= 2)
         add_setting(all, (nsd_schedule){.policy = NSD_LRR, .slots = slots});
     if (!all->session->quick) {
-        add_setting(all, (nsd_schedule){.group_size = 8});
+        add_setting(all, (nsd_schedule){.group_size = 64});
         add_setting(all, (nsd_schedule){.group_size = 256});
     }
 }
@@ -56,25 +57,15 @@ void suite_list_settings(suite *all)
         list_gpu_settings(all);
 }
 
-/* Without a schedule it is the selector, which starts each sample knowing nothing. */
 typedef struct {
-    suite_entry *entry;
+    const suite_entry *entry;
     const nsd_schedule *schedule;
 } contestant;
 
 static nsd_status run_contestant(void *context, size_t launches)
 {
     const contestant *own = context;
-    suite_entry *entry = own->entry;
-    const size_t tasks = entry->test.tasks;
-    if (!own->schedule)
-        nsd_job_retune(entry->job);
-    for (size_t i = 0; i < launches; i++)
-        NSD_TRY(own->schedule ? nsd_job_run_as(entry->job, tasks, own->schedule)
-                              : nsd_job_run(entry->job, tasks));
-    if (!own->schedule && launches > 1)
-        entry->chosen = nsd_schedule_label(nsd_job_get_tuning(entry->job)->leader);
-    return nsd_device_finish(entry->test.device);
+    return suite_launch(own->entry, own->schedule, launches);
 }
 
 static nsd_status clear_output(void *context)
@@ -87,16 +78,15 @@ static nsd_status check_output(void *context)
     return micro_check(&((const contestant *)context)->entry->test);
 }
 
-static bench_subject subject_for(contestant *own, size_t launches)
+static bench_subject subject_for(contestant *own)
 {
     bench_subject subject = {.context = own,
                              .run = run_contestant,
                              .reset = clear_output,
                              .check = check_output,
                              .work = 1,
-                             .iterations = launches};
-    snprintf(subject.name, sizeof subject.name, "%s",
-             own->schedule ? nsd_schedule_label(own->schedule).chars : "adaptive");
+                             .iterations = 3};
+    snprintf(subject.name, sizeof subject.name, "%s", nsd_schedule_label(own->schedule).chars);
     return subject;
 }
 
@@ -105,11 +95,11 @@ nsd_status suite_sweep(const suite *all, suite_entry *entry)
     contestant contestants[SUITE_MOST_SETTINGS];
     for (unsigned i = 0; i < all->setting_count; i++) {
         contestants[i] = (contestant){entry, &all->settings[i]};
-        entry->swept[i] = subject_for(&contestants[i], 3);
+        entry->swept[i] = subject_for(&contestants[i]);
     }
     /* A GPU's times repeat so well that the harness's fewest rounds are enough. */
     bench_session pace = *all->session;
-    pace.quick |= all->ladder != nsd_ladder_for(NSD_DEVICE_CPU);
+    pace.quick |= all->ladder->steady;
     const nsd_status status =
         bench_measure(&pace, entry->kernel->name, entry->swept, all->setting_count);
     bench_release(entry->swept, all->setting_count);
@@ -167,21 +157,4 @@ void suite_choose_fixed_settings(suite *all)
             all->fixed[policy] = i;
         }
     }
-}
-
-nsd_status suite_run_final(const suite *all, suite_entry *entry)
-{
-    contestant contestants[FINALISTS];
-    for (unsigned i = 0; i < FINALISTS; i++) {
-        const unsigned setting = i < FINAL_ORACLE ? all->fixed[i] : entry->oracle;
-        const bool adaptive = i == FINAL_ADAPTIVE;
-        contestants[i] = (contestant){entry, adaptive ? NULL : &all->settings[setting]};
-        /* A fixed setting has nothing to amortise, so fewer launches give its time. */
-        entry->finals[i] =
-            subject_for(&contestants[i], adaptive ? SUITE_LAUNCHES : SUITE_LAUNCHES / 5);
-    }
-    const nsd_status status =
-        bench_measure(all->session, entry->kernel->name, entry->finals, FINALISTS);
-    bench_release(entry->finals, FINALISTS);
-    return status;
 }

@@ -3,7 +3,7 @@
 // lint: -DON_CPU=1 -DNSD_PROFILE
 #include <nearside/bench/schedule/common.clh>
 
-#define TABLE_BITS (ON_CPU ? 12 : 6)
+#define TABLE_BITS (ON_CPU ? 12 : 7)
 #define LOOKUPS (2 << TABLE_BITS)
 
 typedef struct {
