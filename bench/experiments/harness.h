@@ -147,14 +147,14 @@ void bench_tabulate_counters(cli_table *table, const cli_run *run, const json_t 
 /* How the report draws the rows whose names begin with `rows`. */
 typedef struct {
     const char *title;
-    enum {
-        BENCH_BARS,
-        BENCH_LINES
-    } kind;
     const char *rows;
     const char *x, *x_label; /* a row's key, or "context.KEY"; bars default to the name */
     const char *y, *y_label; /* a row's key; "value" by default */
     const char *series;      /* a row's key, or NULL */
+    enum {
+        BENCH_BARS,
+        BENCH_LINES
+    } kind;
     bool log_x, log_y;
 } bench_plot;
 

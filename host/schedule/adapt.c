@@ -102,6 +102,7 @@ nsd_status nsd_job_run(nsd_job *job, uint64_t count)
     if (!job->adaptation)
         NSD_TRY(adopt(job));
     nsd_adaptation *own = job->adaptation;
+    NSD_REQUIRE_MEMORY(own);
     const nsd_status status = nsd_tuner_launch(&own->tuner, count);
     own->shown.stage = nsd_tuner_stage(&own->tuner);
     own->shown.leader = &own->ladder->rungs[nsd_tuner_leader(&own->tuner)];

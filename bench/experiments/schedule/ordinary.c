@@ -252,7 +252,7 @@ static void arrange_table(micro_problem *p)
             table[free_slot++] = ((uint32_t)home << (32 - p->size) | key) * its_inverse;
     }
     for (size_t i = 0; i < p->tasks; i++) {
-        const uint32_t present = table[queries[i] % slots];
+        const uint32_t present = table[queries[i] & (slots - 1)];
         queries[i] = present ? present : queries[i] | 1;
     }
 }

@@ -12,6 +12,7 @@ typedef struct {
 
 NSD_INLINE void task_begin(const task_context *in, task_state *t, uint task)
 {
+    (void)in;
     *t = (task_state){first_word(task, STEPS), STEPS};
 }
 

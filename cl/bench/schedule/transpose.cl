@@ -13,6 +13,7 @@ typedef struct {
 
 NSD_INLINE void task_begin(const task_context *in, task_state *t, uint task)
 {
+    (void)in;
     const uint tile = task / LANES, across = COLUMNS / 4 / SIDE;
     *t = (task_state){tile / across * SIDE, tile % across * SIDE, task % LANES};
 }
