@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct nsd_attachment {
     const void *key;
@@ -129,17 +130,35 @@ static void release_attachments(nsd_device *device)
     }
 }
 
+/* Events hold their queue, and PoCL's workers drop theirs only after clFinish() has returned. */
+static bool events_are_gone(cl_command_queue queue)
+{
+    const int most_waits = 200;
+    for (int waits = 0; waits < most_waits; waits++) {
+        cl_uint references = 1;
+        clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof references, &references,
+                              NULL);
+        if (references == 1)
+            return true;
+        usleep(500);
+    }
+    return false;
+}
+
 static void destroy(nsd_device *device)
 {
     if (device->queue)
         clFinish(device->queue);
     release_attachments(device);
+    const bool is_sub_device = device->parent && device->parent->id != device->id;
+    const bool still_used = is_sub_device && device->queue && !events_are_gone(device->queue);
     if (device->queue)
         clReleaseCommandQueue(device->queue);
     if (device->context)
         clReleaseContext(device->context);
-    /* Last, because PoCL's queues do not retain their sub-device. */
-    clReleaseDevice(device->id);
+    /* Last or never, because PoCL's queues do not retain their sub-device. */
+    if (!still_used)
+        clReleaseDevice(device->id);
     free(device);
 }
 
