@@ -11,7 +11,7 @@ const cli_option cli_dslash_options[] = {
     {"lattice", "XxYxZxT", "the extents (default: the file's, or a size that suits the device)"},
     {"no-verify", NULL, "accept a file with a wrong checksum, plaquette or link trace"},
     {"precision", "double|single", "default: single"},
-    {"links", "18|12", "reals stored a link (default: 12 where the field allows it)"},
+    {"links", "18|12", "reals stored a link (default: the fastest that is exact enough)"},
     {"boundary", "periodic|antiperiodic|dirichlet", "in time (default: periodic)"},
     {"placement", "auto|off|sides|partitions", "of the fields in memory (default: auto)"},
     {"partitions", "N", "split each rank's device into this many (default: 2)"},

@@ -17,6 +17,9 @@ NSD_INLINE half_spinor received(source in, const __global word *halo, cell c, in
     if (SHELL && in.s.cut[mu] && leaves)
         return load_face(halo, face_slot(in.s, c, mu, step > 0));
     const uint index = neighbour(in.s, c, mu, step);
+    /* The neighbours along x, and behind in y, were read a row ago. */
+    if (mu > Y || (mu == Y && step > 0))
+        expect_spinor(in.spinors, index + 1);
     return wrapped(step > 0 ? sent_backward(in, index, mu) : sent_forward(in, index, mu), leaves,
                    mu, step);
 }
@@ -29,11 +32,11 @@ NSD_INLINE scalar boundary_factor(shape s, hop_settings settings, cell c, int mu
 NSD_INLINE spinor add_hops(spinor sum, source in, field links, const __global word *halo,
                            hop_settings settings, cell c, int mu)
 {
-    const half_spinor ahead = received(in, halo, c, mu, +1);
-    sum = accumulate(sum, multiply(load_link(in.s, links, c.index, mu), ahead), mu, -in.sign,
-                     boundary_factor(in.s, settings, c, mu, +1));
-    return accumulate(sum, received(in, halo, c, mu, -1), mu, in.sign,
-                      boundary_factor(in.s, settings, c, mu, -1));
+    const half_spinor ahead =
+        multiply(load_link(in.s, links, c.index, mu), received(in, halo, c, mu, +1));
+    const half_spinor behind = received(in, halo, c, mu, -1);
+    sum = accumulate(sum, ahead, mu, -in.sign, boundary_factor(in.s, settings, c, mu, +1));
+    return accumulate(sum, behind, mu, in.sign, boundary_factor(in.s, settings, c, mu, -1));
 }
 
 LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), shape given,

@@ -65,8 +65,11 @@ static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
     if (options->layout == NSD_LAYOUT_AUTO)
         options->layout = nsd_device_get_info(device)->type == NSD_DEVICE_CPU ? NSD_LAYOUT_LANES
                                                                               : NSD_LAYOUT_TILES;
-    if (options->link_reals != 18)
-        options->link_reals = third_row_can_be_rebuilt(gauge, options->precision) ? 12 : 18;
+    if (!third_row_can_be_rebuilt(gauge, options->precision))
+        options->link_reals = 18;
+    /* A GPU always waits for memory. A CPU with few cores may wait for arithmetic instead. */
+    if (options->link_reals == 0 && options->layout == NSD_LAYOUT_TILES)
+        options->link_reals = 12;
     if (options->partitions == 0)
         options->partitions = 2;
 }

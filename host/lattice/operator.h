@@ -54,7 +54,7 @@ nsd_status nsd_dslash_assemble(nsd_device *device, const nsd_gauge *gauge,
 nsd_status nsd_dslash_build(nsd_dslash *dslash, nsd_stencil_tuning tuning);
 
 /* tune.c. Collective. Assembles and builds an operator, with the fastest tuning and, if the options
- * leave that automatic, the faster of placed and unplaced. */
+ * leave that automatic, the faster placement or link form. */
 nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_options options,
                            nsd_dslash **dslash);
 

@@ -1,4 +1,4 @@
-/* Has the selector choose an operator's launch settings, and whether placing it pays. */
+/* Has the selector choose an operator's launch settings, and the form of its fields. */
 #include "host/lattice/gauge.h"
 #include "host/lattice/operator.h"
 #include "host/runtime/system.h"
@@ -32,7 +32,7 @@ static const candidate tile_candidates[CANDIDATES] = {
 
 static const candidate lane_candidates[CANDIDATES] = {
     {"no blocks", {1, 0}},
-    {"blocks of 1 MiB", {1, 1 << 20}},
+    {"blocks of 2 MiB", {1, 2 << 20}},
     {"blocks of 512 KiB", {1, 512 << 10}},
     {"blocks of 256 KiB", {1, 256 << 10}},
 };
@@ -42,9 +42,10 @@ typedef struct {
     const nsd_gauge *gauge;
     nsd_dslash_options options;
     const candidate *candidates;
-    nsd_dslash *dslash;   /* the latest that was assembled: two would double the memory */
-    nsd_spinor *in, *out; /* for timing it, made on first use */
-    double seconds[2];    /* unplaced and placed, once measured */
+    nsd_dslash *dslash;          /* the latest that was assembled: two would double the memory */
+    nsd_spinor *in, *out;        /* for timing it, made on first use */
+    nsd_dslash_options forms[2]; /* to choose between */
+    double seconds[2];           /* of each, once measured */
 } tuner;
 
 static void drop_spinors(tuner *job)
@@ -90,11 +91,13 @@ static nsd_status select_for(tuner *job, const char *what, nsd_selection selecti
 {
     const nsd_dslash_options *options = &job->options;
     const nsd_geometry *geometry = &job->gauge->geometry;
-    char key[256];
-    snprintf(key, sizeof key, "dslash %s: %s on %s, %zu bits, %u reals, layout %d, %u parts as %s",
-             what, nsd_extent_label(geometry->extent).chars, nsd_extent_label(geometry->grid).chars,
-             8 * nsd_real_bytes(options->precision), options->link_reals, options->layout,
-             options->partitions, nsd_extent_label(options->partition_grid).chars);
+    char key[512];
+    snprintf(key, sizeof key,
+             "dslash %s: placement %d, %s on %s, %zu bits, %u reals, layout %d, %u parts as %s",
+             what, options->placement, nsd_extent_label(geometry->extent).chars,
+             nsd_extent_label(geometry->grid).chars, 8 * nsd_real_bytes(options->precision),
+             options->link_reals, options->layout, options->partitions,
+             nsd_extent_label(options->partition_grid).chars);
     selection.size = sizeof selection;
     selection.key = key;
     selection.source = stencil_source;
@@ -108,17 +111,15 @@ static bool worth_tuning(const tuner *job)
     return nsd_volume(job->gauge->geometry.local.extent) >= fewest_sites_to_tune;
 }
 
-/* Leaves a built operator with this placement in job->dslash. */
-static nsd_status prepare(tuner *job, nsd_placement placement)
+/* Leaves a built operator of this form in job->dslash. */
+static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
 {
-    static const char *const stages[] = {[NSD_PLACE_OFF] = "unplaced",
-                                         [NSD_PLACE_SIDES] = "by side",
-                                         [NSD_PLACE_PARTITIONS] = "in partitions"};
-    if (job->dslash && job->dslash->info.placement == placement)
+    if (job->dslash && job->options.placement == form->placement &&
+        job->options.link_reals == form->link_reals)
         return NSD_OK;
     drop_spinors(job);
     nsd_dslash_destroy(job->dslash);
-    job->options.placement = placement;
+    job->options = *form;
     NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->options, &job->dslash));
 
     const char *names[CANDIDATES];
@@ -127,34 +128,44 @@ static nsd_status prepare(tuner *job, nsd_placement placement)
     const nsd_selection tunings = {.count = CANDIDATES, .names = names, .time = time_tuning};
     unsigned choice = 0;
     if (worth_tuning(job))
-        NSD_TRY(select_for(job, stages[placement], tunings, &choice));
+        NSD_TRY(select_for(job, "launch", tunings, &choice));
     return nsd_dslash_build(job->dslash, job->candidates[choice].tuning);
 }
 
-/* Changing the placement uploads the links again, so each is measured just once, for long enough
- * that a power limit shows. */
-static nsd_status time_placement(void *context, unsigned placed, double *seconds)
+/* Changing the form uploads the links again, so each is measured just once, for long enough that a
+ * power limit shows. */
+static nsd_status time_form(void *context, unsigned form, double *seconds)
 {
     tuner *job = context;
-    if (job->seconds[placed] == 0) {
-        NSD_TRY(prepare(job, placed ? NSD_PLACE_SIDES : NSD_PLACE_OFF));
+    if (job->seconds[form] == 0) {
+        NSD_TRY(prepare(job, &job->forms[form]));
         NSD_TRY(time_operator(job, 0.3, seconds));
-        NSD_TRY(time_operator(job, 0.3, &job->seconds[placed]));
+        NSD_TRY(time_operator(job, 0.3, &job->seconds[form]));
     }
-    *seconds = job->seconds[placed];
+    *seconds = job->seconds[form];
     return NSD_OK;
 }
 
+/* Only tiles can be placed and only lanes leave the links open, so at most one choice remains. */
 static nsd_status tune(tuner *job)
 {
-    static const char *const names[] = {"off", "sides"};
-    const nsd_selection placements = {.count = 2, .names = names, .time = time_placement};
-    if (job->options.placement != NSD_PLACE_AUTO)
-        return prepare(job, job->options.placement);
-    unsigned placed = 0;
-    if (worth_tuning(job))
-        NSD_TRY(select_for(job, "placement", placements, &placed));
-    return prepare(job, placed ? NSD_PLACE_SIDES : NSD_PLACE_OFF);
+    static const char *const placements[] = {"off", "sides"};
+    static const char *const links[] = {"12 reals", "18 reals"};
+    nsd_selection forms = {.count = 2, .time = time_form};
+    job->forms[0] = job->forms[1] = job->options;
+    if (job->options.placement == NSD_PLACE_AUTO) {
+        forms.names = placements;
+        job->forms[0].placement = NSD_PLACE_OFF;
+        job->forms[1].placement = NSD_PLACE_SIDES;
+    } else if (job->options.link_reals == 0) {
+        forms.names = links;
+        job->forms[0].link_reals = 12;
+        job->forms[1].link_reals = 18;
+    }
+    unsigned choice = 0;
+    if (forms.names && worth_tuning(job))
+        NSD_TRY(select_for(job, "form", forms, &choice));
+    return prepare(job, &job->forms[choice]);
 }
 
 nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_options options,
