@@ -24,6 +24,7 @@ typedef struct {
 } pace;
 
 static const pace full_pace = {.sample = 0.02, .least = 0.5, .most = 1.5};
+static const double sustained_sample = 0.4;
 static const pace quick_pace = {.sample = 0.002, .least = 0, .most = 0.05};
 
 typedef struct {
@@ -75,11 +76,13 @@ static nsd_status time_run(const group *all, const bench_subject *subject, size_
 static nsd_status warm_up(const group *all, bench_subject *subject)
 {
     const size_t most_iterations = (size_t)1 << 30;
+    const bool sustained = subject->sustained && !all->session->quick;
+    const double sample = sustained ? sustained_sample : all->pace.sample;
     double seconds;
     NSD_TRY(time_run(all, subject, 1, &seconds));
     for (size_t tried = 1; subject->iterations == 0;) {
         NSD_TRY(time_run(all, subject, tried, &seconds));
-        const double growth = fmin(all->pace.sample / seconds, 10);
+        const double growth = fmin(sample / seconds, 10);
         const size_t next = (size_t)ceil((double)tried * growth);
         if (growth < 2 || next > most_iterations)
             subject->iterations = next;

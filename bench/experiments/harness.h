@@ -59,6 +59,7 @@ typedef struct {
     void (*destroy)(void *context); /* optional, for bench_release() */
     double work;                    /* of an iteration, over all ranks: bytes, flops, sites */
     size_t iterations;              /* in a sample; if 0, the harness chooses */
+    bool sustained;                 /* samples long enough for a power limit to set the clocks */
     bool wants_energy;              /* worth a sustained window of over a second */
 
     bool skipped;                    /* the device cannot run it */

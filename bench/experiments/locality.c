@@ -106,10 +106,12 @@ static void add_probe_row(const volume_run *volume)
 
 static nsd_status measure_volume(volume_run *volume)
 {
+    const bool is_gpu = nsd_device_get_info(volume->session->run->device)->type == NSD_DEVICE_GPU;
     for (int variant = 0; variant < SUBJECTS; variant++) {
         bench_subject *subject = &volume->subjects[variant];
         snprintf(subject->name, sizeof subject->name, "%s", variants[variant]);
         subject->wants_energy = true;
+        subject->sustained = volume->is_largest && is_gpu;
         NSD_TRY(bench_admit(volume->session, subject, set_up(volume, variant)));
     }
     NSD_TRY(bench_measure(volume->session, "locality/dslash", volume->subjects, SUBJECTS));
