@@ -21,6 +21,7 @@ target_sources(nearside-cli PRIVATE
   schedule/rows.c
   schedule/schedule.c
   schedule/sweep.c
+  schedule/tables.c
   side_reads.c
   stream.c
   tenants.c

@@ -28,10 +28,7 @@ static const nsd_ladder cpu_ladder = {
     .plain = 1,
     .rungs = {RUNG(NSD_GTO, 8, 1, 0), PLAIN, RUNG(NSD_TWO_LEVEL, 8, 2, 0),
               RUNG(NSD_TWO_LEVEL, 8, 4, 0), RUNG(NSD_LRR, 8, 8, 0), RUNG(NSD_LRR, 16, 16, 0)},
-    .rule = {3,
-             {{NSD_SHARING, true, 0.57, 3},
-              {NSD_SCATTER, true, 0.81, 5},
-              {NSD_STALL_SHARE, true, 0.1, 2}}}};
+    .rule = {2, {{NSD_SHARING, true, 0.56, 3}, {NSD_SCATTER, true, 0.16, 4}}}};
 
 const nsd_ladder *nsd_ladder_for(nsd_device_type type)
 {

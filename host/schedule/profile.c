@@ -14,7 +14,7 @@
 /* As in cl/schedule/profile.clh. */
 enum {
     COUNTED_TASKS = 256,
-    TRACED_TASKS = 4,
+    TRACED_TASKS = 8,
     TRACED_STEPS = 256
 };
 

@@ -17,8 +17,15 @@ enum {
 };
 
 /* Ratios of times. */
-static const double passes_screening = 1.3, passes_steady_screening = 1.1;
-static const double earns_second_screening = 2.5, new_phase = 1.5;
+typedef struct {
+    double passes_screening, earns_second_screening, new_phase;
+} tolerances;
+
+static const tolerances *tolerances_of(const nsd_tuner *tuner)
+{
+    static const tolerances steady = {1.1, 1.1, 1.3}, noisy = {1.3, 2.5, 2};
+    return tuner->steady ? &steady : &noisy;
+}
 
 typedef struct {
     bool invited;
@@ -114,6 +121,7 @@ static nsd_status judge_watched_launch(const launch *now)
     double seconds;
     NSD_TRY(read_agreed(now, &tuning->watch, tuning->watch_scale, &seconds));
     const double ratio = seconds / tuning->settled_seconds;
+    const double new_phase = tolerances_of(now->tuner)->new_phase;
     const bool differs = isfinite(seconds) && (ratio > new_phase || ratio < 1 / new_phase);
     tuning->doubts = differs ? tuning->doubts + 1 : 0;
     return NSD_OK;
@@ -153,10 +161,10 @@ static nsd_status screen(const launch *now, unsigned candidate, uint64_t head)
     const newcomer *leader = &tuning->newcomers[tuning->leader];
     const double to_match = leader->screenings ? leader->head_seconds : INFINITY;
     const double behind = trying->head_seconds / to_match;
-    const bool steady = now->tuner->steady;
-    if (!(behind > (steady ? passes_steady_screening : passes_screening)))
+    const tolerances *limits = tolerances_of(now->tuner);
+    if (!(behind > limits->passes_screening))
         tuning->runners[candidate].entered = true;
-    else if (steady || trying->screenings > 1 || behind > earns_second_screening)
+    else if (trying->screenings > 1 || behind > limits->earns_second_screening)
         nsd_race_rule_out(&tuning->runners[candidate]);
     return NSD_OK;
 }

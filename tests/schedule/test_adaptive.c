@@ -66,7 +66,7 @@ static void a_launch_shorter_than_the_window_gets_no_prediction(void **state)
     assert_true(!tuning->predicted && tuning->window_tasks == 10);
     assert_near(nsd_job_feature(test.job, NSD_STALL_SHARE), 0, 0);
     assert_near(nsd_job_feature(test.job, NSD_SPREAD), 1.41421356 / 3, 1e-6);
-    assert_near(nsd_job_feature(test.job, NSD_REUSE), 0.5, 1e-9);
+    assert_near(nsd_job_feature(test.job, NSD_REUSE), 11.0 / 18, 1e-9);
     assert_near(nsd_job_feature(test.job, NSD_SHARING), 1, 1e-9);
     assert_near(nsd_job_feature(test.job, NSD_SCATTER), 0, 0);
     gated_destroy(&test);

@@ -149,3 +149,12 @@ nsd_status suite_run_final(const suite *all, suite_entry *entry)
     summarise(&match);
     return NSD_OK;
 }
+
+const bench_subject *suite_baseline(const suite_entry *entry, unsigned finalist)
+{
+    const bench_subject *baseline = &entry->finals[finalist];
+    for (unsigned i = 0; finalist == FINAL_ORACLE && i < FINAL_ORACLE; i++)
+        if (entry->finals[i].seconds < baseline->seconds)
+            baseline = &entry->finals[i];
+    return baseline;
+}

@@ -1,6 +1,5 @@
 /* The rows of `bench schedule`. */
 #include "bench/commands/output.h"
-#include "bench/commands/table.h"
 #include "bench/experiments/schedule/suite.h"
 #include "host/schedule/setting.h"
 
@@ -72,33 +71,23 @@ static void add_kernel_row(const suite *all, const suite_entry *entry)
     json_t *policies = json_object();
     for (unsigned i = 0; i <= FINAL_ORACLE; i++)
         json_set_figure(policies, i < FINAL_ORACLE ? nsd_policy_name((nsd_policy)i) : "oracle",
-                        finals[i].seconds, finals[i].reason);
-    json_object_update_new(row, json_pack("{s:s, s:s, s:I, s:s, s:s, s:s, s:o, s:o, s:o}", "kernel",
-                                          entry->kernel->name, "kind", kinds[entry->kernel->kind],
-                                          "tasks", (json_int_t)entry->test.tasks, "predicted",
-                                          entry->swept[trial->predicted].name, "chosen",
-                                          entry->chosen.chars, "oracle", finals[FINAL_ORACLE].name,
-                                          "policy_seconds", policies, "setting_seconds",
-                                          sweep_of(all, entry), "features", features_of(trial)));
+                        suite_baseline(entry, i)->seconds, finals[i].reason);
+    json_object_update_new(
+        row,
+        json_pack("{s:s, s:s, s:I, s:s, s:s, s:s, s:o, s:o, s:o}", "kernel", entry->kernel->name,
+                  "kind", kinds[entry->kernel->kind], "tasks", (json_int_t)entry->test.tasks,
+                  "predicted", entry->swept[trial->predicted].name, "chosen", entry->chosen.chars,
+                  "oracle", suite_baseline(entry, FINAL_ORACLE)->name, "policy_seconds", policies,
+                  "setting_seconds", sweep_of(all, entry), "features", features_of(trial)));
     json_set_figure(row, "profiles", entry->profiles, NULL);
     const char *failure = failure_of(all, entry);
     if (failure)
         json_object_update_new(row, json_pack("{s:s, s:b}", "failure", failure, "verified", false));
 }
 
-/* The oracle is the sweep's best setting, or any fixed one that proves faster in the final. */
-static const bench_subject *baseline_of(const suite_entry *entry, unsigned finalist)
-{
-    const bench_subject *baseline = &entry->finals[finalist];
-    for (unsigned i = 0; finalist == FINAL_ORACLE && i < FINAL_ORACLE; i++)
-        if (entry->finals[i].seconds < baseline->seconds)
-            baseline = &entry->finals[i];
-    return baseline;
-}
-
 static double speedup(const suite_entry *entry, unsigned finalist)
 {
-    return baseline_of(entry, finalist)->seconds / entry->finals[FINAL_ADAPTIVE].seconds;
+    return suite_baseline(entry, finalist)->seconds / entry->finals[FINAL_ADAPTIVE].seconds;
 }
 
 static bench_row ratio_row(const char *name, const char *baseline_name)
@@ -122,7 +111,7 @@ static bench_row mean_speedup(const suite *all, unsigned finalist, unsigned kind
         if (!is_among(entry, kinds))
             continue;
         const bench_subject *own = &entry->finals[FINAL_ADAPTIVE];
-        const bench_subject *baseline = baseline_of(entry, finalist);
+        const bench_subject *baseline = suite_baseline(entry, finalist);
         log_sum += log(speedup(entry, finalist));
         squares += baseline->spread * baseline->spread;
         row.verified &= own->verified && baseline->verified;
@@ -230,34 +219,4 @@ void suite_add_rows(const suite *all)
         snprintf(name, sizeof name, "schedule/window/%uk", suite_window_cycles[window] / 1000);
         add_prediction(all, name, NULL, window, EVERY);
     }
-}
-
-static void print_rule(const suite *all, const char *title, const nsd_rule *rule)
-{
-    char *text = describe_rule(all, rule);
-    printf("%s %s\n", title, text ? text : "");
-    free(text);
-}
-
-void suite_print_table(const suite *all)
-{
-    cli_table table = {0};
-    const bench_subject *heads = all->entries[0].finals;
-    table_row(&table, "us a launch\t%s\t%s\t%s\t%s\tadaptive\toracle\tpredicted\tchosen\tbest",
-              heads[NSD_PLAIN].name, heads[NSD_LRR].name, heads[NSD_GTO].name,
-              heads[NSD_TWO_LEVEL].name);
-    for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++) {
-        const bench_subject *times = entry->finals, *oracle = baseline_of(entry, FINAL_ORACLE);
-        table_row(&table, "%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%s\t%s\t%s", entry->kernel->name,
-                  1e6 * times[NSD_PLAIN].seconds, 1e6 * times[NSD_LRR].seconds,
-                  1e6 * times[NSD_GTO].seconds, 1e6 * times[NSD_TWO_LEVEL].seconds,
-                  1e6 * times[FINAL_ADAPTIVE].seconds, 1e6 * oracle->seconds,
-                  entry->swept[entry->windows[SUITE_DEFAULT_WINDOW].predicted].name,
-                  entry->chosen.chars, oracle->name);
-    }
-    putchar('\n');
-    table_print(&table, stdout);
-    const nsd_rule refitted = suite_fit_rule(all);
-    print_rule(all, "\nrule: ", &all->ladder->rule);
-    print_rule(all, "refit:", &refitted);
 }

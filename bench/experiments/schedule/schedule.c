@@ -86,7 +86,7 @@ static nsd_status run_suite(suite *all)
         NSD_TRY(suite_run_final(all, &all->entries[i]));
     suite_add_rows(all);
     if (cli_prints_text(run))
-        suite_print_table(all);
+        suite_print_tables(all);
     return NSD_OK;
 }
 

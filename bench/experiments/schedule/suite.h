@@ -65,6 +65,9 @@ void suite_choose_fixed_settings(suite *all);
 nsd_status suite_launch(const suite_entry *entry, const nsd_schedule *schedule, size_t launches);
 nsd_status suite_run_final(const suite *all, suite_entry *entry);
 
+/* The oracle is the sweep's best setting, or any fixed one that proves faster in the final. */
+const bench_subject *suite_baseline(const suite_entry *entry, unsigned finalist);
+
 /* fit.c */
 
 /* A rung's time over the best rung's. */
@@ -75,6 +78,8 @@ nsd_rule suite_fit_rule(const suite *all);
 
 /* rows.c */
 void suite_add_rows(const suite *all);
-void suite_print_table(const suite *all);
+
+/* tables.c. Comes after the rows. */
+void suite_print_tables(const suite *all);
 
 #endif
