@@ -1,34 +1,43 @@
-/* `nearside bench schedule` fits each rule afresh, as its row schedule/rule, and scores this one.
- */
+/* The rules are fitted by `nearside bench schedule`, which prints a fresh fit beside them. */
 #include "host/schedule/predict.h"
 
-#define RUNG(policy, slots, active, warps)                                                         \
-    {                                                                                              \
-        sizeof(nsd_schedule), policy, slots, active, warps, 0, 0                                   \
-    }
-#define PLAIN                                                                                      \
-    {                                                                                              \
-        sizeof(nsd_schedule), NSD_PLAIN, 1, 1, 0, 0, 1                                             \
-    }
+/* The members of a schedule that is filled in. */
+#define PLAIN sizeof(nsd_schedule), NSD_PLAIN, 1, 1, .batch = 1
+#define GTO(slots) sizeof(nsd_schedule), NSD_GTO, slots, .active = 1
+#define TWO_LEVEL(team) sizeof(nsd_schedule), NSD_TWO_LEVEL, 8, .active = (team)
+#define LRR(slots) sizeof(nsd_schedule), NSD_LRR, slots, .active = (slots)
 
 static const nsd_ladder gpu_ladder = {
     .count = 8,
     .plain = 4,
     .steady = true,
-    .rungs = {RUNG(NSD_GTO, 1, 1, 4), RUNG(NSD_GTO, 1, 1, 8), RUNG(NSD_GTO, 1, 1, 16),
-              RUNG(NSD_GTO, 1, 1, 32), PLAIN, RUNG(NSD_GTO, 8, 1, 0), RUNG(NSD_TWO_LEVEL, 8, 2, 0),
-              RUNG(NSD_LRR, 4, 4, 0)},
-    .rule = {3,
-             {{NSD_SPREAD, true, 0.27, 4},
-              {NSD_STALL_SHARE, true, 0.1, 3},
-              {NSD_REUSE, true, 0.66, 2}}}};
+    .rungs = {[0] = {GTO(1), .warps = 4},
+              [1] = {GTO(1), .warps = 8},
+              [2] = {GTO(1), .warps = 16},
+              [3] = {GTO(1), .warps = 32},
+              [4] = {PLAIN},
+              [5] = {GTO(8)},
+              [6] = {TWO_LEVEL(2)},
+              [7] = {LRR(4)}},
+    .rule.count = 3,
+    .rule.clauses = {{NSD_REUSE, .above = false, 0.61, .rung = 5},
+                     {NSD_REUSE, .above = true, 0.9, .rung = 1},
+                     {NSD_SPREAD, .above = false, 0.27, .rung = 3}},
+};
 
 static const nsd_ladder cpu_ladder = {
     .count = 6,
     .plain = 1,
-    .rungs = {RUNG(NSD_GTO, 8, 1, 0), PLAIN, RUNG(NSD_TWO_LEVEL, 8, 2, 0),
-              RUNG(NSD_TWO_LEVEL, 8, 4, 0), RUNG(NSD_LRR, 8, 8, 0), RUNG(NSD_LRR, 16, 16, 0)},
-    .rule = {2, {{NSD_SHARING, true, 0.56, 3}, {NSD_SCATTER, true, 0.16, 4}}}};
+    .rungs = {[0] = {GTO(8)},
+              [1] = {PLAIN},
+              [2] = {TWO_LEVEL(2)},
+              [3] = {TWO_LEVEL(4)},
+              [4] = {LRR(8)},
+              [5] = {LRR(16)}},
+    .rule.count = 2,
+    .rule.clauses = {{NSD_SHARING, .above = true, 0.56, .rung = 3},
+                     {NSD_SCATTER, .above = true, 0.16, .rung = 4}},
+};
 
 const nsd_ladder *nsd_ladder_for(nsd_device_type type)
 {

@@ -23,11 +23,22 @@ void nsd_race_record(nsd_race *race, unsigned candidate, double seconds)
     runner->seconds[place] = seconds;
 }
 
-/* The lower median, since disturbances only add time. */
+/* No lap counts for more than twice the best, so that one pause cannot decide. */
+static double capped_mean(const nsd_runner *runner)
+{
+    double sum = 0;
+    for (unsigned lap = 0; lap < runner->laps; lap++)
+        sum += fmin(runner->seconds[lap], 2 * runner->seconds[0]);
+    return sum / runner->laps;
+}
+
 double nsd_race_seconds(const nsd_race *race, unsigned candidate)
 {
     const nsd_runner *runner = &race->runners[candidate];
-    return runner->laps ? runner->seconds[(runner->laps - 1) / 2] : INFINITY;
+    if (runner->laps == 0)
+        return INFINITY;
+    return race->kind == NSD_ERRATIC_LAPS ? capped_mean(runner)
+                                          : runner->seconds[(runner->laps - 1) / 2];
 }
 
 unsigned nsd_race_leader(const nsd_race *race)
@@ -48,7 +59,7 @@ unsigned nsd_race_next(const nsd_race *race)
 {
     const unsigned leader = nsd_race_leader(race);
     const double best = leader < race->count ? nsd_race_seconds(race, leader) : 0;
-    const double *margins = race->steady ? steady_margin_after : margin_after;
+    const double *margins = race->kind == NSD_STEADY_LAPS ? steady_margin_after : margin_after;
     unsigned next = race->count, fewest_laps = NSD_MOST_LAPS;
     for (unsigned i = 0; i < race->count; i++) {
         const nsd_runner *runner = &race->runners[i];

@@ -15,12 +15,18 @@ typedef struct {
     double seconds[NSD_MOST_LAPS]; /* sorted */
 } nsd_runner;
 
+typedef enum {
+    NSD_DISTURBED_LAPS, /* now and then one is slow by accident, so the median counts */
+    NSD_STEADY_LAPS,    /* they repeat to a percent or two, so two are enough */
+    NSD_ERRATIC_LAPS    /* slow ones are as real as fast ones, so the mean counts */
+} nsd_lap_kind;
+
 /* Start from zeroed runners, and enter those that are to be measured. */
 typedef struct {
     nsd_runner *runners;
     unsigned count;
     unsigned favoured; /* the default, which wins unless it is clearly beaten */
-    bool steady;       /* times repeat to a percent or two, so two laps are enough */
+    nsd_lap_kind kind;
 } nsd_race;
 
 /* The candidate to measure next, or `count` when the race is decided. */

@@ -23,7 +23,7 @@ typedef struct {
 
 static const tolerances *tolerances_of(const nsd_tuner *tuner)
 {
-    static const tolerances steady = {1.1, 1.1, 1.3}, noisy = {1.3, 2.5, 2};
+    static const tolerances steady = {1.2, 1.2, 1.3}, noisy = {1.3, 2.5, 2};
     return tuner->steady ? &steady : &noisy;
 }
 
@@ -169,10 +169,14 @@ static nsd_status screen(const launch *now, unsigned candidate, uint64_t head)
     return NSD_OK;
 }
 
+/* The plain launch comes first: if it beats the prediction, that one's neighbours are spared. */
 static void invite_rivals(const nsd_tuner *tuner, nsd_tuning *tuning)
 {
+    tuning->newcomers[tuner->plain].invited = true;
+    if (tuning->runners[tuner->plain].laps == 0)
+        return;
     for (unsigned i = 0; i < tuner->question.count; i++)
-        if (i == tuner->plain || i + 1 == tuning->leader || i == tuning->leader + 1)
+        if (i + 1 == tuning->leader || i == tuning->leader + 1)
             tuning->newcomers[i].invited = true;
 }
 
@@ -189,7 +193,8 @@ static nsd_status run_checking(const launch *now)
 {
     const nsd_tuner *tuner = now->tuner;
     nsd_tuning *tuning = now->tuning;
-    nsd_race race = {tuning->runners, tuner->question.count, tuner->plain, tuner->steady};
+    nsd_race race = {tuning->runners, tuner->question.count, tuner->plain,
+                     tuner->steady ? NSD_STEADY_LAPS : NSD_ERRATIC_LAPS};
     const uint64_t head = head_of(now);
     for (unsigned i = 0; i < race.count; i++) {
         if (tuning->newcomers[i].invited && !race.runners[i].entered && head > 0)

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-/* A clause must gain this much over the whole suite, or it would only fit noise. */
-static const double least_log_gain = 0.1;
+/* Sums of logarithms over the suite: what a clause must gain to be added, and to displace one that
+ * was tried before it. Less would only fit noise. */
+static const double least_log_gain = 0.1, log_tie = 0.02;
 
 double suite_regret(const suite *all, const suite_entry *entry, unsigned rung)
 {
@@ -64,7 +65,7 @@ static void try_test(const suite *all, const nsd_rule *base, nsd_clause test, sc
             test.rung = outcome / 2;
             rule.clauses[place] = test;
             const double loss = loss_of(all, &rule);
-            if (loss < best->loss - 1e-9)
+            if (loss < best->loss - log_tie)
                 *best = (scored_rule){rule, loss};
         }
     }

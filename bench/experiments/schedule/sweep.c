@@ -41,10 +41,8 @@ static void list_cpu_settings(suite *all)
 {
     for (unsigned slots = 2; slots <= 4; slots *= 2)
         add_setting(all, (nsd_schedule){.policy = NSD_LRR, .slots = slots});
-    if (!all->session->quick) {
-        add_setting(all, (nsd_schedule){.group_size = 64});
-        add_setting(all, (nsd_schedule){.group_size = 256});
-    }
+    add_setting(all, (nsd_schedule){.group_size = 64});
+    add_setting(all, (nsd_schedule){.group_size = 256});
 }
 
 void suite_list_settings(suite *all)
