@@ -5,5 +5,7 @@ function(nearside_example name)
   nearside_register_test(examples/${name} example-${name})
 endfunction()
 
+nearside_example(dslash)
+nearside_example(partition)
 nearside_example(region)
 nearside_example(schedule)

@@ -53,7 +53,9 @@ static nsd_status sort_by_latency(nsd_device *device, const nsd_sides *sides, cl
         status = nsd_buffer_create(device, pairs, &parts.answers);
     if (status == NSD_OK)
         status = run_probe(device, &parts, memory, (cl_uint)pairs, 2, choice);
-    return end_probe(&parts, status);
+    NSD_TRY(end_probe(&parts, status));
+    NSD_REQUIRE(choice[0] < 2, NSD_UNSUPPORTED, "the driver did not align a buffer to its chunks");
+    return NSD_OK;
 }
 
 static nsd_status time_units(nsd_device *device, cl_mem memory, size_t bytes, void *cycles)

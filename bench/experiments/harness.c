@@ -24,7 +24,7 @@ typedef struct {
 } pace;
 
 static const pace full_pace = {.sample = 0.02, .least = 0.5, .most = 1.5};
-static const double sustained_sample = 0.4;
+static const double sustained_sample = 0.8;
 static const pace quick_pace = {.sample = 0.002, .least = 0, .most = 0.05};
 
 typedef struct {

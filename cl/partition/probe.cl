@@ -35,7 +35,7 @@ __kernel void time_units(__global uint *memory, uint chunks, __global uint *clai
     }
 }
 
-/* For each pair of chunks, which of the two is on side 0. */
+/* For each pair of chunks, which of the two is on side 0; 2 if the pairs are not aligned. */
 __kernel void sort_pairs(__global uint *memory, uint pairs, const __global uchar *side_of_unit,
                          __global uchar *choice)
 {
@@ -44,6 +44,6 @@ __kernel void sort_pairs(__global uint *memory, uint pairs, const __global uchar
     for (size_t pair = get_global_id(0); pair < pairs; pair += get_global_size(0)) {
         __global uint *first = memory + 2 * pair * CHUNK_WORDS;
         const uint nearer = latency(first + CHUNK_WORDS, &answer) < latency(first, &answer);
-        choice[pair] = nearer ^ side;
+        choice[pair] = (size_t)first % (2 * NSD_CHUNK_BYTES) ? 2 : nearer ^ side;
     }
 }
