@@ -12,6 +12,10 @@ static struct {
     [NSD_COUNT_BYTES_TO_HOST] = {"bytes_to_host", "Bytes copied from a device to the host", 0},
     [NSD_COUNT_HALO_BYTES] = {"halo_bytes", "Bytes of halo sent to partitions and ranks", 0},
     [NSD_COUNT_PROGRAMS_COMPILED] = {"programs_compiled", "Programs compiled from source", 0},
+    [NSD_COUNT_PAGE_MISSES] = {"page_misses", "Absent pages that kernels asked for", 0},
+    [NSD_COUNT_PAGE_EVICTIONS] = {"page_evictions", "Pages that gave up their frames", 0},
+    [NSD_COUNT_PAGE_BYTES_READ] = {"page_bytes_read", "Bytes paged in from a backing store", 0},
+    [NSD_COUNT_PAGE_BYTES_WRITTEN] = {"page_bytes_written", "Bytes of dirty pages written back", 0},
 };
 
 void nsd_count(nsd_count_kind kind, uint64_t amount)

@@ -11,6 +11,7 @@
 /* Older headers lack these names. */
 enum {
     NVIDIA_VENDOR_ID = 0x10de,
+    MEMORY_LOCATION_HOST_NV = 1,
     QUERY_UUID_KHR = 0x106a,
     QUERY_PCI_BUS_INFO_KHR = 0x410f
 };
@@ -99,4 +100,23 @@ void nsd_vendor_enable_extras(nsd_device *device)
                             test.unit_id < test.unit_id_limit && test.cycles > 0;
     if (device->info.unit_ids)
         snprintf(device->defines, sizeof device->defines, "%s -DNSD_UNIT_IDS", extras);
+}
+
+const char *nsd_vendor_sharing_option(const nsd_device *device)
+{
+    return strstr(device->defines, "-DNSD_PTX") ? "-DNSD_PTX_SHARING" : NULL;
+}
+
+nsd_status nsd_vendor_create_host_resident(const nsd_device *device, size_t bytes, cl_mem *memory)
+{
+    typedef cl_mem (*creator)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
+    cl_platform_id platform = NULL;
+    clGetDeviceInfo(device->id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    const creator create =
+        (creator)clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV");
+    NSD_REQUIRE(create, NSD_UNSUPPORTED, "%s cannot reach host memory", device->info.name);
+    cl_int code;
+    *memory =
+        create(device->context, CL_MEM_READ_WRITE, MEMORY_LOCATION_HOST_NV, bytes, NULL, &code);
+    return nsd_opencl(code, "allocate host memory for the device");
 }

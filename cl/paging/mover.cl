@@ -1,0 +1,57 @@
+/* Carries out the host's orders: pages come in, states change, dirty pages go out. */
+// lint: -DPIECE_WORDS=1
+#include <nearside/paging/protocol.clh>
+
+typedef struct {
+    uint first, count; /* of the orders */
+    uint page_shift, frames_skew, staging_skew;
+    uint to_staging;
+} copy_launch;
+
+/* A work-item copies PIECE_WORDS words. The staging area may be host memory, so no cache may
+ * answer for it. A page's frame is named here, a launch before any task can see the page. */
+__kernel void copy_pages(const volatile __global nsd_order *orders, __global nsd_table_head *table,
+                         __global uchar *frames, __global uchar *staging, const copy_launch launch)
+{
+    const ulong byte = (ulong)get_global_id(0) * PIECE_WORDS * sizeof(uint4);
+    if (byte >> launch.page_shift >= launch.count)
+        return;
+    const volatile __global nsd_order *order = orders + launch.first + (byte >> launch.page_shift);
+    const uint kind = order->kind, frame = order->frame, slot = order->slot;
+    if (launch.to_staging ? kind != NSD_ORDER_CLEAN : kind > NSD_ORDER_INSTALL_MARKED)
+        return;
+    const uint within = byte & ((1U << launch.page_shift) - 1);
+    if (within == 0 && !launch.to_staging)
+        ((__global nsd_page_entry *)(table + 1))[order->page].frame = frame;
+    __global uchar *cached = frames + launch.frames_skew + ((ulong)frame << launch.page_shift);
+    __global uchar *staged = staging + launch.staging_skew + ((ulong)slot << launch.page_shift);
+    const volatile __global uint4 *from =
+        (__global uint4 *)((launch.to_staging ? cached : staged) + within);
+    __global uint4 *to = (__global uint4 *)((launch.to_staging ? staged : cached) + within);
+    for (uint word = 0; word < PIECE_WORDS; word++)
+        to[word] = from[word];
+}
+
+/* Only pins race with an order, and an order leaves a pinned page alone, so the loop is short. */
+__kernel void apply_orders(volatile __global nsd_order *orders,
+                           volatile __global nsd_table_head *table, uint count, uint4 taken)
+{
+    if (get_global_id(0) == 0) {
+        table->queues[0].taken = taken.s0;
+        table->queues[1].taken = taken.s1;
+        table->queues[2].taken = taken.s2;
+        table->queues[3].taken = taken.s3;
+    }
+    if (get_global_id(0) >= count)
+        return;
+    volatile __global nsd_order *order = orders + get_global_id(0);
+    volatile __global uint *word =
+        &((volatile __global nsd_page_entry *)(table + 1))[order->page].state;
+    const uint kind = order->kind;
+    uint found = *word;
+    for (uint tried = ~found; tried != found && nsd_state_after(kind, found) != found;) {
+        tried = found;
+        found = atomic_cmpxchg(word, tried, nsd_state_after(kind, tried));
+    }
+    order->found = found;
+}

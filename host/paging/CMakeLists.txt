@@ -1,0 +1,13 @@
+target_sources(nearside PRIVATE
+  ahead.c
+  area.c
+  clock.c
+  intake.c
+  link.c
+  mover.c
+  pager.c
+  pool.c
+  range.c
+  run.c
+  service.c
+  workers.c)

@@ -1,0 +1,102 @@
+/* From the submission queues to the list of waiting pages. */
+#include "host/paging/engine.h"
+#include "host/runtime/commands.h"
+#include "host/runtime/counters.h"
+#include "host/runtime/system.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static nsd_status pull_queue(nsd_pager *pager, unsigned queue, uint32_t posted)
+{
+    for (uint32_t *pulled = &pager->pulled[queue]; *pulled != posted;) {
+        const size_t place = *pulled % NSD_MISS_QUEUE_LENGTH;
+        const size_t count = nsd_min(posted - *pulled, NSD_MISS_QUEUE_LENGTH - place);
+        NSD_TRY(nsd_area_pull(&pager->mailbox,
+                              ((size_t)queue * NSD_MISS_QUEUE_LENGTH + place) * sizeof(uint64_t),
+                              count * sizeof(uint64_t)));
+        *pulled += (uint32_t)count;
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_pull_mailbox(nsd_pager *pager)
+{
+    if (pager->mailbox.kind != NSD_AREA_MIRRORED)
+        return NSD_OK;
+    nsd_table_head head;
+    NSD_TRY(nsd_buffer_read(pager->mover.table.buffer, 0, sizeof head, &head));
+    if (head.faulted)
+        NSD_TRY(nsd_area_pull(&pager->mailbox, offsetof(nsd_mailbox, fault), sizeof(nsd_fault)));
+    for (unsigned queue = 0; queue < NSD_MISS_QUEUES; queue++)
+        NSD_TRY(pull_queue(pager, queue, head.queues[queue].posted));
+    return nsd_device_finish(pager->device);
+}
+
+static uint32_t drain_queue(nsd_pager *pager, unsigned queue, uint64_t *posts, uint32_t room)
+{
+    _Atomic uint64_t *words =
+        (_Atomic uint64_t *)((nsd_mailbox *)pager->mailbox.host)->posts[queue];
+    uint32_t count = 0;
+    for (; count < room; count++, pager->taken[queue]++) {
+        _Atomic uint64_t *doorbell = &words[pager->taken[queue] % NSD_MISS_QUEUE_LENGTH];
+        posts[count] = atomic_load_explicit(doorbell, memory_order_acquire);
+        if (!posts[count])
+            break;
+        atomic_store_explicit(doorbell, 0, memory_order_relaxed);
+    }
+    return count;
+}
+
+static uint32_t page_of(uint64_t post)
+{
+    return (uint32_t)post - 1;
+}
+
+static int by_page(const void *a, const void *b)
+{
+    const uint32_t left = page_of(*(const uint64_t *)a), right = page_of(*(const uint64_t *)b);
+    return (left > right) - (left < right);
+}
+
+static int by_work_item(const void *a, const void *b)
+{
+    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* A post for a page that has a frame was overtaken by a read ahead, or is a mark. */
+static void admit(nsd_pager *pager, uint32_t page)
+{
+    nsd_space *space = nsd_space_holding(pager, page);
+    if (!space)
+        return;
+    nsd_follow_stream(space, page);
+    const uint32_t frame = *nsd_frame_of(space, page);
+    if (frame && pager->frames[frame - 1].use == NSD_FRAME_IDLE)
+        return;
+    pager->counts.misses++;
+    if (!frame)
+        nsd_fifo_push(&pager->waiting, page);
+}
+
+/* In order of pages, neighbours merge into one transfer. But when not all will fit, the pages that
+ * one task needs together must come together, or none would ever have them all. */
+uint32_t nsd_take_posts(nsd_pager *pager)
+{
+    const uint32_t room = (NSD_MOST_WAITING - pager->waiting.count) / NSD_MISS_QUEUES;
+    uint32_t count = 0;
+    for (unsigned queue = 0; queue < NSD_MISS_QUEUES; queue++)
+        count += drain_queue(pager, queue, pager->posts + count, room);
+    if (count == 0)
+        return 0;
+    const bool all_fit = nsd_pages_outstanding(pager) + count <= pager->free_frames.size / 4 * 3;
+    qsort(pager->posts, count, sizeof *pager->posts, all_fit ? by_page : by_work_item);
+    const uint64_t misses_before = pager->counts.misses;
+    for (uint32_t i = 0; i < count; i++)
+        admit(pager, page_of(pager->posts[i]));
+    nsd_count(NSD_COUNT_PAGE_MISSES, pager->counts.misses - misses_before);
+    nsd_read_ahead(pager);
+    pager->untold += count;
+    return count;
+}

@@ -1,0 +1,140 @@
+#include "host/paging/link.h"
+
+#include "host/runtime/commands.h"
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "host/runtime/vendor.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The words of the mailbox, as in cl/paging/self_test.cl. */
+enum {
+    CALL = 0,
+    HEARD = 32,
+    GIVE_UP = 64,
+    LANES_AGREE = 96,
+    MAILBOX_WORDS = 128
+};
+
+typedef struct {
+    nsd_device *device;
+    nsd_link link;
+    nsd_area mailbox, answer;
+    cl_kernel call, reply;
+    cl_command_queue second_queue;
+} trial;
+
+static const char link_key;
+
+static bool becomes_set(const volatile cl_uint *word, double seconds)
+{
+    for (const double end = nsd_now() + seconds; !*word && nsd_now() < end;)
+        usleep(50);
+    return *word;
+}
+
+static nsd_status launch_call(const trial *test, cl_uint spins)
+{
+    const size_t lanes = test->link.kind == NSD_AREA_SVM ? 1 : 32;
+    NSD_TRY(NSD_SET_ARGS(test->call, NSD_ARG(test->mailbox.memory), NSD_ARG(test->answer.memory),
+                         NSD_ARG(spins)));
+    NSD_TRY(nsd_kernel_launch(test->device, test->call, 1, lanes));
+    return nsd_opencl(clFlush(test->device->queue), "start a launch");
+}
+
+static nsd_status answer_call(const trial *test)
+{
+    if (test->answer.host) {
+        *(volatile cl_uint *)test->answer.host = 1;
+        return NSD_OK;
+    }
+    const nsd_ordering beside = {.queue = test->second_queue};
+    NSD_TRY(nsd_enqueue_kernel(test->device, test->reply, 1, 1, &beside));
+    return nsd_opencl(clFlush(test->second_queue), "start a launch");
+}
+
+/* A first launch may compile or load, and would then wait for the kernel that waits for it. */
+static nsd_status rehearse(const trial *test)
+{
+    static const cl_uint unanswered;
+    NSD_TRY(launch_call(test, 0));
+    NSD_TRY(nsd_device_finish(test->device));
+    if (test->answer.host)
+        return NSD_OK;
+    NSD_TRY(answer_call(test));
+    NSD_TRY(nsd_opencl(clFinish(test->second_queue), "finish a launch"));
+    return nsd_buffer_write(test->answer.buffer, 0, sizeof unanswered, &unanswered);
+}
+
+static nsd_status set_up(trial *test)
+{
+    static const char source[] = "#include <nearside/paging/self_test.cl>";
+    nsd_device *device = test->device;
+    const nsd_area_kind kind = test->link.kind;
+    NSD_TRY(nsd_area_create(device, kind, MAILBOX_WORDS * sizeof(cl_uint), false, &test->mailbox));
+    NSD_TRY(nsd_area_create(device, kind == NSD_AREA_SVM ? kind : NSD_AREA_DEVICE, sizeof(cl_uint),
+                            false, &test->answer));
+    NSD_TRY(nsd_kernel_build(device, source, test->link.options, "call_host", &test->call));
+    NSD_TRY(nsd_kernel_build(device, source, test->link.options, "answer_call", &test->reply));
+    NSD_TRY(NSD_SET_ARGS(test->reply, NSD_ARG(test->answer.memory)));
+    NSD_TRY(nsd_device_create_queue(device, &test->second_queue));
+    return rehearse(test);
+}
+
+static bool converses(const trial *test)
+{
+    const double patience_seconds = 5;
+    const cl_uint spins = test->link.kind == NSD_AREA_SVM ? UINT32_MAX : 1 << 21;
+    volatile cl_uint *words = (volatile cl_uint *)test->mailbox.host;
+    if (!words || !words[CALL])
+        return false;
+    words[CALL] = 0;
+    words[LANES_AGREE] = 1;
+    const bool heard = launch_call(test, spins) == NSD_OK &&
+                       becomes_set(&words[CALL], patience_seconds) && answer_call(test) == NSD_OK &&
+                       becomes_set(&words[HEARD], patience_seconds);
+    words[GIVE_UP] = 1;
+    return nsd_device_finish(test->device) == NSD_OK && heard && words[LANES_AGREE];
+}
+
+static bool passes(nsd_device *device, nsd_link link)
+{
+    trial test = {.device = device, .link = link};
+    const bool passed = set_up(&test) == NSD_OK && converses(&test);
+    if (test.second_queue) {
+        clFinish(test.second_queue);
+        clReleaseCommandQueue(test.second_queue);
+    }
+    nsd_release_kernel(test.call);
+    nsd_release_kernel(test.reply);
+    nsd_area_destroy(&test.mailbox);
+    nsd_area_destroy(&test.answer);
+    return passed;
+}
+
+/* OpenCL C 1.2's atomics are the host's own only on a CPU. */
+static nsd_link find_link(nsd_device *device)
+{
+    const nsd_link svm = {NSD_AREA_SVM, ""};
+    const nsd_link vendor = {NSD_AREA_HOST_RESIDENT, nsd_vendor_sharing_option(device)};
+    if (device->info.type == NSD_DEVICE_CPU && device->info.fine_svm && passes(device, svm))
+        return svm;
+    if (vendor.options && passes(device, vendor))
+        return vendor;
+    return (nsd_link){NSD_AREA_MIRRORED, ""};
+}
+
+nsd_status nsd_link_of(nsd_device *device, nsd_link *link)
+{
+    nsd_link *known = nsd_device_attached(device, &link_key);
+    if (known) {
+        *link = *known;
+        return NSD_OK;
+    }
+    known = malloc(sizeof *known);
+    NSD_REQUIRE_MEMORY(known);
+    *link = *known = find_link(device);
+    return nsd_device_attach(device, &link_key, known, free);
+}

@@ -1,0 +1,265 @@
+/* A run: launches of as many tasks as the frames can feed, and the service between and during them.
+ */
+#include "host/paging/engine.h"
+#include "host/runtime/commands.h"
+#include "host/runtime/device.h"
+#include "host/runtime/system.h"
+#include "host/schedule/job.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PAGING_PARAMETERS = 4,
+    DEFAULT_STATE_BYTES = 64,
+    /* Leaves the pin count room for several cursors a task on one page. */
+    MOST_TASKS_AT_ONCE = 1 << 24
+};
+
+typedef struct {
+    nsd_pager *pager;
+    nsd_job *job;
+    const nsd_schedule *schedule;
+    const nsd_job_progress *progress;
+    unsigned patience;  /* the job's own */
+    double admitted;    /* new tasks for the next launch */
+    uint32_t peak;      /* of the pages outstanding, over the last launch */
+    double stuck_since; /* when launches stopped advancing, or 0 */
+    unsigned barren;    /* such launches in a row after which no page could come in */
+} run_state;
+
+nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char *name,
+                                const nsd_job_options *options, nsd_job **job)
+{
+    NSD_REQUIRE_GIVEN(job);
+    *job = NULL;
+    nsd_job_options own;
+    char *build_options;
+    NSD_TRY(nsd_take_options(&own, sizeof own, options));
+    NSD_REQUIRE_MEMORY(asprintf(&build_options, "%s %s", pager->link.options,
+                                own.build_options ? own.build_options : "") >= 0);
+    own.size = sizeof own;
+    own.build_options = build_options;
+    own.state_bytes = own.state_bytes ? own.state_bytes : DEFAULT_STATE_BYTES;
+    own.most_parked = nsd_min(own.most_parked, MOST_TASKS_AT_ONCE);
+    const nsd_status status = nsd_job_create(pager->device, source, name, &own, job);
+    free(build_options);
+    return status;
+}
+
+nsd_status nsd_space_set_arg(const nsd_space *space, nsd_job *job, unsigned index)
+{
+    const nsd_array_id id = {space->options.bytes, space->first_page, space->options.writable};
+    return nsd_job_set_arg(job, index, sizeof id, &id);
+}
+
+static nsd_status pass_engine(const nsd_pager *pager, nsd_job *job)
+{
+    const nsd_mover *mover = &pager->mover;
+    const nsd_paging_launch launch = {mover->page_shift, (uint32_t)mover->frames.skew, pager->live};
+    const nsd_arg args[PAGING_PARAMETERS] = {NSD_ARG(mover->table.memory),
+                                             NSD_ARG(pager->mailbox.memory),
+                                             NSD_ARG(mover->frames.memory), NSD_ARG(launch)};
+    NSD_REQUIRE(job->device == pager->device && nsd_job_stalls(job) &&
+                    strstr(job->build_options, pager->link.options),
+                NSD_BAD_ARGUMENT, "the job '%s' was not created for paging on this device",
+                job->name);
+    /* The last goes first: its size gives a kernel away that has other parameters there. */
+    for (unsigned i = PAGING_PARAMETERS; i-- > 0;)
+        NSD_REQUIRE(job->arg_count >= PAGING_PARAMETERS &&
+                        nsd_job_set_arg(job, job->arg_count - PAGING_PARAMETERS + i, args[i].size,
+                                        args[i].value) == NSD_OK,
+                    NSD_BAD_ARGUMENT,
+                    "the parameters of '%s' must end with NSD_PAGING, NSD_SCHEDULE", job->name);
+    return NSD_OK;
+}
+
+/* Tasks that wait must leave a GPU room for the mover. While nothing misses they take all of it,
+ * and park at a miss. */
+static const nsd_schedule *choose_schedule(const run_state *run)
+{
+    static const nsd_schedule leaving_room = {
+        .size = sizeof(nsd_schedule), .policy = NSD_GTO, .slots = 2, .warps = 16};
+    const nsd_pager *pager = run->pager;
+    const bool needs_room = pager->mover.side_queue && !run->schedule;
+    const bool waits = pager->live && (!needs_room || pager->last_launch_missed);
+    run->job->options.patience = waits ? run->patience : 1;
+    return needs_room && waits ? &leaving_room : run->schedule;
+}
+
+static bool take_posts(run_state *run)
+{
+    const uint32_t taken = nsd_take_posts(run->pager);
+    run->peak = (uint32_t)nsd_max(run->peak, nsd_pages_outstanding(run->pager));
+    return taken > 0;
+}
+
+static bool is_running(cl_event launch)
+{
+    cl_int state = CL_COMPLETE;
+    clGetEventInfo(launch, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state > CL_COMPLETE;
+}
+
+/* Beside a GPU the host polls for a while before it naps. On a CPU the kernel needs the core. */
+static void serve_until_end_of(run_state *run, cl_event launch)
+{
+    nsd_pager *pager = run->pager;
+    const double nap = 50e-6, polling = pager->mover.by_host ? 0 : 2e-3;
+    for (double last_work = nsd_now(); !pager->failure && is_running(launch);) {
+        const bool posted = take_posts(run);
+        if (nsd_serve(pager) || posted) {
+            last_work = nsd_now();
+            continue;
+        }
+        pager->fruitless = 0;
+        if (nsd_now() - last_work >= polling)
+            nsd_await_store(pager, nap);
+    }
+}
+
+static nsd_status serve_launch(run_state *run)
+{
+    cl_command_queue queue = run->pager->device->queue;
+    cl_event launch;
+    NSD_TRY(nsd_opencl(clEnqueueMarkerWithWaitList(queue, 0, NULL, &launch), "watch a launch"));
+    const cl_int code = clFlush(queue);
+    if (code == CL_SUCCESS)
+        serve_until_end_of(run, launch);
+    nsd_release_event(&launch);
+    return nsd_opencl(code, "start a launch");
+}
+
+static nsd_status report_fault(nsd_pager *pager)
+{
+    static const cl_uint none;
+    nsd_fault *record = &((nsd_mailbox *)pager->mailbox.host)->fault;
+    const nsd_fault fault = *record;
+    if (fault.kind == NSD_FAULT_NONE)
+        return NSD_OK;
+    record->kind = NSD_FAULT_NONE;
+    NSD_TRY(nsd_enqueue_write(pager->device, pager->mover.table.memory,
+                              offsetof(nsd_table_head, faulted), sizeof none, &none, NULL));
+    NSD_TRY(nsd_device_finish(pager->device));
+    const nsd_space *space = nsd_space_holding(pager, fault.first_page);
+    const char *name = space ? space->options.name : "a closed array";
+    NSD_REQUIRE(fault.kind != NSD_FAULT_RANGE, NSD_BAD_ARGUMENT,
+                "a kernel used index %ju of %s, which has %ju elements", (uintmax_t)fault.index,
+                name, (uintmax_t)fault.length);
+    return NSD_FAIL(NSD_BAD_ARGUMENT, "a kernel wrote to index %ju of %s, which is read-only",
+                    (uintmax_t)fault.index, name);
+}
+
+static nsd_status launch_and_wait(run_state *run)
+{
+    nsd_pager *pager = run->pager;
+    const uint64_t misses_before = pager->counts.misses;
+    const uint64_t new_tasks = nsd_max((size_t)run->admitted, run->job->progress.parked == 0);
+    run->peak = nsd_pages_outstanding(pager);
+    NSD_TRY(nsd_job_advance(run->job, choose_schedule(run), new_tasks));
+    pager->launches_begun++;
+    pager->counts.launches++;
+    if (pager->live && run->job->options.patience > 1)
+        nsd_pager_note(pager, serve_launch(run));
+    NSD_TRY(nsd_job_wait(run->job, &run->progress));
+    pager->launches_ended = pager->launches_begun;
+    NSD_TRY(nsd_pull_mailbox(pager));
+    take_posts(run);
+    pager->last_launch_missed = pager->counts.misses > misses_before || run->progress->parked > 0;
+    return report_fault(pager);
+}
+
+/* A task that has begun cannot be sent back, so their number grows from few, as far as their
+ * misses fit the frames. */
+static void adjust_admission(run_state *run)
+{
+    const double fastest_growth = 8;
+    const double change = (double)nsd_pager_appetite(run->pager) / fmax(run->peak, 0.5);
+    run->admitted = fmin(fmax(run->admitted * fmin(change, fastest_growth), 0.25),
+                         (double)run->job->options.most_parked);
+}
+
+/* Half of a long list is left under way, so that the store works during the next launch. */
+static nsd_status serve_between_launches(run_state *run)
+{
+    enum {
+        WORTH_OVERLAPPING = 64,
+        MOST_BARREN_LAUNCHES = 3
+    };
+    nsd_pager *pager = run->pager;
+    const uint32_t outstanding = nsd_pages_outstanding(pager);
+    const uint64_t loaded_before = pager->counts.pages_loaded;
+    nsd_serve_down_to(pager, outstanding >= WORTH_OVERLAPPING ? outstanding / 2 : 0);
+    if (pager->untold >= NSD_MISS_QUEUE_LENGTH / 2 && !pager->failure)
+        nsd_execute_orders(pager);
+    const bool barren = pager->waiting.count > 0 && pager->counts.pages_loaded == loaded_before;
+    run->barren = barren && !run->progress->advanced ? run->barren + 1 : 0;
+    NSD_REQUIRE(run->barren < MOST_BARREN_LAUNCHES, NSD_OUT_OF_MEMORY,
+                "all %u pages of the cache are pinned and '%s' needs more: enlarge the cache, or "
+                "release cursors before a stall",
+                pager->free_frames.size, run->job->name);
+    return NSD_OK;
+}
+
+static nsd_status require_progress(run_state *run)
+{
+    const double limit = run->job->options.stall_seconds;
+    if (run->progress->advanced)
+        run->stuck_since = 0;
+    else if (run->stuck_since == 0)
+        run->stuck_since = nsd_now();
+    NSD_REQUIRE(run->stuck_since == 0 || nsd_now() - run->stuck_since < limit, NSD_DEVICE_ERROR,
+                "no task of '%s' has advanced for %g s: a step may need more than the cache's %u "
+                "pages at once",
+                run->job->name, limit, run->pager->free_frames.size);
+    return NSD_OK;
+}
+
+static nsd_status run_tasks(run_state *run, uint64_t count)
+{
+    nsd_pager *pager = run->pager;
+    for (;;) {
+        NSD_TRY(launch_and_wait(run));
+        if (pager->failure || run->progress->ended == count)
+            return NSD_OK;
+        adjust_admission(run);
+        NSD_TRY(require_progress(run));
+        NSD_TRY(serve_between_launches(run));
+        if (pager->failure)
+            return NSD_OK;
+    }
+}
+
+/* The tasks that held them will never be resumed. */
+static void unpin_all(nsd_pager *pager)
+{
+    for (uint32_t frame = 0; frame < pager->free_frames.size; frame++)
+        if (pager->frames[frame].use != NSD_FRAME_FREE)
+            nsd_give_order(pager,
+                           (nsd_order){.kind = NSD_ORDER_UNPIN, .page = pager->frames[frame].page});
+    nsd_execute_orders(pager);
+}
+
+nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
+                         const nsd_schedule *schedule)
+{
+    NSD_TRY(pass_engine(pager, job));
+    NSD_TRY(nsd_job_begin(job, count));
+    if (count == 0)
+        return NSD_OK;
+    const bool all_fit = pager->pages_in_spaces <= pager->free_frames.size;
+    run_state run = {.pager = pager,
+                     .job = job,
+                     .schedule = schedule,
+                     .patience = job->options.patience,
+                     .admitted = all_fit ? MOST_TASKS_AT_ONCE : nsd_pager_appetite(pager)};
+    nsd_pager_note(pager, run_tasks(&run, count));
+    job->options.patience = run.patience;
+    if (pager->failure) {
+        clFinish(pager->device->queue);
+        unpin_all(pager);
+    }
+    return nsd_come_to_rest(pager);
+}

@@ -1,0 +1,37 @@
+/* Where pages come from and go back to: all that the engine knows of files or host memory. */
+#ifndef NSD_PAGING_STORE_H
+#define NSD_PAGING_STORE_H
+
+#include <nearside/status.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    NSD_MOST_STORE_WORKERS = 32,
+    NSD_LARGEST_STORE_BATCH = 64
+};
+
+/* Neighbouring pages of one space. No two transfers under way share a page. */
+typedef struct {
+    void *object;    /* as given to nsd_pager_add() */
+    uint64_t offset; /* in the space; a multiple of the page size */
+    size_t bytes;    /* whole pages, cut short only by the space's end */
+    void *memory;    /* has room for whole pages, and is aligned to a page or to 4096 bytes */
+    bool writes;     /* from `memory` to the store */
+    int error;       /* 0, until the store sets a code of its own */
+} nsd_transfer;
+
+typedef struct {
+    void *context;
+    /* Does all of `batch`, and returns when it is done. Called on the engine's threads, several at
+     * once, each with its own `worker` below NSD_MOST_STORE_WORKERS. */
+    void (*transfer)(void *context, unsigned worker, nsd_transfer *batch, size_t count);
+    /* Sets the message for a transfer that failed, on the caller's thread. Optional if none can. */
+    nsd_status (*explain)(void *context, const nsd_transfer *failed);
+    unsigned workers;        /* default 4 */
+    size_t largest_transfer; /* in bytes, or one page if that is more; default 1 MiB */
+} nsd_store;
+
+#endif
