@@ -8,6 +8,13 @@
 unsigned nsd_comm_node(const nsd_comm *comm);
 unsigned nsd_comm_node_size(const nsd_comm *comm);
 
+/* nsd_comm_agree(), written so that an analyser sees that a failure here stays one. */
+static inline nsd_status nsd_agreed(const nsd_comm *comm, nsd_status here)
+{
+    const nsd_status everywhere = nsd_comm_agree(comm, here);
+    return everywhere != NSD_OK ? everywhere : here;
+}
+
 /* Collective. Gives every rank the bytes of rank `from`. */
 nsd_status nsd_comm_broadcast(const nsd_comm *comm, unsigned from, void *data, size_t bytes);
 

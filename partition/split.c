@@ -16,19 +16,16 @@ typedef struct {
 static const char partition_key;
 
 static const nsd_partition_info kinds[] = {
-    {NSD_WHOLE_DEVICE, "the whole device", -1},
-    {NSD_SUB_DEVICE,
+    {NSD_WHOLE_DEVICE, -1, "the whole device"},
+    {NSD_SUB_DEVICE, -1,
      "the driver keeps every kernel to its own compute units; caches and memory bandwidth may be "
-     "shared",
-     -1},
-    {NSD_OWN_UNITS,
+     "shared"},
+    {NSD_OWN_UNITS, -1,
      "task kernels work only on its own compute units; other kernels, the L2 cache, memory "
-     "bandwidth, power and faults are shared",
-     -1},
-    {NSD_LIMITED_GROUPS,
+     "bandwidth, power and faults are shared"},
+    {NSD_LIMITED_GROUPS, -1,
      "task kernels get a share of the resident work-groups, on any compute units; nothing is "
-     "exclusive",
-     -1},
+     "exclusive"},
 };
 
 const nsd_partition_info *nsd_partition_get_info(const nsd_device *device)

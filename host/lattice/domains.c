@@ -2,6 +2,7 @@
 #include "host/lattice/gauge.h"
 #include "host/lattice/halo.h"
 #include "host/runtime/device.h"
+#include "partition/comm.h"
 #include "partition/split.h"
 
 #include <stdlib.h>
@@ -144,7 +145,7 @@ static nsd_status assemble_here(nsd_device *device, const nsd_gauge *gauge,
 static nsd_status require_like_faces(const nsd_dslash *dslash)
 {
     const nsd_layout *layout = &dslash->domains[0].stencil.layout;
-    const double form = 2.0 * layout->lanes + layout->precision;
+    const double form = 2 * layout->lanes + (layout->precision == NSD_DOUBLE);
     double extremes[2] = {form, -form};
     NSD_TRY(nsd_comm_max(dslash->geometry.comm, extremes, 2));
     NSD_REQUIRE(extremes[0] == -extremes[1], NSD_UNSUPPORTED,
@@ -156,7 +157,7 @@ nsd_status nsd_dslash_assemble(nsd_device *device, const nsd_gauge *gauge,
                                const nsd_dslash_options *options, nsd_dslash **dslash)
 {
     nsd_status status =
-        nsd_comm_agree(gauge->geometry.comm, assemble_here(device, gauge, options, dslash));
+        nsd_agreed(gauge->geometry.comm, assemble_here(device, gauge, options, dslash));
     if (status == NSD_OK)
         status = require_like_faces(*dslash);
     if (status != NSD_OK) {

@@ -18,7 +18,7 @@ typedef struct nsd_spinor nsd_spinor;
 
 #define NSD_DSLASH_FLOPS_PER_SITE 1320
 
-/* The factor, 1, -1 or 0, of the links that cross the lattice's end in t. Space is periodic. */
+/* The factor, 1, -1 or 0, of the links that cross the lattice's end in t. */
 typedef enum {
     NSD_PERIODIC = 0,
     NSD_ANTIPERIODIC = 1,
@@ -49,12 +49,18 @@ typedef struct {
     unsigned partitions;        /* for NSD_PLACE_PARTITIONS; 0 means 2 */
     unsigned partition_grid[4]; /* how they cut a rank's box; all zero to have it chosen */
     nsd_layout_kind layout;
+    /* Links that cross the lattice's end along an axis are multiplied by e^(i twist), besides the
+     * time boundary's factor. Any twist makes a link 18 reals. */
+    double twist[4];
 } nsd_dslash_options;
 
 #define NSD_DSLASH_OPTIONS_INIT                                                                    \
     {                                                                                              \
         sizeof(nsd_dslash_options), NSD_SINGLE, 0, NSD_PERIODIC, NSD_PLACE_AUTO, 0, {0},           \
-            NSD_LAYOUT_AUTO                                                                        \
+            NSD_LAYOUT_AUTO,                                                                       \
+        {                                                                                          \
+            0                                                                                      \
+        }                                                                                          \
     }
 
 /* What is really used. */

@@ -17,8 +17,8 @@ typedef enum {
 
 typedef struct {
     nsd_isolation isolation;
-    const char *guarantee; /* what is and is not isolated, in a sentence */
     int side;              /* the NUMA side that all its units are on, or -1 */
+    const char *guarantee; /* what is and is not isolated, in a sentence */
 } nsd_partition_info;
 
 const nsd_partition_info *nsd_partition_get_info(const nsd_device *device);

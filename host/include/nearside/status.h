@@ -35,7 +35,8 @@ typedef enum {
     NSD_NO_DEVICE = 5,     /* no platform, or no device matches */
     NSD_UNSUPPORTED = 6,   /* this device or this build cannot do it */
     NSD_DEVICE_ERROR = 7,  /* an OpenCL call failed */
-    NSD_MPI_ERROR = 8
+    NSD_MPI_ERROR = 8,
+    NSD_NOT_CONVERGED = 9 /* a solver ended above its tolerance */
 } nsd_status;
 
 /* The message of the calling thread's latest failure; valid until its next one. */

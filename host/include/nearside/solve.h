@@ -1,0 +1,90 @@
+/* Solves M x = b for the Wilson and Wilson-clover operator, with D as in <nearside/dslash.h>:
+ *
+ *   M = 1 - kappa D - kappa csw sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+) / 8
+ *
+ * Q_munu is the sum of the four plaquettes at x that run +mu then +nu. Boundary factors and twists
+ * act in D and not in Q. The device needs double precision. Every call here that can fail is
+ * collective over the gauge field's ranks. */
+#ifndef NEARSIDE_SOLVE_H
+#define NEARSIDE_SOLVE_H
+
+#include <nearside/dslash.h>
+
+NSD_BEGIN_DECLS
+
+/* An operator and its work space, which stay on the device between solves. */
+typedef struct nsd_solver nsd_solver;
+
+typedef enum {
+    NSD_METHOD_AUTO = 0, /* BiCGStab, and CG if that stops making progress */
+    NSD_METHOD_CG = 1,   /* on the normal equations M M^+ y = b, x = M^+ y */
+    NSD_METHOD_BICGSTAB = 2
+} nsd_method;
+
+typedef enum {
+    NSD_ITERATE_MIXED = 0, /* in single precision, with reliable updates in double */
+    NSD_ITERATE_DOUBLE = 1
+} nsd_iteration_precision;
+
+typedef enum {
+    NSD_BLAS_AUTO = 0,   /* CLBlast for a plain axpy on an unplaced GPU field, else fused kernels */
+    NSD_BLAS_FUSED = 1,  /* never CLBlast */
+    NSD_BLAS_CLBLAST = 2 /* always; the fields are then unplaced tiles */
+} nsd_blas;
+
+typedef struct {
+    size_t size;
+    double kappa; /* required; see nsd_kappa_from_mass() */
+    double csw;
+    /* The boundaries, links, placement and layout; its precision is ignored. NULL gives periodic
+     * time. */
+    const nsd_dslash_options *dslash;
+    nsd_method method;
+    nsd_iteration_precision precision;
+    nsd_blas blas;
+    unsigned max_iterations; /* of one solve; 0 means 10000 */
+    double tolerance;        /* of |b - M x| / |b|; 0 means 1e-12 */
+    /* Called on every rank after each iteration, with the running estimate of that residual. */
+    void (*progress)(void *context, unsigned iteration, double residual);
+    void *progress_context;
+} nsd_solver_options;
+
+#define NSD_SOLVER_OPTIONS_INIT                                                                    \
+    {                                                                                              \
+        .size = sizeof(nsd_solver_options)                                                         \
+    }
+
+/* Of the latest solve. */
+typedef struct {
+    double true_residual; /* |b - M x| / |b| on the whole lattice, recomputed in double precision */
+    double seconds;       /* without the copies to and from the host */
+    unsigned iterations;
+    unsigned reliable_updates;
+    nsd_method method; /* that it ended with */
+} nsd_solve_info;
+
+/* 1 / (2 (4 + mass)). M keeps its normalisation: the solution of (4 + mass - D / 2) is 2 kappa x.
+ */
+double nsd_kappa_from_mass(double mass);
+
+/* Puts the links on the device and builds the clover term there; `gauge` may then be destroyed. */
+nsd_status nsd_solver_create(nsd_device *device, const nsd_gauge *gauge,
+                             const nsd_solver_options *options, nsd_solver **solver);
+void nsd_solver_destroy(nsd_solver *solver);
+
+/* `b` and `x` hold both parities of the rank's box, and may be the same array. Starts from zero.
+ *
+ * NSD_OK means that the true residual is within the tolerance. After NSD_NOT_CONVERGED, whose
+ * message tells a breakdown, an unreachable tolerance and the iteration limit apart, `x` holds the
+ * last iterate. A source that is not finite is NSD_BAD_DATA, and leaves `x` alone. */
+nsd_status nsd_solve(nsd_solver *solver, void *x, const void *b, nsd_order order,
+                     nsd_precision precision);
+
+const nsd_solve_info *nsd_solver_get_info(const nsd_solver *solver);
+
+/* What the operator that is iterated with really uses. */
+const nsd_dslash_info *nsd_solver_get_dslash_info(const nsd_solver *solver);
+
+NSD_END_DECLS
+
+#endif
