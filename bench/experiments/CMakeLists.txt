@@ -22,6 +22,7 @@ target_sources(nearside-cli PRIVATE
   schedule/schedule.c
   schedule/sweep.c
   schedule/tables.c
+  schedule/unmodified.c
   side_reads.c
   stream.c
   tenants.c

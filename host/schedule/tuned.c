@@ -17,7 +17,7 @@ typedef struct {
 /* The first is the usual one. */
 static const shape gpu_shapes[] = {{256, 0},  {64, 0},   {128, 0},  {512, 0}, {1024, 0},
                                    {128, 64}, {128, 32}, {128, 16}, {128, 8}};
-static const shape cpu_shapes[] = {{64, 0}, {16, 0}, {256, 0}, {1024, 0}};
+static const shape cpu_shapes[] = {{16, 0}, {64, 0}, {256, 0}, {1024, 0}};
 
 struct nsd_tuned {
     nsd_device *device;
@@ -111,7 +111,10 @@ nsd_status nsd_tuned_create(nsd_device *device, const char *source, const char *
     NSD_REQUIRE_MEMORY(made);
     *made = (nsd_tuned){.device = nsd_device_retain(device),
                         .strides = taken.strides,
-                        .tuner = {.question.comm = taken.comm, .context = made, .run = run_shape}};
+                        .tuner = {.question.comm = taken.comm,
+                                  .context = made,
+                                  .run = run_shape,
+                                  .retunes = taken.retune}};
     nsd_status status = nsd_comm_agree(taken.comm, build(made, source, name, &taken));
     if (status == NSD_OK)
         status = list_shapes(made);

@@ -72,6 +72,21 @@ static void a_launch_shorter_than_the_window_gets_no_prediction(void **state)
     gated_destroy(&test);
 }
 
+static void a_queue_that_records_no_times_is_tuned_by_the_clock(void **state)
+{
+    cl_context context = nsd_device_context(*state);
+    cl_command_queue queue = clCreateCommandQueue(context, nsd_device_id(*state), 0, NULL);
+    nsd_device *device;
+    gated test;
+    assert_ok(nsd_device_wrap(context, queue, &device));
+    create(device, 1, &test);
+    nsd_job_retune(test.job);
+    assert_int_equal(run_until_settled(&test, test.capacity)->profiles, 1);
+    gated_destroy(&test);
+    nsd_device_close(device);
+    clReleaseCommandQueue(queue);
+}
+
 /* Each task counts its beginnings, and goes over 8 lines of its own `laps` times. A GPU's rule
  * leaves the plain launch for such reuse, and a CPU's for one lap's scatter. */
 static const char restless[] =
@@ -125,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_work_is_lost_or_repeated_while_it_tunes),
         cmocka_unit_test(a_launch_shorter_than_the_window_gets_no_prediction),
+        cmocka_unit_test(a_queue_that_records_no_times_is_tuned_by_the_clock),
         cmocka_unit_test(only_an_idempotent_kernel_restarts),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);

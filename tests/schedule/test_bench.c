@@ -8,10 +8,11 @@ static void the_means_follow_from_checked_kernels(void **state)
 {
     (void)state;
     static const char *const names[] = {
-        "schedule/adaptive-vs-lrr",    "schedule/adaptive-vs-plain",
-        "schedule/adaptive-vs-oracle", "schedule/adaptive-vs-best-policy",
-        "schedule/ordinary-vs-plain",  "schedule/worst-vs-plain",
-        "schedule/rule/held-out",      "schedule/window/250k",
+        "schedule/adaptive-vs-lrr",     "schedule/adaptive-vs-plain",
+        "schedule/adaptive-vs-oracle",  "schedule/adaptive-vs-best-policy",
+        "schedule/ordinary-vs-plain",   "schedule/worst-vs-plain",
+        "schedule/rule/held-out",       "schedule/window/250k",
+        "schedule/unmodified-vs-plain",
     };
     const program_run *run = run_shell("\"$nearside\" bench schedule --quick --json");
     for (size_t i = 0; i < NSD_COUNT_OF(names); i++) {

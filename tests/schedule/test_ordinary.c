@@ -4,8 +4,6 @@
 
 #include <nearside/schedule.h>
 
-#include <stdlib.h>
-
 enum {
     ITEMS = 300007,
     BEYOND = 2048,
@@ -21,7 +19,7 @@ static const char source[] =
 static void assert_covers(nsd_device *device, const char *name, bool strides)
 {
     static cl_uint visits[ITEMS + BEYOND];
-    const nsd_tuned_options options = {sizeof options, .strides = strides};
+    const nsd_tuned_options options = {sizeof options, .strides = strides, .retune = true};
     const cl_uint items = ITEMS;
     nsd_tuned *tuned;
     nsd_buffer *buffer;
@@ -53,7 +51,6 @@ static void a_striding_kernel_covers_its_items(void **state)
 
 int main(void)
 {
-    setenv("NEARSIDE_RETUNE", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_kernel_with_an_item_each_needs_no_guard),
         cmocka_unit_test(a_striding_kernel_covers_its_items),

@@ -99,7 +99,8 @@ static nsd_status run_schedule(bench_session *session)
     for (unsigned i = 0; i < MICROKERNELS; i++)
         release(&all->entries[i]);
     free(all);
-    return status;
+    NSD_TRY(status);
+    return suite_tune_unmodified(session);
 }
 
 static const bench_plot plots[] = {

@@ -76,6 +76,9 @@ double suite_regret(const suite *all, const suite_entry *entry, unsigned rung);
 /* The rule with the least regret on the kernels that are not held out. */
 nsd_rule suite_fit_rule(const suite *all);
 
+/* unmodified.c. Measures its own row. */
+nsd_status suite_tune_unmodified(bench_session *session);
+
 /* rows.c */
 void suite_add_rows(const suite *all);
 

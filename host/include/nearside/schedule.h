@@ -1,6 +1,5 @@
 /* Scheduling in software, above the hardware's own scheduler: which task steps next, and how many
- * are resident. Kernels are written with <nearside/schedule/step.clh>; docs/scheduling.md has more.
- */
+ * are resident. Kernels are written with <nearside/schedule/step.clh>. */
 #ifndef NEARSIDE_SCHEDULE_H
 #define NEARSIDE_SCHEDULE_H
 
@@ -52,8 +51,8 @@ typedef struct {
     unsigned patience;    /* rounds in which a work-item advances nothing before it parks its tasks
                              and takes new ones; default 1024, and 1 never waits */
     size_t most_parked;   /* also the most tasks in a launch; default 2^20 */
-    double stall_seconds; /* nsd_job_run() fails when nothing advances for so long; default 10 */
-    /* Optional. nsd_job_run() calls it after each launch that parked tasks, to end their stalls.
+    double stall_seconds; /* a run fails when nothing advances for so long; default 10 */
+    /* Optional. A run calls it after each launch that parked tasks, to end their stalls.
      * It may set arguments. Its failure is the run's. */
     nsd_status (*serve)(void *context);
     void *serve_context;
@@ -116,11 +115,8 @@ typedef struct {
 const nsd_job_tuning *nsd_job_get_tuning(const nsd_job *job);
 double nsd_job_feature(const nsd_job *job, nsd_feature feature);
 
-/* A run one launch at a time. No step is repeated, even if the schedule changes:
- *
- *     nsd_job_begin(job, count);
- *     while (progress->ended < count)
- *         nsd_job_advance(job, schedule, UINT64_MAX), nsd_job_wait(job, &progress), ...; */
+/* A run, one launch at a time: begin, then advance and wait in turn until all tasks have ended.
+ * No step is repeated, even if the schedule changes between launches. */
 typedef struct {
     uint64_t begun;
     uint64_t ended;
@@ -144,6 +140,7 @@ typedef struct {
     const char *build_options;
     const nsd_comm *comm; /* ranks that must agree, for which create and launch are collective */
     bool strides; /* it loops over its items by get_global_size(0), so any size covers them */
+    bool retune;  /* ignore what earlier processes chose */
 } nsd_tuned_options;
 
 #define NSD_TUNED_OPTIONS_INIT                                                                     \
