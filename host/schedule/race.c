@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* How far behind the leader a runner may be, after so many laps, and get another. */
-static const double margin_after[NSD_MOST_LAPS] = {INFINITY, 1.5, 1.15, 1.08, 1.05};
+static const double margin_after[NSD_MOST_LAPS] = {INFINITY, 1.25, 1.10, 1.05, 1.05};
 static const double steady_margin_after[NSD_MOST_LAPS] = {INFINITY, 1.04};
 
 /* The default stays unless a gain is more than noise. */
