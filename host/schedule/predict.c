@@ -34,8 +34,9 @@ static const nsd_ladder cpu_ladder = {
               [3] = {TWO_LEVEL(4)},
               [4] = {LRR(8)},
               [5] = {LRR(16)}},
-    .rule.count = 2,
-    .rule.clauses = {{NSD_SHARING, .above = true, 0.56, .rung = 3},
+    .rule.count = 3,
+    .rule.clauses = {{NSD_SCATTER, .above = true, 0.81, .rung = 5},
+                     {NSD_SHARING, .above = true, 0.55, .rung = 3},
                      {NSD_SCATTER, .above = true, 0.16, .rung = 4}},
 };
 
