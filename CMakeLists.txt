@@ -42,6 +42,7 @@ add_subdirectory(partition)
 add_subdirectory(host/schedule)
 add_subdirectory(host/paging)
 add_subdirectory(io/gauge)
+add_subdirectory(host/managed)
 add_subdirectory(host/lattice)
 add_subdirectory(bench)
 

@@ -29,7 +29,7 @@ typedef struct {
     char name[NSD_SPAN_NAME_BYTES];
     int64_t start, end;
     size_t bytes;
-    const track *track;
+    const track *track; /* NULL for a point of a total, whose value is in `bytes` */
 } recorded_span;
 
 typedef struct {
@@ -129,6 +129,21 @@ void nsd_span_end(nsd_span span)
     pthread_mutex_unlock(&lock);
 }
 
+void nsd_trace_total(nsd_count_kind kind)
+{
+    if (!atomic_load_explicit(&current, memory_order_relaxed))
+        return;
+    recorded_span point = {.start = (int64_t)(1e9 * nsd_now()), .bytes = nsd_count_total(kind)};
+    snprintf(point.name, sizeof point.name, "%s", nsd_count_name(kind));
+    pthread_mutex_lock(&lock);
+    recording *trace = atomic_load(&current);
+    if (trace && trace->span_count < NSD_TRACE_MAX_SPANS)
+        trace->spans[trace->span_count++] = point;
+    else if (trace)
+        trace->left_out++;
+    pthread_mutex_unlock(&lock);
+}
+
 nsd_status nsd_trace_begin(void)
 {
     recording *trace = calloc(1, sizeof *trace), *none = NULL;
@@ -188,11 +203,23 @@ static void describe_tracks(const recording *trace, unsigned rank, nsd_text *par
                         rank + 1, i + 1, plain(trace->tracks[i].name.chars).chars);
 }
 
+static void describe_total(const recorded_span *point, unsigned rank, double origin, nsd_text *part)
+{
+    nsd_text_printf(
+        part, ",\n{\"ph\":\"C\",\"pid\":%u,\"name\":\"%s\",\"ts\":%s,\"args\":{\"total\":%zu}}",
+        rank + 1, point->name, microseconds(point->start - (int64_t)(1e9 * origin)).chars,
+        point->bytes);
+}
+
 static void describe(const recording *trace, unsigned rank, double origin, nsd_text *part)
 {
     describe_tracks(trace, rank, part);
     for (const recorded_span *span = trace->spans; span < trace->spans + trace->span_count;
          span++) {
+        if (!span->track) {
+            describe_total(span, rank, origin, part);
+            continue;
+        }
         nsd_text_printf(
             part, ",\n{\"ph\":\"X\",\"pid\":%u,\"tid\":%td,\"name\":\"%s\",\"ts\":%s,\"dur\":%s",
             rank + 1, span->track - trace->tracks + 1, plain(span->name).chars,

@@ -2,6 +2,7 @@
 #ifndef NSD_MEASURE_TRACE_H
 #define NSD_MEASURE_TRACE_H
 
+#include "host/runtime/counters.h"
 #include "host/runtime/text.h"
 
 #include <nearside/measure.h>
@@ -24,6 +25,9 @@ typedef struct {
 
 nsd_span nsd_span_begin(const char *service, const char *name);
 void nsd_span_end(nsd_span span);
+
+/* Adds a point to the graph of one of the library's totals. */
+void nsd_trace_total(nsd_count_kind kind);
 
 /* A file is the head, each rank's part in order, and the tail. */
 #define NSD_TRACE_HEAD "{\"displayTimeUnit\": \"ns\", \"traceEvents\": ["

@@ -50,7 +50,7 @@ nsd_status nsd_device_require_room(const nsd_device *device, uint64_t total, uin
     return NSD_OK;
 }
 
-static void charge(nsd_device *device, uint64_t bytes)
+void nsd_device_charge(nsd_device *device, uint64_t bytes)
 {
     for (; device; device = device->parent) {
         const uint64_t now = atomic_fetch_add(&device->bytes_in_use, bytes) + bytes;
@@ -58,6 +58,12 @@ static void charge(nsd_device *device, uint64_t bytes)
         while (peak < now && !atomic_compare_exchange_weak(&device->peak_bytes, &peak, now))
             continue;
     }
+}
+
+void nsd_device_refund(nsd_device *device, uint64_t bytes)
+{
+    for (; device; device = device->parent)
+        atomic_fetch_sub(&device->bytes_in_use, bytes);
 }
 
 static void CL_CALLBACK free_storage(cl_mem memory, void *storage)
@@ -125,7 +131,7 @@ nsd_status nsd_buffer_create(nsd_device *device, size_t bytes, nsd_buffer **buff
     *buffer = malloc(sizeof **buffer);
     NSD_REQUIRE_MEMORY(*buffer);
     **buffer = (nsd_buffer){.device = nsd_device_retain(device), .bytes = bytes};
-    charge(device, bytes);
+    nsd_device_charge(device, bytes);
     return keep_if_ready(allocate_zeros(*buffer), buffer);
 }
 
@@ -142,8 +148,7 @@ void nsd_buffer_destroy(nsd_buffer *buffer)
         return;
     if (buffer->memory)
         clReleaseMemObject(buffer->memory);
-    for (nsd_device *device = buffer->device; device; device = device->parent)
-        atomic_fetch_sub(&device->bytes_in_use, buffer->bytes);
+    nsd_device_refund(buffer->device, buffer->bytes);
     nsd_device_close(buffer->device);
     free(buffer);
 }

@@ -9,6 +9,10 @@
 nsd_status nsd_device_require_room(const nsd_device *device, uint64_t total, uint64_t largest,
                                    const char *purpose);
 
+/* Counts memory that is no nsd_buffer against the device's budget, and takes it off again. */
+void nsd_device_charge(nsd_device *device, uint64_t bytes);
+void nsd_device_refund(nsd_device *device, uint64_t bytes);
+
 /* A buffer that starts as a copy of `bytes` at `from`. */
 nsd_status nsd_buffer_create_from(nsd_device *device, size_t bytes, const void *from,
                                   nsd_buffer **buffer);

@@ -153,3 +153,23 @@ nsd_status nsd_enqueue_read(nsd_device *device, cl_mem memory, size_t offset, si
     announce(&next, NSD_COUNT_BYTES_TO_HOST, bytes);
     return NSD_OK;
 }
+
+nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t bytes, bool to_host,
+                                   const nsd_ordering *ordering)
+{
+    submission next;
+    prepare(&next, device, ordering);
+    next.command.bytes = bytes;
+    next.command.to_host = to_host;
+    /* The event is of the command that moves the bytes. */
+    cl_int code = clEnqueueSVMMap(
+        next.command.queue, CL_FALSE, to_host ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION,
+        pointer, bytes, next.wait_count, next.wait_list, to_host ? next.event : NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueSVMUnmap(next.command.queue, pointer, 0, NULL, to_host ? NULL : next.event);
+    if (code != CL_SUCCESS)
+        nsd_release_event(&next.command.event);
+    NSD_TRY(nsd_opencl(code, "move shared virtual memory"));
+    announce(&next, to_host ? NSD_COUNT_BYTES_TO_HOST : NSD_COUNT_BYTES_TO_DEVICE, bytes);
+    return NSD_OK;
+}

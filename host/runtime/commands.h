@@ -42,6 +42,10 @@ nsd_status nsd_enqueue_write(nsd_device *device, cl_mem memory, size_t offset, s
 nsd_status nsd_enqueue_read(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
                             void *to, const nsd_ordering *ordering);
 
+/* Maps and unmaps a range of coarse-grained SVM so that one side gets the other's bytes. */
+nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t bytes, bool to_host,
+                                   const nsd_ordering *ordering);
+
 /* Waits for an event, if there is one, and releases it. */
 nsd_status nsd_await_event(cl_event *event);
 

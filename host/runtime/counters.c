@@ -16,6 +16,22 @@ static struct {
     [NSD_COUNT_PAGE_EVICTIONS] = {"page_evictions", "Pages that gave up their frames", 0},
     [NSD_COUNT_PAGE_BYTES_READ] = {"page_bytes_read", "Bytes paged in from a backing store", 0},
     [NSD_COUNT_PAGE_BYTES_WRITTEN] = {"page_bytes_written", "Bytes of dirty pages written back", 0},
+    [NSD_COUNT_MANAGED_HOST_FAULTS] = {"managed_host_faults",
+                                       "Host accesses that moved or first changed a managed page",
+                                       0},
+    [NSD_COUNT_MANAGED_HOST_WAITS] = {"managed_host_waits",
+                                      "Other trapped host accesses to managed pages", 0},
+    [NSD_COUNT_MANAGED_DEVICE_FAULTS] = {"managed_device_faults",
+                                         "Managed pages that a kernel needed and lacked", 0},
+    [NSD_COUNT_MANAGED_MIGRATIONS] = {"managed_migrations", "Managed pages that changed sides", 0},
+    [NSD_COUNT_MANAGED_COPIES] = {"managed_copies", "Read-mostly pages that were duplicated", 0},
+    [NSD_COUNT_MANAGED_EVICTIONS] = {"managed_evictions",
+                                     "Managed pages that left a device to make room", 0},
+    [NSD_COUNT_MANAGED_PINS] = {"managed_pins", "Managed pages pinned for bouncing", 0},
+    [NSD_COUNT_MANAGED_BYTES_TO_DEVICE] = {"managed_bytes_to_device",
+                                           "Bytes of managed memory copied to a device", 0},
+    [NSD_COUNT_MANAGED_BYTES_TO_HOST] = {"managed_bytes_to_host",
+                                         "Bytes of managed memory copied to the host", 0},
 };
 
 void nsd_count(nsd_count_kind kind, uint64_t amount)

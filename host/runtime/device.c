@@ -69,6 +69,15 @@ nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device)
     return keep_if_ready(status, device);
 }
 
+/* Some drivers let a context serve its device's sub-devices, which can then share memory. */
+static bool accepts(cl_context context, cl_device_id sub_device)
+{
+    cl_command_queue queue = clCreateCommandQueue(context, sub_device, 0, NULL);
+    if (queue)
+        clReleaseCommandQueue(queue);
+    return queue != NULL;
+}
+
 nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
                                 nsd_device **part)
 {
@@ -78,7 +87,8 @@ nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned in
     child->info = parent->info;
     memcpy(child->defines, parent->defines, sizeof child->defines);
     snprintf(child->label.chars, sizeof child->label.chars, "%.50s.%u", parent->label.chars, index);
-    return keep_if_ready(connect_queue(child, id == parent->id ? parent->context : NULL), part);
+    const bool shares = id == parent->id || accepts(parent->context, id);
+    return keep_if_ready(connect_queue(child, shares ? parent->context : NULL), part);
 }
 
 #define QUERY_QUEUE(queue, key, value)                                                             \

@@ -29,7 +29,8 @@ struct nsd_device {
 nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device);
 
 /* Opens part `index` of `parent` with a queue of its own: a sub-device `id`, or the parent's own id
- * and context for a partition in software. The caller narrows its info. */
+ * for a partition in software. It shares the parent's context where the driver allows that. The
+ * caller narrows its info. */
 nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
                                 nsd_device **part);
 

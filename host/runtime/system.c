@@ -49,6 +49,12 @@ uint64_t nsd_host_bytes_available(void)
     return bytes;
 }
 
+size_t nsd_mapping_limit(void)
+{
+    const uint64_t limit = read_limit("/proc/sys/vm/max_map_count", "", 1), usual = 65530;
+    return limit == UINT64_MAX ? usual : limit;
+}
+
 nsd_status nsd_host_allocate(uint64_t bytes, const char *purpose, void **memory)
 {
     const bool large = bytes >= NSD_HUGE_PAGE_BYTES;

@@ -13,6 +13,9 @@ double nsd_now(void);
 /* What can be allocated and touched without swapping, within the process's limits. */
 uint64_t nsd_host_bytes_available(void);
 
+/* How many mappings a process may have. */
+size_t nsd_mapping_limit(void);
+
 #define NSD_HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 /* Allocates a large uninitialised array, to be passed to free(). Refuses at once what the host

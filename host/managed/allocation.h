@@ -1,0 +1,92 @@
+/* An allocation, and the register of them all.
+ *
+ * One lock guards everything in this module. The service thread needs it to end a fault, so whoever
+ * has it must not touch a caller's memory, which may be managed, nor wait for a kernel. */
+#ifndef NSD_MANAGED_ALLOCATION_H
+#define NSD_MANAGED_ALLOCATION_H
+
+#include "host/managed/page.h"
+#include "host/managed/storage.h"
+#include "host/managed/transfers.h"
+#include "host/managed/widen.h"
+#include "host/runtime/error.h"
+
+enum {
+    NSD_MANAGED_COUNTERS = NSD_MANAGED_BYTES_TO_HOST + 1
+};
+
+struct nsd_allocation {
+    nsd_managed_info info;
+    nsd_device *device;
+    nsd_storage storage;
+    nsd_transfers transfers;
+    nsd_widening widening;
+    nsd_page *pages;
+    size_t page_count;
+    size_t held_pages;
+    size_t edges;            /* between neighbours that the system maps differently */
+    uint64_t rights_changes; /* the number of the latest, among those of all allocations */
+    uint32_t launches;       /* that have used it */
+    unsigned visitors;       /* calls that go on using it while they have let go of the lock */
+    bool all_on_device;      /* every page is there alone, so a launch need not look at them */
+    bool awaited;            /* a faulting thread waits for one of its pages */
+    nsd_status failure; /* of a transfer or a protection, after which its contents are unknown */
+    char failure_message[NSD_MESSAGE_BYTES];
+    uint64_t counts[NSD_MANAGED_COUNTERS];
+    nsd_allocation *next;
+};
+
+void nsd_managed_lock(void);
+void nsd_managed_unlock(void);
+
+/* NSD_TRY() of a call that needs the lock. */
+#define NSD_TRY_LOCKED(call)                                                                       \
+    do {                                                                                           \
+        nsd_managed_lock();                                                                        \
+        const nsd_status locked_ = (call);                                                         \
+        nsd_managed_unlock();                                                                      \
+        NSD_TRY(locked_);                                                                          \
+    } while (0)
+
+/* Safe in a signal handler. */
+bool nsd_managed_locked_here(void);
+
+/* Lets go of the lock until something has changed, or a tenth of a second has passed. */
+void nsd_managed_wait(void);
+void nsd_managed_announce_change(void);
+
+nsd_allocation *nsd_first_allocation(void);
+void nsd_register_allocation(nsd_allocation *allocation);
+void nsd_unregister_allocation(nsd_allocation *allocation);
+
+/* NULL if `pointer` points into none. */
+nsd_allocation *nsd_find_allocation(const void *pointer);
+
+/* The pages of a caller's range, unless it is a bad one. The second also requires them intact. */
+nsd_status nsd_locate_pages(const void *pointer, size_t bytes, nsd_pages *pages);
+nsd_status nsd_find_pages(const void *pointer, size_t bytes, nsd_pages *pages);
+
+nsd_status nsd_require_intact(const nsd_allocation *allocation);
+nsd_status nsd_require_usable_by(const nsd_allocation *allocation, const nsd_device *device);
+
+/* Passes `status` on, and keeps a failure for all later calls on the allocation. */
+nsd_status nsd_keep_failure(nsd_allocation *allocation, nsd_status status);
+
+void nsd_allocation_count(nsd_allocation *allocation, nsd_managed_counter counter, uint64_t amount);
+
+static inline nsd_pages nsd_all_pages(nsd_allocation *allocation)
+{
+    return (nsd_pages){allocation, 0, allocation->page_count};
+}
+
+static inline size_t nsd_pages_offset(nsd_pages pages)
+{
+    return pages.first * pages.allocation->info.page_bytes;
+}
+
+static inline size_t nsd_pages_bytes(nsd_pages pages)
+{
+    return (pages.end - pages.first) * pages.allocation->info.page_bytes;
+}
+
+#endif

@@ -1,0 +1,86 @@
+/* Prefetch and advice. */
+#include "host/managed/allocation.h"
+#include "host/managed/faults.h"
+#include "host/managed/migrate.h"
+#include "host/managed/protect.h"
+#include "host/measure/trace.h"
+
+static nsd_status require_location(nsd_location location)
+{
+    NSD_REQUIRE(location == NSD_HOST || location == NSD_DEVICE, NSD_BAD_ARGUMENT,
+                "%d is no location: give NSD_HOST or NSD_DEVICE", location);
+    return NSD_OK;
+}
+
+static nsd_status move_in_order(nsd_device *device, nsd_pages pages, nsd_location to)
+{
+    NSD_TRY(nsd_catch_faults());
+    NSD_TRY(nsd_note_user(pages, device, true));
+    NSD_TRY(nsd_migrate(pages, (nsd_touch){to, false, true}));
+    return nsd_follow_transfers(pages.allocation, device);
+}
+
+static nsd_status prefetch(nsd_device *device, const void *pointer, size_t bytes, nsd_location to)
+{
+    nsd_pages pages;
+    NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
+    NSD_TRY(nsd_require_usable_by(pages.allocation, device));
+    for (size_t i = pages.first; i < pages.end; i++) {
+        nsd_page *page = &pages.allocation->pages[i];
+        page->prefetched = (uint8_t)to;
+        page->pinned = false;
+        page->bounces = 0;
+    }
+    if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
+        return NSD_OK;
+    nsd_forget_streams(pages.allocation);
+    const nsd_span span = nsd_span_begin("managed", "prefetch");
+    const nsd_status status = move_in_order(device, pages, to);
+    nsd_span_end(span);
+    return status;
+}
+
+nsd_status nsd_managed_prefetch(nsd_device *device, const void *pointer, size_t bytes,
+                                nsd_location to)
+{
+    NSD_REQUIRE_GIVEN(device);
+    NSD_TRY(require_location(to));
+    NSD_TRY_LOCKED(prefetch(device, pointer, bytes, to));
+    return NSD_OK;
+}
+
+static nsd_status advise(const void *pointer, size_t bytes, nsd_advice advice,
+                         nsd_location location, bool set)
+{
+    NSD_REQUIRE(advice >= NSD_READ_MOSTLY && advice <= NSD_ACCESSED_BY, NSD_BAD_ARGUMENT,
+                "%d is no kind of advice", advice);
+    if (advice == NSD_ACCESSED_BY || (advice == NSD_PREFERRED_LOCATION && set))
+        NSD_TRY(require_location(location));
+    nsd_pages pages;
+    NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
+    const nsd_managed_info *info = &pages.allocation->info;
+    for (size_t i = pages.first; i < pages.end; i++) {
+        nsd_page *page = &pages.allocation->pages[i];
+        nsd_page_advise(page, advice, location, set, info->maps);
+        if (info->kind == NSD_SHARED_MEMORY) {
+            page->resident = NSD_BOTH_SIDES;
+            page->mapped = false;
+        }
+    }
+    /* The end of read-mostly may leave the host without its copy. */
+    return advice == NSD_READ_MOSTLY && !set ? nsd_update_rights(pages) : NSD_OK;
+}
+
+nsd_status nsd_managed_advise(const void *pointer, size_t bytes, nsd_advice advice,
+                              nsd_location location)
+{
+    NSD_TRY_LOCKED(advise(pointer, bytes, advice, location, true));
+    return NSD_OK;
+}
+
+nsd_status nsd_managed_unadvise(const void *pointer, size_t bytes, nsd_advice advice,
+                                nsd_location location)
+{
+    NSD_TRY_LOCKED(advise(pointer, bytes, advice, location, false));
+    return NSD_OK;
+}

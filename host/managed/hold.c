@@ -1,0 +1,69 @@
+/* Keeping pages on the host, for system calls. */
+#include "host/managed/allocation.h"
+#include "host/managed/migrate.h"
+
+static void drop_holds(nsd_pages pages)
+{
+    for (size_t i = pages.first; i < pages.end; i++)
+        pages.allocation->held_pages -= --pages.allocation->pages[i].holds == 0;
+}
+
+static bool have_arrived(nsd_pages pages)
+{
+    const nsd_allocation *allocation = pages.allocation;
+    for (size_t i = pages.first; i < pages.end; i++)
+        if (allocation->pages[i].transfer > allocation->transfers.landed ||
+            allocation->pages[i].exposures)
+            return false;
+    return true;
+}
+
+static nsd_status bring_and_wait(nsd_pages pages, bool writes)
+{
+    NSD_TRY(nsd_migrate(pages, (nsd_touch){NSD_HOST, writes, false}));
+    const nsd_allocation *allocation = pages.allocation;
+    while (!have_arrived(pages) && allocation->failure == NSD_OK)
+        nsd_managed_wait();
+    return nsd_require_intact(allocation);
+}
+
+static nsd_status hold(const void *pointer, size_t bytes, bool writes)
+{
+    nsd_pages pages;
+    NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
+    nsd_allocation *allocation = pages.allocation;
+    for (size_t i = pages.first; i < pages.end; i++)
+        NSD_REQUIRE(allocation->pages[i].holds < UINT16_MAX, NSD_BAD_ARGUMENT,
+                    "a managed page is already held %u times", UINT16_MAX);
+    for (size_t i = pages.first; i < pages.end; i++)
+        allocation->held_pages += allocation->pages[i].holds++ == 0;
+    const nsd_status status = bring_and_wait(pages, writes);
+    if (status != NSD_OK)
+        drop_holds(pages);
+    return status;
+}
+
+nsd_status nsd_managed_hold(const void *pointer, size_t bytes, nsd_managed_access access)
+{
+    NSD_REQUIRE(access == NSD_MANAGED_READ || access == NSD_MANAGED_READ_WRITE, NSD_BAD_ARGUMENT,
+                "%d is no kind of access", access);
+    NSD_TRY_LOCKED(hold(pointer, bytes, access == NSD_MANAGED_READ_WRITE));
+    return NSD_OK;
+}
+
+static nsd_status release(const void *pointer, size_t bytes)
+{
+    nsd_pages pages;
+    NSD_TRY(nsd_locate_pages(pointer, bytes, &pages));
+    for (size_t i = pages.first; i < pages.end; i++)
+        NSD_REQUIRE(pages.allocation->pages[i].holds, NSD_BAD_ARGUMENT,
+                    "part of that range of managed memory is not held");
+    drop_holds(pages);
+    return NSD_OK;
+}
+
+nsd_status nsd_managed_release(const void *pointer, size_t bytes)
+{
+    NSD_TRY_LOCKED(release(pointer, bytes));
+    return NSD_OK;
+}

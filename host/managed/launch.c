@@ -1,0 +1,307 @@
+/* Launching unmodified kernels. They cannot fault, so all they may use goes to them beforehand. */
+#include "host/managed/allocation.h"
+#include "host/managed/faults.h"
+#include "host/managed/migrate.h"
+#include "host/managed/protect.h"
+#include "host/measure/trace.h"
+#include "host/runtime/device.h"
+#include "host/runtime/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    nsd_pages pages;
+    bool writes;
+} claim;
+
+typedef struct {
+    nsd_device *device;
+    cl_kernel kernel;
+    nsd_managed_use *uses; /* a copy of the caller's, or NULL for everything */
+    size_t use_count;
+    nsd_status (*enqueue)(const void *launch);
+    size_t groups, group_size;
+    cl_int (*callers_enqueue)(cl_command_queue queue, cl_kernel kernel, void *context);
+    void *context;
+
+    claim *claims;
+    size_t claim_count;
+} launch;
+
+static nsd_status require_addressable(const nsd_allocation *allocation)
+{
+    NSD_REQUIRE(allocation->info.kind != NSD_PAGED_ONLY, NSD_UNSUPPORTED,
+                "only kernels that fault can use this managed memory, since %s",
+                allocation->info.reason);
+    return NSD_OK;
+}
+
+static nsd_status check_argument(const void *pointer)
+{
+    nsd_pages pages;
+    NSD_TRY(nsd_find_pages(pointer, 1, &pages));
+    return require_addressable(pages.allocation);
+}
+
+nsd_status nsd_managed_set_arg(cl_kernel kernel, unsigned index, const void *pointer)
+{
+    NSD_REQUIRE_GIVEN(kernel);
+    if (pointer)
+        NSD_TRY_LOCKED(check_argument(pointer));
+    return nsd_opencl(clSetKernelArgSVMPointer(kernel, index, pointer), "set a kernel argument");
+}
+
+static nsd_status add_claim(launch *next, const nsd_managed_use *use)
+{
+    NSD_REQUIRE(use->access == NSD_MANAGED_READ || use->access == NSD_MANAGED_READ_WRITE,
+                NSD_BAD_ARGUMENT, "%d is no kind of access", use->access);
+    claim *added = &next->claims[next->claim_count];
+    NSD_TRY(nsd_find_pages(use->pointer, nsd_max(use->bytes, 1), &added->pages));
+    NSD_TRY(require_addressable(added->pages.allocation));
+    NSD_TRY(nsd_require_usable_by(added->pages.allocation, next->device));
+    if (use->bytes == 0)
+        added->pages.end = added->pages.allocation->page_count;
+    added->writes = use->access == NSD_MANAGED_READ_WRITE;
+    next->claim_count++;
+    return NSD_OK;
+}
+
+static nsd_status make_claims(launch *next)
+{
+    size_t most = next->use_count + 1;
+    for (const nsd_allocation *each = nsd_first_allocation(); each; each = each->next)
+        most += !next->uses;
+    free(next->claims);
+    next->claim_count = 0;
+    next->claims = malloc(most * sizeof *next->claims);
+    NSD_REQUIRE_MEMORY(next->claims);
+    for (size_t i = 0; i < next->use_count; i++)
+        NSD_TRY(add_claim(next, &next->uses[i]));
+    for (nsd_allocation *each = nsd_first_allocation(); each && !next->uses; each = each->next)
+        if (each->device->context == next->device->context && each->info.kind != NSD_PAGED_ONLY)
+            NSD_TRY(add_claim(next, &(nsd_managed_use){.pointer = each->info.start}));
+    return NSD_OK;
+}
+
+static bool must_wait(const launch *next, bool for_faults)
+{
+    for (size_t i = 0; i < next->claim_count; i++)
+        if (for_faults && next->claims[i].pages.allocation->awaited)
+            return true;
+    return false;
+}
+
+/* Launches back to back would take a page away each time before a faulting thread had it. The wait
+ * is bounded, as that thread's page may be behind work that only this one can start. */
+static nsd_status claim_in_turn(launch *next)
+{
+    NSD_TRY(make_claims(next));
+    for (const double until = nsd_now() + 1; must_wait(next, nsd_now() < until);) {
+        nsd_managed_wait();
+        NSD_TRY(make_claims(next));
+    }
+    return NSD_OK;
+}
+
+static nsd_status require_not_held(nsd_pages pages)
+{
+    const nsd_allocation *allocation = pages.allocation;
+    if (!allocation->held_pages || allocation->info.kind == NSD_SHARED_MEMORY)
+        return NSD_OK;
+    for (const nsd_page *page = allocation->pages + pages.first;
+         page < allocation->pages + pages.end; page++)
+        NSD_REQUIRE(!page->holds || nsd_page_would_map(page, allocation->info.maps),
+                    NSD_BAD_ARGUMENT,
+                    "the launch would take a held page from the host: release it first, or name "
+                    "the launch's uses");
+    return NSD_OK;
+}
+
+static bool is_device_only(nsd_pages pages)
+{
+    for (size_t i = pages.first; i < pages.end; i++)
+        if (pages.allocation->pages[i].resident != NSD_DEVICE ||
+            pages.allocation->pages[i].pinned || pages.allocation->pages[i].current != NSD_DEVICE)
+            return false;
+    return true;
+}
+
+static nsd_status bring(const claim *wanted)
+{
+    nsd_allocation *allocation = wanted->pages.allocation;
+    if (allocation->all_on_device || allocation->info.kind == NSD_SHARED_MEMORY)
+        return NSD_OK;
+    for (size_t i = wanted->pages.first; i < wanted->pages.end; i++)
+        nsd_page_age_pin(&allocation->pages[i], allocation->launches, allocation->info.maps);
+    nsd_forget_streams(allocation);
+    NSD_TRY(nsd_catch_faults());
+    const nsd_span span = nsd_span_begin("managed", "claim pages");
+    const nsd_status status =
+        nsd_migrate(wanted->pages, (nsd_touch){NSD_DEVICE, wanted->writes, false});
+    nsd_span_end(span);
+    allocation->all_on_device = is_device_only(nsd_all_pages(allocation));
+    return status;
+}
+
+/* A kernel may follow pointers only into allocations that OpenCL has been told of. */
+static nsd_status declare_allocations(const launch *next)
+{
+    if (next->claim_count == 0)
+        return NSD_OK;
+    void **pointers = malloc(next->claim_count * sizeof *pointers);
+    NSD_REQUIRE_MEMORY(pointers);
+    for (size_t i = 0; i < next->claim_count; i++)
+        pointers[i] = next->claims[i].pages.allocation->storage.svm;
+    const cl_int code = clSetKernelExecInfo(next->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                            next->claim_count * sizeof *pointers, pointers);
+    free(pointers);
+    return nsd_opencl(code, "give a kernel its managed memory");
+}
+
+static bool claims(const launch *next, const nsd_allocation *allocation)
+{
+    for (size_t i = 0; i < next->claim_count; i++)
+        if (next->claims[i].pages.allocation == allocation)
+            return true;
+    return false;
+}
+
+static nsd_status prepare(const launch *next)
+{
+    const claim *const end = next->claims + next->claim_count;
+    for (const claim *each = next->claims; each < end; each++)
+        NSD_TRY(require_not_held(each->pages));
+    NSD_TRY(declare_allocations(next));
+    for (const claim *each = next->claims; each < end; each++)
+        NSD_TRY(bring(each));
+    for (nsd_allocation *each = nsd_first_allocation(); each; each = each->next) {
+        const bool claimed = claims(next, each);
+        each->launches += claimed;
+        NSD_TRY(claimed ? nsd_follow_transfers(each, next->device)
+                        : nsd_mark_users(each, next->device));
+    }
+    for (const claim *each = next->claims; each < end; each++)
+        NSD_TRY(nsd_note_user(each->pages, next->device, each->writes));
+    return NSD_OK;
+}
+
+static nsd_status first_failure(nsd_status first, nsd_status second)
+{
+    return first != NSD_OK ? first : second;
+}
+
+static bool is_emulated(const claim *each)
+{
+    return each->pages.allocation->info.kind == NSD_EMULATED_COPIES;
+}
+
+/* A CPU device's kernel runs in the host's address space. So emulated pages show the device's copy
+ * while it runs, and the caller must not go on meanwhile. */
+static nsd_status run(const launch *next)
+{
+    const claim *const end = next->claims + next->claim_count;
+    nsd_status status = NSD_OK;
+    bool emulated = false;
+    for (const claim *each = next->claims; each < end; each++)
+        if (is_emulated(each)) {
+            emulated = true;
+            each->pages.allocation->visitors++;
+            status = first_failure(status, nsd_expose(each->pages));
+        }
+    if (status == NSD_OK)
+        status = next->enqueue(next);
+    if (!emulated)
+        return status;
+
+    for (const claim *each = next->claims; each < end; each++)
+        each->pages.allocation->visitors += !is_emulated(each);
+    nsd_managed_unlock();
+    status = first_failure(status, nsd_device_finish(next->device));
+    nsd_managed_lock();
+    for (const claim *each = next->claims; each < end; each++) {
+        each->pages.allocation->visitors--;
+        if (is_emulated(each))
+            status = first_failure(status, nsd_conceal(each->pages));
+    }
+    nsd_managed_announce_change();
+    return status;
+}
+
+/* Where the device cannot map a pinned page it borrows it, and the host need not fault. */
+static nsd_status return_pinned(nsd_pages pages)
+{
+    const nsd_allocation *allocation = pages.allocation;
+    if (allocation->all_on_device || allocation->info.maps)
+        return NSD_OK;
+    for (size_t i = pages.first; i < pages.end; i++)
+        if (allocation->pages[i].pinned)
+            NSD_TRY(nsd_migrate((nsd_pages){pages.allocation, i, i + 1},
+                                (nsd_touch){NSD_HOST, true, true}));
+    return NSD_OK;
+}
+
+static nsd_status launch_locked(launch *next)
+{
+    NSD_TRY(claim_in_turn(next));
+    NSD_TRY(prepare(next));
+    NSD_TRY(run(next));
+    for (size_t i = 0; i < next->claim_count; i++)
+        NSD_TRY(return_pinned(next->claims[i].pages));
+    return NSD_OK;
+}
+
+static nsd_status launch_with(launch *next, const nsd_managed_use *uses, size_t use_count)
+{
+    NSD_REQUIRE(uses || use_count == 0, NSD_BAD_ARGUMENT, "%zu uses were given as NULL", use_count);
+    if (uses) {
+        next->uses = calloc(nsd_max(use_count, 1), sizeof *uses);
+        NSD_REQUIRE_MEMORY(next->uses);
+        memcpy(next->uses, uses, use_count * sizeof *uses);
+        next->use_count = use_count;
+    }
+    nsd_managed_lock();
+    const nsd_status status = launch_locked(next);
+    nsd_managed_unlock();
+    free(next->uses);
+    free(next->claims);
+    return status;
+}
+
+static nsd_status enqueue_groups(const void *context)
+{
+    const launch *next = context;
+    return nsd_kernel_launch(next->device, next->kernel, next->groups, next->group_size);
+}
+
+nsd_status nsd_managed_launch(nsd_device *device, cl_kernel kernel, size_t groups,
+                              size_t group_size, const nsd_managed_use *uses, size_t use_count)
+{
+    NSD_REQUIRE_GIVEN(device && kernel);
+    launch next = {.device = device,
+                   .kernel = kernel,
+                   .enqueue = enqueue_groups,
+                   .groups = groups,
+                   .group_size = group_size};
+    return launch_with(&next, uses, use_count);
+}
+
+static nsd_status enqueue_by_caller(const void *context)
+{
+    const launch *next = context;
+    return nsd_opencl(next->callers_enqueue(next->device->queue, next->kernel, next->context),
+                      "launch a kernel");
+}
+
+nsd_status nsd_managed_enqueue(
+    nsd_device *device, cl_kernel kernel, const nsd_managed_use *uses, size_t use_count,
+    cl_int (*enqueue)(cl_command_queue queue, cl_kernel kernel, void *context), void *context)
+{
+    NSD_REQUIRE_GIVEN(device && kernel && enqueue);
+    launch next = {.device = device,
+                   .kernel = kernel,
+                   .enqueue = enqueue_by_caller,
+                   .callers_enqueue = enqueue,
+                   .context = context};
+    return launch_with(&next, uses, use_count);
+}

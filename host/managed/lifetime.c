@@ -1,0 +1,162 @@
+/* Allocating and freeing. */
+#include "host/managed/allocation.h"
+#include "host/managed/faults.h"
+#include "host/managed/service.h"
+#include "host/managed/svm_test.h"
+#include "host/runtime/buffer.h"
+#include "host/runtime/device.h"
+#include "host/runtime/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static nsd_status take_options(const nsd_managed_options *given, nsd_managed_options *options)
+{
+    NSD_TRY(nsd_take_options(options, sizeof *options, given));
+    const char *forced = getenv("NEARSIDE_SEPARATE_COPIES");
+    options->separate_copies |= forced && *forced && strcmp(forced, "0") != 0;
+    if (!options->page_bytes)
+        options->page_bytes = (size_t)64 << 10;
+    const size_t page = options->page_bytes, least = nsd_storage_padding();
+    NSD_REQUIRE(page >= least && page <= NSD_HUGE_PAGE_BYTES && !(page & (page - 1)),
+                NSD_BAD_ARGUMENT, "a managed page is a power of two from %s to 2 MiB, not %zu",
+                nsd_bytes_label(least).chars, page);
+    return NSD_OK;
+}
+
+static nsd_managed_info of_kind(nsd_managed_kind kind, const char *reason)
+{
+    return (nsd_managed_info){.kind = kind, .reason = reason};
+}
+
+static nsd_managed_info choose_kind(nsd_device *device, size_t bytes,
+                                    const nsd_managed_options *options)
+{
+    const nsd_device_info *info = &device->info;
+    if (options->paged_only)
+        return of_kind(NSD_PAGED_ONLY, "it was allocated as paged only");
+    if (!info->coarse_svm)
+        return of_kind(NSD_PAGED_ONLY, "the device has no shared virtual memory");
+    const size_t rounded = nsd_divide_up(bytes, options->page_bytes) * options->page_bytes;
+    if (nsd_device_require_room(device, rounded, rounded + nsd_storage_padding(), "it") != NSD_OK)
+        return of_kind(NSD_PAGED_ONLY, "it is larger than the device has room for");
+    const bool is_cpu = info->type == NSD_DEVICE_CPU && info->shares_host_memory;
+    if (is_cpu && (options->separate_copies || !info->fine_svm))
+        return of_kind(NSD_EMULATED_COPIES, "two copies are kept in the host's memory");
+    if (info->shares_host_memory && info->fine_svm)
+        return of_kind(NSD_SHARED_MEMORY, "the device uses the host's memory");
+    if (nsd_svm_least_page(device))
+        return of_kind(NSD_SEPARATE_COPIES, "the driver keeps a copy on each side");
+    return of_kind(NSD_PAGED_ONLY, "the driver's shared virtual memory failed the self-test");
+}
+
+static nsd_status describe(nsd_allocation *allocation, size_t bytes,
+                           const nsd_managed_options *options)
+{
+    nsd_managed_info *info = &allocation->info;
+    NSD_TRY(nsd_catch_faults());
+    *info = choose_kind(allocation->device, bytes, options);
+    info->bytes = bytes;
+    info->page_bytes = options->page_bytes;
+    if (info->kind == NSD_SEPARATE_COPIES)
+        info->page_bytes = nsd_max(info->page_bytes, nsd_svm_least_page(allocation->device));
+    allocation->page_count = nsd_divide_up(bytes, info->page_bytes);
+    info->maps = info->kind == NSD_SHARED_MEMORY ||
+                 (info->kind == NSD_EMULATED_COPIES && !options->never_map);
+    return info->kind == NSD_SHARED_MEMORY ? NSD_OK : nsd_service_start();
+}
+
+static nsd_status create_pages(nsd_allocation *allocation)
+{
+    const bool shared = allocation->info.kind == NSD_SHARED_MEMORY;
+    const nsd_page fresh = {.resident = shared ? NSD_BOTH_SIDES : 0, .current = NSD_BOTH_SIDES};
+    allocation->pages = malloc(allocation->page_count * sizeof fresh);
+    NSD_REQUIRE_MEMORY(allocation->pages);
+    for (size_t i = 0; i < allocation->page_count; i++)
+        allocation->pages[i] = fresh;
+    return NSD_OK;
+}
+
+static nsd_status set_up(nsd_allocation *allocation, size_t bytes,
+                         const nsd_managed_options *options)
+{
+    NSD_TRY_LOCKED(describe(allocation, bytes, options));
+    NSD_TRY(create_pages(allocation));
+    NSD_TRY(nsd_device_create_queue(allocation->device, &allocation->transfers.queue));
+    NSD_TRY(nsd_storage_create(allocation->device, allocation->info.kind,
+                               nsd_pages_bytes(nsd_all_pages(allocation)),
+                               allocation->transfers.queue, &allocation->storage));
+    allocation->info.start = allocation->storage.start;
+    return NSD_OK;
+}
+
+static void destroy(nsd_allocation *allocation)
+{
+    nsd_close_transfers(allocation);
+    nsd_storage_destroy(&allocation->storage);
+    nsd_device_close(allocation->device);
+    free(allocation->pages);
+    free(allocation);
+}
+
+static nsd_status require_host_room(size_t bytes)
+{
+    const uint64_t available =
+        bytes >= NSD_HUGE_PAGE_BYTES ? nsd_host_bytes_available() : UINT64_MAX;
+    NSD_REQUIRE(bytes <= available && bytes <= SIZE_MAX / 4, NSD_OUT_OF_MEMORY,
+                "managed memory needs %s on the host, where %s is available",
+                nsd_bytes_label(bytes).chars, nsd_bytes_label(available).chars);
+    return NSD_OK;
+}
+
+nsd_status nsd_managed_alloc(nsd_device *device, size_t bytes, const nsd_managed_options *options,
+                             void **pointer)
+{
+    NSD_REQUIRE_GIVEN(pointer);
+    *pointer = NULL;
+    NSD_REQUIRE_GIVEN(device);
+    NSD_REQUIRE(bytes > 0, NSD_BAD_ARGUMENT, "a managed allocation cannot be empty");
+    nsd_managed_options taken = {0};
+    NSD_TRY(take_options(options, &taken));
+    NSD_TRY(require_host_room(bytes));
+
+    nsd_allocation *allocation = calloc(1, sizeof *allocation);
+    NSD_REQUIRE_MEMORY(allocation);
+    allocation->device = nsd_device_retain(device);
+    const nsd_status status = set_up(allocation, bytes, &taken);
+    if (status != NSD_OK) {
+        destroy(allocation);
+        return status;
+    }
+    nsd_managed_lock();
+    nsd_register_allocation(allocation);
+    nsd_managed_unlock();
+    *pointer = allocation->info.start;
+    return NSD_OK;
+}
+
+static nsd_status withdraw(void *pointer, nsd_allocation **allocation)
+{
+    while ((*allocation = nsd_find_allocation(pointer)) && (*allocation)->visitors)
+        nsd_managed_wait();
+    NSD_REQUIRE(*allocation && (*allocation)->info.start == pointer, NSD_BAD_ARGUMENT,
+                "%p is not a managed allocation, or is already free", pointer);
+    NSD_REQUIRE(!(*allocation)->held_pages, NSD_BAD_ARGUMENT,
+                "%zu pages of this managed memory are held: release them first",
+                (*allocation)->held_pages);
+    nsd_unregister_allocation(*allocation);
+    return NSD_OK;
+}
+
+nsd_status nsd_managed_free(void *pointer)
+{
+    if (!pointer)
+        return NSD_OK;
+    nsd_allocation *allocation;
+    nsd_managed_lock();
+    const nsd_status status = withdraw(pointer, &allocation);
+    nsd_managed_unlock();
+    if (status == NSD_OK)
+        destroy(allocation);
+    return status;
+}

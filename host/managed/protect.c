@@ -1,0 +1,137 @@
+#include "host/managed/protect.h"
+
+#include "host/managed/allocation.h"
+#include "host/runtime/system.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+/* Beyond nsd_rights: the address shows the device's copy. */
+enum {
+    EXPOSED = NSD_MAY_WRITE + 1
+};
+
+typedef unsigned (*rights_rule)(const nsd_allocation *allocation, const nsd_page *page);
+
+static size_t count_edges(nsd_pages run)
+{
+    const nsd_page *pages = run.allocation->pages;
+    size_t edges = 0;
+    for (size_t i = nsd_max(run.first, 1); i < nsd_min(run.end + 1, run.allocation->page_count);
+         i++)
+        edges += pages[i - 1].rights != pages[i].rights;
+    return edges;
+}
+
+static nsd_status change_mapping(nsd_pages run, unsigned rights)
+{
+    static const int protections[] = {PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE,
+                                      PROT_READ | PROT_WRITE};
+    const nsd_storage *storage = &run.allocation->storage;
+    const size_t offset = nsd_pages_offset(run), bytes = nsd_pages_bytes(run);
+    if (rights == EXPOSED || run.allocation->pages[run.first].rights == EXPOSED)
+        return nsd_storage_show(storage, rights == EXPOSED ? NSD_DEVICE : NSD_HOST, offset, bytes,
+                                protections[rights]);
+    NSD_REQUIRE(mprotect(storage->start + offset, bytes, protections[rights]) == 0,
+                NSD_OUT_OF_MEMORY, "cannot protect managed memory: %s", strerror(errno));
+    return NSD_OK;
+}
+
+static nsd_status set_rights(nsd_pages run, unsigned rights)
+{
+    static uint64_t changes;
+    nsd_allocation *allocation = run.allocation;
+    NSD_TRY(change_mapping(run, rights));
+    allocation->rights_changes = ++changes;
+    allocation->edges -= count_edges(run);
+    for (size_t i = run.first; i < run.end; i++)
+        allocation->pages[i].rights = (uint8_t)rights;
+    allocation->edges += count_edges(run);
+    return NSD_OK;
+}
+
+/* Moves `run` on to the next pages below `end` that one system call can put right. */
+static bool next_run(nsd_pages *run, size_t end, rights_rule rule, unsigned *rights)
+{
+    const nsd_allocation *allocation = run->allocation;
+    const nsd_page *pages = allocation->pages;
+    size_t i = run->end;
+    while (i < end && (*rights = rule(allocation, &pages[i])) == pages[i].rights)
+        i++;
+    run->first = i;
+    while (i < end && rule(allocation, &pages[i]) == *rights &&
+           (pages[i].rights == EXPOSED) == (pages[run->first].rights == EXPOSED))
+        i++;
+    run->end = i;
+    return run->first < end;
+}
+
+static unsigned fewest_rights(const nsd_allocation *allocation, const nsd_page *page)
+{
+    (void)allocation;
+    return page->holds || page->rights == EXPOSED ? page->rights : NSD_NO_RIGHTS;
+}
+
+/* Taking rights away is always safe, and joins the mappings again. */
+static nsd_status shed_rights(nsd_allocation *allocation)
+{
+    unsigned rights = 0;
+    for (nsd_pages run = {allocation, 0, 0};
+         next_run(&run, allocation->page_count, fewest_rights, &rights);)
+        NSD_TRY(set_rights(run, rights));
+    nsd_coarsen_faults(allocation);
+    return NSD_OK;
+}
+
+/* Each edge costs a mapping. Three quarters of the system's limit are left to the application. */
+static nsd_status make_room_for_edges(void)
+{
+    static size_t limit;
+    if (!limit)
+        limit = nsd_min(nsd_mapping_limit(), 1 << 16) / 4;
+    size_t edges = 0;
+    nsd_allocation *worst = NULL;
+    for (nsd_allocation *each = nsd_first_allocation(); each; each = each->next) {
+        edges += each->edges;
+        if (!worst || each->edges > worst->edges)
+            worst = each;
+    }
+    return worst && edges > limit ? shed_rights(worst) : NSD_OK;
+}
+
+static unsigned due_rights(const nsd_allocation *allocation, const nsd_page *page)
+{
+    if (page->exposures && (page->rights == EXPOSED || page->resident & NSD_DEVICE))
+        return EXPOSED;
+    const unsigned deserved = nsd_page_deserved_rights(page);
+    const unsigned kept = page->rights == EXPOSED ? NSD_NO_RIGHTS : page->rights;
+    return page->transfer > allocation->transfers.landed && kept < deserved ? kept : deserved;
+}
+
+nsd_status nsd_update_rights(nsd_pages pages)
+{
+    if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
+        return NSD_OK;
+    unsigned rights = 0;
+    for (nsd_pages run = {pages.allocation, 0, pages.first};
+         next_run(&run, pages.end, due_rights, &rights);) {
+        NSD_TRY(make_room_for_edges());
+        NSD_TRY(nsd_keep_failure(pages.allocation, set_rights(run, rights)));
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_expose(nsd_pages pages)
+{
+    for (size_t i = pages.first; i < pages.end; i++)
+        pages.allocation->pages[i].exposures++;
+    return nsd_update_rights(pages);
+}
+
+nsd_status nsd_conceal(nsd_pages pages)
+{
+    for (size_t i = pages.first; i < pages.end; i++)
+        pages.allocation->pages[i].exposures--;
+    return nsd_update_rights(pages);
+}

@@ -1,0 +1,166 @@
+#include "host/managed/storage.h"
+
+#include "host/runtime/buffer.h"
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define REQUIRE_SYSTEM(condition)                                                                  \
+    NSD_REQUIRE(condition, NSD_OUT_OF_MEMORY, "cannot map managed memory: %s", strerror(errno))
+
+size_t nsd_storage_padding(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+/* Drivers do not align to the system's pages, and a page must hold nothing of theirs. */
+static nsd_status allocate_svm(nsd_storage *storage, cl_svm_mem_flags flags)
+{
+    const size_t padding = nsd_storage_padding();
+    storage->svm = clSVMAlloc(storage->device->context, CL_MEM_READ_WRITE | flags,
+                              storage->bytes + padding, 0);
+    NSD_REQUIRE(storage->svm, NSD_OUT_OF_MEMORY, "%s cannot allocate %s of shared virtual memory",
+                storage->device->info.name, nsd_bytes_label(storage->bytes).chars);
+    storage->start = (char *)storage->svm + -(uintptr_t)storage->svm % padding;
+    storage->charged = storage->bytes;
+    nsd_device_charge(storage->device, storage->charged);
+    return NSD_OK;
+}
+
+static bool map_zeros(const nsd_storage *storage)
+{
+    return mmap(storage->start, storage->bytes, PROT_READ | PROT_WRITE,
+                MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+}
+
+static nsd_status create_shared(nsd_storage *storage)
+{
+    NSD_TRY(allocate_svm(storage, CL_MEM_SVM_FINE_GRAIN_BUFFER));
+    if (storage->bytes >= NSD_HUGE_PAGE_BYTES)
+        madvise(storage->start, storage->bytes, MADV_HUGEPAGE);
+    memset(storage->start, 0, storage->bytes);
+    return NSD_OK;
+}
+
+static nsd_status zero_both_copies(const nsd_storage *storage, cl_command_queue queue)
+{
+    static const cl_uint4 zeros;
+    cl_int code = clEnqueueSVMMemFill(queue, storage->start, &zeros, sizeof zeros, storage->bytes,
+                                      0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, storage->start, storage->bytes, 0, NULL,
+                               NULL);
+    if (code == CL_SUCCESS)
+        code = clEnqueueSVMUnmap(queue, storage->start, 0, NULL, NULL);
+    const cl_int finished = clFinish(queue);
+    return nsd_opencl(code ? code : finished, "allocate managed memory");
+}
+
+static nsd_status create_separate(nsd_storage *storage, cl_command_queue queue)
+{
+    NSD_TRY(allocate_svm(storage, 0));
+    NSD_TRY(zero_both_copies(storage, queue));
+    REQUIRE_SYSTEM(mprotect(storage->start, storage->bytes, PROT_NONE) == 0);
+    return NSD_OK;
+}
+
+static nsd_status create_file(nsd_storage *storage, size_t bytes)
+{
+    storage->file = memfd_create("nearside-managed", MFD_CLOEXEC);
+    REQUIRE_SYSTEM(storage->file >= 0 && ftruncate(storage->file, (off_t)bytes) == 0);
+    void *alias = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, storage->file, 0);
+    REQUIRE_SYSTEM(alias != MAP_FAILED);
+    storage->alias = alias;
+    return NSD_OK;
+}
+
+static nsd_status create_emulated(nsd_storage *storage)
+{
+    NSD_TRY(allocate_svm(storage, 0));
+    NSD_TRY(create_file(storage, 2 * storage->bytes));
+    cl_int code;
+    storage->device_copy = clCreateBuffer(storage->device->context, CL_MEM_USE_HOST_PTR,
+                                          storage->bytes, storage->alias + storage->bytes, &code);
+    NSD_TRY(nsd_opencl(code, "allocate managed memory"));
+    return nsd_storage_show(storage, NSD_HOST, 0, storage->bytes, PROT_NONE);
+}
+
+static nsd_status create_paged(nsd_storage *storage)
+{
+    NSD_TRY(create_file(storage, storage->bytes));
+    void *start = mmap(NULL, storage->bytes, PROT_NONE, MAP_SHARED, storage->file, 0);
+    REQUIRE_SYSTEM(start != MAP_FAILED);
+    storage->start = start;
+    return NSD_OK;
+}
+
+nsd_status nsd_storage_create(nsd_device *device, nsd_managed_kind kind, size_t bytes,
+                              cl_command_queue queue, nsd_storage *storage)
+{
+    *storage = (nsd_storage){.device = device, .kind = kind, .bytes = bytes, .file = -1};
+    switch (kind) {
+    case NSD_SHARED_MEMORY:
+        return create_shared(storage);
+    case NSD_SEPARATE_COPIES:
+        return create_separate(storage, queue);
+    case NSD_EMULATED_COPIES:
+        return create_emulated(storage);
+    default:
+        return create_paged(storage);
+    }
+}
+
+/* The driver gets back the kind of memory that it gave, or else nothing. */
+static void free_svm(const nsd_storage *storage)
+{
+    const bool restored = storage->kind == NSD_EMULATED_COPIES
+                              ? map_zeros(storage)
+                              : !mprotect(storage->start, storage->bytes, PROT_READ | PROT_WRITE);
+    if (restored || storage->kind != NSD_EMULATED_COPIES)
+        clSVMFree(storage->device->context, storage->svm);
+    nsd_device_refund(storage->device, storage->charged);
+}
+
+void nsd_storage_destroy(nsd_storage *storage)
+{
+    if (!storage->device)
+        return;
+    if (storage->svm)
+        free_svm(storage);
+    else if (storage->start)
+        munmap(storage->start, storage->bytes);
+    if (storage->device_copy)
+        clReleaseMemObject(storage->device_copy);
+    if (storage->alias)
+        munmap(storage->alias, storage->svm ? 2 * storage->bytes : storage->bytes);
+    if (storage->file >= 0)
+        close(storage->file);
+    *storage = (nsd_storage){0};
+}
+
+nsd_status nsd_storage_copy(const nsd_storage *storage, nsd_location to, size_t offset,
+                            size_t bytes, const nsd_ordering *ordering)
+{
+    if (storage->kind == NSD_SEPARATE_COPIES)
+        return nsd_enqueue_svm_refresh(storage->device, storage->start + offset, bytes,
+                                       to == NSD_HOST, ordering);
+    char *host = storage->alias + offset;
+    if (to == NSD_HOST)
+        return nsd_enqueue_read(storage->device, storage->device_copy, offset, bytes, host,
+                                ordering);
+    return nsd_enqueue_write(storage->device, storage->device_copy, offset, bytes, host, ordering);
+}
+
+nsd_status nsd_storage_show(const nsd_storage *storage, nsd_location side, size_t offset,
+                            size_t bytes, int protection)
+{
+    const size_t in_file = offset + (side == NSD_DEVICE ? storage->bytes : 0);
+    REQUIRE_SYSTEM(mmap(storage->start + offset, bytes, protection, MAP_FIXED | MAP_SHARED,
+                        storage->file, (off_t)in_file) != MAP_FAILED);
+    return NSD_OK;
+}

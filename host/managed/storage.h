@@ -1,0 +1,40 @@
+/* The memory behind an allocation: the host's copy, the device's, and moving bytes between them. */
+#ifndef NSD_MANAGED_STORAGE_H
+#define NSD_MANAGED_STORAGE_H
+
+#include "host/runtime/commands.h"
+
+#include <nearside/managed.h>
+
+typedef struct {
+    nsd_device *device;
+    nsd_managed_kind kind;
+    char *start;
+    size_t bytes; /* in whole pages */
+    void *svm;    /* as the driver gave it */
+    size_t charged;
+
+    /* Emulated copies: a file in memory holds the host's copy, then the device's. */
+    int file;
+    char *alias; /* all of the file, never protected */
+    cl_mem device_copy;
+} nsd_storage;
+
+/* The bytes beyond its pages that an allocation in SVM takes, to be aligned. */
+size_t nsd_storage_padding(void);
+
+/* Both copies start as zeros, and the host has no rights unless the memory is shared. After a
+ * failure too, the caller destroys it. */
+nsd_status nsd_storage_create(nsd_device *device, nsd_managed_kind kind, size_t bytes,
+                              cl_command_queue queue, nsd_storage *storage);
+void nsd_storage_destroy(nsd_storage *storage);
+
+/* Enqueues a copy from one side to the other, whatever the host's rights. */
+nsd_status nsd_storage_copy(const nsd_storage *storage, nsd_location to, size_t offset,
+                            size_t bytes, const nsd_ordering *ordering);
+
+/* Emulated copies: puts one side's bytes at the allocation's addresses. */
+nsd_status nsd_storage_show(const nsd_storage *storage, nsd_location side, size_t offset,
+                            size_t bytes, int protection);
+
+#endif

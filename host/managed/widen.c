@@ -1,0 +1,108 @@
+#include "host/managed/widen.h"
+
+#include "host/managed/allocation.h"
+#include "host/runtime/system.h"
+
+#include <string.h>
+
+/* A page that is made writable ahead of need is later sent as if it had changed, so a stream of
+ * writes runs less far ahead than one of reads. */
+static const struct {
+    size_t growth, most_bytes;
+} lead[2] = {{3, (size_t)128 << 20}, {1, (size_t)32 << 20}};
+
+static const size_t dense_block_bytes = (size_t)2 << 20;
+
+static nsd_fault_stream *find_stream(nsd_widening *widening, size_t page, bool writes)
+{
+    nsd_fault_stream *oldest = widening->streams;
+    for (nsd_fault_stream *each = oldest; each < widening->streams + NSD_FAULT_STREAMS; each++) {
+        if (each->writes == writes && each->latest < page && page <= each->end)
+            return each;
+        if (each->age < oldest->age)
+            oldest = each;
+    }
+    *oldest = (nsd_fault_stream){.first = page, .writes = writes};
+    return oldest;
+}
+
+static nsd_pages aligned_block(nsd_allocation *allocation, size_t page, size_t size)
+{
+    const size_t first = page / size * size;
+    return (nsd_pages){allocation, first, nsd_min(first + size, allocation->page_count)};
+}
+
+static bool mostly_present(nsd_pages block, size_t faulted, nsd_rights needed)
+{
+    size_t present = 0;
+    for (size_t i = block.first; i < block.end; i++)
+        present += i == faulted || nsd_page_deserved_rights(&block.allocation->pages[i]) >= needed;
+    return 2 * present > block.end - block.first;
+}
+
+/* Reads that have taken over half of an aligned block will probably want the rest. */
+static nsd_pages densest_block(nsd_allocation *allocation, size_t page)
+{
+    for (size_t size = dense_block_bytes / allocation->info.page_bytes; size > 2; size /= 2) {
+        const nsd_pages block = aligned_block(allocation, page, size);
+        if (mostly_present(block, page, NSD_MAY_READ))
+            return block;
+    }
+    return (nsd_pages){allocation, page, page + 1};
+}
+
+/* A guess takes no page from a device that it prefers, unless the faulting page is such a one. */
+static nsd_pages respect_preference(nsd_pages wanted, size_t page)
+{
+    const nsd_page *pages = wanted.allocation->pages;
+    if (pages[page].preferred == NSD_DEVICE)
+        return wanted;
+    nsd_pages allowed = {wanted.allocation, page, page + 1};
+    while (allowed.first > wanted.first && pages[allowed.first - 1].preferred != NSD_DEVICE)
+        allowed.first--;
+    while (allowed.end < wanted.end && pages[allowed.end].preferred != NSD_DEVICE)
+        allowed.end++;
+    return allowed;
+}
+
+/* The pages between the fault and the stream's end are on their way. More are asked for once half
+ * of the lead is used up, which keeps the transfers large and the link busy. */
+static size_t end_of_lead(const nsd_allocation *allocation, const nsd_fault_stream *stream,
+                          size_t page)
+{
+    const size_t most = lead[stream->writes].most_bytes / allocation->info.page_bytes;
+    const size_t ahead = nsd_min((page - stream->first) * lead[stream->writes].growth, most);
+    if (stream->end > page + ahead / 2)
+        return page + 1;
+    return nsd_min(page + 1 + ahead, allocation->page_count);
+}
+
+nsd_pages nsd_widen_fault(nsd_allocation *allocation, size_t page, bool writes, bool *sequential)
+{
+    nsd_widening *widening = &allocation->widening;
+    nsd_fault_stream *stream = find_stream(widening, page, writes);
+    *sequential = stream->first < page;
+    nsd_pages pages = {allocation, page, end_of_lead(allocation, stream, page)};
+    if (!*sequential && !writes)
+        pages = densest_block(allocation, page);
+    pages = respect_preference(pages, page);
+
+    const nsd_pages least = aligned_block(allocation, page, (size_t)1 << widening->coarseness);
+    pages.first = nsd_min(pages.first, least.first);
+    pages.end = nsd_max(pages.end, least.end);
+    stream->latest = page;
+    stream->end = nsd_max(stream->end, pages.end);
+    stream->age = ++widening->clock;
+    return pages;
+}
+
+void nsd_coarsen_faults(nsd_allocation *allocation)
+{
+    if ((size_t)1 << allocation->widening.coarseness < allocation->page_count)
+        allocation->widening.coarseness += 2;
+}
+
+void nsd_forget_streams(nsd_allocation *allocation)
+{
+    memset(allocation->widening.streams, 0, sizeof allocation->widening.streams);
+}
