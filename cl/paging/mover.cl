@@ -32,6 +32,15 @@ __kernel void copy_pages(const volatile __global nsd_order *orders, __global nsd
         to[word] = from[word];
 }
 
+/* In place of copy_pages(), where the store has filled the frames itself. */
+__kernel void name_frames(const volatile __global nsd_order *orders, __global nsd_table_head *table,
+                          uint count)
+{
+    const volatile __global nsd_order *order = orders + get_global_id(0);
+    if (get_global_id(0) < count && order->kind <= NSD_ORDER_INSTALL_MARKED)
+        ((__global nsd_page_entry *)(table + 1))[order->page].frame = order->frame;
+}
+
 /* Only pins race with an order, and an order leaves a pinned page alone, so the loop is short. */
 __kernel void apply_orders(volatile __global nsd_order *orders,
                            volatile __global nsd_table_head *table, uint count, uint4 taken)

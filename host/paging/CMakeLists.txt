@@ -2,6 +2,7 @@ target_sources(nearside PRIVATE
   ahead.c
   area.c
   clock.c
+  in_place.c
   intake.c
   link.c
   mover.c

@@ -60,7 +60,8 @@ void nsd_read_ahead(nsd_pager *pager)
 {
     for (nsd_space *space = pager->spaces; space; space = space->next)
         for (nsd_stream *stream = space->streams; stream < space->streams + NSD_STREAMS; stream++) {
-            if (stream->due && stream->length >= SHORTEST_STREAM && !space->options.no_read_ahead)
+            if (stream->due && stream->length >= SHORTEST_STREAM && !space->options.no_read_ahead &&
+                !space->has_pages_in_place)
                 extend(pager, space, stream);
             stream->due = false;
         }

@@ -30,6 +30,8 @@ struct nsd_space {
     uint32_t first_page, pages;
     uint32_t *frame_of; /* by page of the space: its frame plus one, from when its load begins */
     nsd_stream streams[NSD_STREAMS];
+    uint64_t misses;
+    bool has_pages_in_place;
     nsd_space *next; /* by first page */
 };
 

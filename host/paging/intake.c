@@ -76,6 +76,7 @@ static void admit(nsd_pager *pager, uint32_t page)
     if (frame && pager->frames[frame - 1].use == NSD_FRAME_IDLE)
         return;
     pager->counts.misses++;
+    space->misses++;
     if (!frame)
         nsd_fifo_push(&pager->waiting, page);
 }

@@ -23,18 +23,21 @@ static nsd_status build_kernels(nsd_mover *mover)
     static const char source[] = "#include <nearside/paging/mover.cl>";
     char options[48];
     snprintf(options, sizeof options, "-DPIECE_WORDS=%zu", piece_words(mover));
-    NSD_TRY(nsd_kernel_build(mover->device, source, options, "copy_pages", &mover->copy));
+    NSD_TRY(nsd_kernel_build(mover->device, source, options,
+                             mover->direct ? "name_frames" : "copy_pages", &mover->copy));
     return nsd_kernel_build(mover->device, source, options, "apply_orders", &mover->apply);
 }
 
-nsd_status nsd_mover_create(nsd_device *device, nsd_area_kind shared, bool live,
+nsd_status nsd_mover_create(nsd_device *device, nsd_area_kind shared, bool live, bool direct,
                             unsigned page_shift, uint32_t frames, uint32_t slots, nsd_mover *mover)
 {
     *mover =
         (nsd_mover){.device = device, .page_shift = page_shift, .by_host = shared == NSD_AREA_SVM};
+    mover->direct = direct && !mover->by_host;
+    const size_t staged = mover->direct ? 1 : slots;
     NSD_TRY(nsd_area_create(device, mover->by_host ? shared : NSD_AREA_DEVICE,
                             (size_t)frames << page_shift, true, &mover->frames));
-    NSD_TRY(nsd_area_create(device, shared, (size_t)slots << page_shift, true, &mover->staging));
+    NSD_TRY(nsd_area_create(device, shared, staged << page_shift, true, &mover->staging));
     NSD_TRY(nsd_area_create(device, shared, NSD_MOST_ORDERS * sizeof(nsd_order), false,
                             &mover->orders));
     if (mover->by_host)
@@ -93,7 +96,7 @@ static nsd_status launch(const nsd_mover *mover, cl_kernel kernel, size_t items)
 static nsd_status mirror_slots(const nsd_mover *mover, const copy_launch *copy)
 {
     const nsd_order *order = nsd_mover_orders(mover) + copy->first, *end = order + copy->count;
-    for (size_t run; order < end; order += run) {
+    for (size_t run; order < end && !mover->direct; order += run) {
         run = 1;
         if (!moves_page(order, copy->to_staging))
             continue;
@@ -132,6 +135,13 @@ static nsd_status copy_pages(const nsd_mover *mover, const copy_launch *copy)
     return launch(mover, mover->copy, items);
 }
 
+static nsd_status name_frames(const nsd_mover *mover)
+{
+    NSD_TRY(NSD_SET_ARGS(mover->copy, NSD_ARG(mover->orders.memory), NSD_ARG(mover->table.memory),
+                         NSD_ARG(mover->order_count)));
+    return launch(mover, mover->copy, mover->order_count);
+}
+
 static nsd_status enqueue_orders(const nsd_mover *mover, const uint32_t *taken)
 {
     const size_t bytes = mover->order_count * sizeof(nsd_order);
@@ -140,11 +150,11 @@ static nsd_status enqueue_orders(const nsd_mover *mover, const uint32_t *taken)
     NSD_TRY(mirror_slots(mover, &in));
     /* With no orders it is launched empty, which loads it before any kernel waits for it. */
     if (in.count > 0 || mover->order_count == 0)
-        NSD_TRY(copy_pages(mover, &in));
+        NSD_TRY(mover->direct ? name_frames(mover) : copy_pages(mover, &in));
     NSD_TRY(NSD_SET_ARGS(mover->apply, NSD_ARG(mover->orders.memory), NSD_ARG(mover->table.memory),
                          NSD_ARG(mover->order_count), {sizeof(cl_uint4), taken}));
     NSD_TRY(launch(mover, mover->apply, mover->order_count));
-    if (out.count > 0)
+    if (out.count > 0 && !mover->direct)
         NSD_TRY(copy_pages(mover, &out));
     NSD_TRY(mirror_slots(mover, &out));
     return nsd_area_pull(&mover->orders, 0, bytes);

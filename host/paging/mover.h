@@ -13,6 +13,7 @@ typedef struct {
     nsd_device *device;
     unsigned page_shift;
     bool by_host; /* then pages are read straight into their frames */
+    bool direct;  /* the store copies the pages, and orders only name their frames */
     nsd_area table, frames, staging, orders;
     uint32_t order_count;
     cl_kernel copy, apply;
@@ -20,7 +21,7 @@ typedef struct {
 } nsd_mover;
 
 /* `shared` is the kind of area that both sides see. The table is left to the caller. */
-nsd_status nsd_mover_create(nsd_device *device, nsd_area_kind shared, bool live,
+nsd_status nsd_mover_create(nsd_device *device, nsd_area_kind shared, bool live, bool direct,
                             unsigned page_shift, uint32_t frames, uint32_t slots, nsd_mover *mover);
 void nsd_mover_destroy(nsd_mover *mover);
 

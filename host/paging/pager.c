@@ -115,8 +115,8 @@ static nsd_status set_up(nsd_pager *pager)
     const uint32_t slots = (uint32_t)nsd_min(nsd_min(MOST_STAGING_BYTES >> shift, MOST_SLOTS),
                                              nsd_divide_up(frames, 2));
     NSD_TRY(create_lists(pager, frames, slots));
-    NSD_TRY(
-        nsd_mover_create(pager->device, shared, pager->live, shift, frames, slots, &pager->mover));
+    NSD_TRY(nsd_mover_create(pager->device, shared, pager->live, options->store.direct, shift,
+                             frames, slots, &pager->mover));
     NSD_TRY(nsd_area_create(pager->device, shared, sizeof(nsd_mailbox), false, &pager->mailbox));
     NSD_TRY(grow_table(pager, 1024));
     NSD_TRY(nsd_mover_execute(&pager->mover, pager->taken));

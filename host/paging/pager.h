@@ -41,6 +41,7 @@ typedef struct {
     const char *name; /* for messages; must outlive the space */
     bool writable;
     bool no_read_ahead;
+    uint64_t address; /* at which kernels reach the store's own bytes, or 0: see in_place.h */
 } nsd_space_options;
 
 nsd_status nsd_pager_add(nsd_pager *pager, const nsd_space_options *options, nsd_space **space);

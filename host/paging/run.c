@@ -51,7 +51,8 @@ nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char
 
 nsd_status nsd_space_set_arg(const nsd_space *space, nsd_job *job, unsigned index)
 {
-    const nsd_array_id id = {space->options.bytes, space->first_page, space->options.writable};
+    const nsd_array_id id = {space->options.bytes, space->first_page, space->options.writable,
+                             space->options.address};
     return nsd_job_set_arg(job, index, sizeof id, &id);
 }
 

@@ -10,6 +10,8 @@
 static char *memory_for(const nsd_pager *pager, uint32_t slot, bool writes)
 {
     const nsd_mover *mover = &pager->mover;
+    if (mover->direct)
+        return NULL;
     if (mover->by_host && !writes)
         return mover->frames.host + ((size_t)pager->slot_frames[slot] << mover->page_shift);
     return mover->staging.host + ((size_t)slot << mover->page_shift);
@@ -24,7 +26,8 @@ static bool extends_last_draft(nsd_pager *pager, uint32_t slot, const nsd_transf
     const nsd_space *space = pager->frames[pager->slot_frames[slot]].space;
     if (pager->frames[pager->slot_frames[first]].space != space || last->writes != page->writes ||
         last->offset + last->bytes != page->offset ||
-        (char *)last->memory + last->bytes != page->memory ||
+        (page->frames ? last->frames_offset + last->bytes != page->frames_offset
+                      : (char *)last->memory + last->bytes != page->memory) ||
         first + (last->bytes >> pager->mover.page_shift) != slot ||
         last->bytes + page->bytes > pager->options.store.largest_transfer)
         return false;
@@ -42,7 +45,9 @@ static void draft_transfer(nsd_pager *pager, uint32_t slot, bool writes)
         .offset = offset,
         .bytes = nsd_min(pager->options.page_bytes, space->options.bytes - offset),
         .memory = memory_for(pager, slot, writes),
-        .writes = writes};
+        .writes = writes,
+        .frames = pager->mover.direct ? pager->mover.frames.memory : NULL,
+        .frames_offset = (size_t)pager->slot_frames[slot] << pager->mover.page_shift};
     if (extends_last_draft(pager, slot, &page))
         return;
     pager->transfers[slot] = page;

@@ -2,7 +2,7 @@
 #ifndef NSD_PAGING_STORE_H
 #define NSD_PAGING_STORE_H
 
-#include <nearside/status.h>
+#include <nearside/device.h>
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -21,6 +21,8 @@ typedef struct {
     void *memory;    /* has room for whole pages, and is aligned to a page or to 4096 bytes */
     bool writes;     /* from `memory` to the store */
     int error;       /* 0, until the store sets a code of its own */
+    cl_mem frames;   /* for a direct store: where the pages are, instead of `memory`; or NULL */
+    size_t frames_offset;
 } nsd_transfer;
 
 typedef struct {
@@ -32,6 +34,7 @@ typedef struct {
     nsd_status (*explain)(void *context, const nsd_transfer *failed);
     unsigned workers;        /* default 4 */
     size_t largest_transfer; /* in bytes, or one page if that is more; default 1 MiB */
+    bool direct;             /* it can copy to and from device memory, so nothing is staged */
 } nsd_store;
 
 #endif
