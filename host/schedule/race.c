@@ -7,7 +7,7 @@ static const double margin_after[NSD_MOST_LAPS] = {INFINITY, 1.25, 1.10, 1.05, 1
 static const double steady_margin_after[NSD_MOST_LAPS] = {INFINITY, 1.04};
 
 /* The default stays unless a gain is more than noise. */
-static const double least_gain = 1.01;
+static const double least_gain = 1.01, least_erratic_gain = 1.05;
 
 void nsd_race_rule_out(nsd_runner *runner)
 {
@@ -43,10 +43,11 @@ double nsd_race_seconds(const nsd_race *race, unsigned candidate)
 
 unsigned nsd_race_leader(const nsd_race *race)
 {
+    const double head_start = race->kind == NSD_ERRATIC_LAPS ? least_erratic_gain : least_gain;
     unsigned leader = race->count;
     double best = INFINITY;
     for (unsigned i = 0; i < race->count; i++) {
-        const double seconds = nsd_race_seconds(race, i) / (i == race->favoured ? least_gain : 1);
+        const double seconds = nsd_race_seconds(race, i) / (i == race->favoured ? head_start : 1);
         if (seconds < best) {
             best = seconds;
             leader = i;
