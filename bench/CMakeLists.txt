@@ -6,6 +6,7 @@ add_library(nearside-cli STATIC
   commands/dslash.c
   commands/gauge.c
   commands/gauge_source.c
+  commands/graph.c
   commands/lattice_options.c
   commands/output.c
   commands/parse.c

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static const cli_command *const commands[] = {
-    &devices_command, &gauge_command, &dslash_command, &bench_command, &report_command,
+    &devices_command, &gauge_command, &dslash_command,
+    &graph_command,   &bench_command, &report_command,
 };
 
 static void print_overview(void)

@@ -45,6 +45,7 @@ struct cli_run {
 extern const cli_command bench_command;
 extern const cli_command devices_command;
 extern const cli_command gauge_command;
+extern const cli_command graph_command;
 extern const cli_command dslash_command;
 extern const cli_command report_command;
 

@@ -13,6 +13,9 @@ nsd_status parse_extent(const char *option, const char *text, unsigned extent[4]
 nsd_status parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
                        uint64_t *count);
 
+/* Bytes: "4096", "4k", "512M", "1.5 GB" or "2GiB", in any case. Every unit is a power of 1024. */
+nsd_status parse_size(const char *option, const char *text, uint64_t *bytes);
+
 /* The position of `text`, in any case, among `choices`: "auto|off|sides". */
 nsd_status parse_choice(const char *option, const char *text, const char *choices, unsigned *index);
 

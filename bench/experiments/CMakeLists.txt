@@ -1,6 +1,15 @@
 target_sources(nearside-cli PRIVATE
   bandwidth.c
   blas.c
+  cache/cache.c
+  cache/graphs.c
+  cache/host_reads.c
+  cache/lookups.c
+  cache/query.c
+  cache/scans.c
+  cache/suite.c
+  cache/tiles.c
+  cache/vector_add.c
   dslash.c
   dslash_subject.c
   figures.c
@@ -27,4 +36,4 @@ target_sources(nearside-cli PRIVATE
   stream.c
   tenants.c
   transfer.c)
-target_link_libraries(nearside-cli PRIVATE PkgConfig::CLBLAST)
+target_link_libraries(nearside-cli PRIVATE PkgConfig::CLBLAST PkgConfig::URING)

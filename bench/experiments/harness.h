@@ -167,6 +167,7 @@ typedef struct {
 } bench_experiment;
 
 extern const bench_experiment bandwidth_experiment;
+extern const bench_experiment cache_experiment;
 extern const bench_experiment dslash_experiment;
 extern const bench_experiment locality_experiment;
 extern const bench_experiment partition_experiment;

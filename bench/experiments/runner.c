@@ -39,6 +39,8 @@ static void tabulate(cli_table *table, const json_t *row)
     const char *check = json_is_true(json_object_get(row, "verified")) ? "passed" : "none";
     table_row(table, "%s\t%s\t%.1f%%\t%s\t%s", name, quantity(number_at(row, "value"), unit).chars,
               100 * number_at(row, "spread"), versus, text_at(row, "failure") ? "FAILED" : check);
+    if (text_at(row, "remark"))
+        table_row(table, "  %s", text_at(row, "remark"));
     if (json_is_number(json_object_get(row, "joules")))
         table_row(table, "  energy\t%s an iteration",
                   quantity(number_at(row, "joules"), "J").chars);

@@ -1,0 +1,128 @@
+/* c = a + b from disk to disk, with a quarter of the data's size in device memory. */
+#include "bench/experiments/cache/tiles.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    size_t bytes, tasks; /* of a vector */
+    cache_path sums_path;
+    cache_rig rig;
+    nsd_array *sums;
+    tiling tiles;
+} addition;
+
+static nsd_status add_paged(addition *own)
+{
+    NSD_TRY(nsd_array_evict(own->rig.array));
+    NSD_TRY(nsd_array_discard(own->sums));
+    cache_rig_begin(&own->rig);
+    NSD_TRY(nsd_cache_run(own->rig.cache, own->rig.job, own->tasks, NULL));
+    return cache_rig_end(&own->rig, nsd_array_flush(own->sums));
+}
+
+static nsd_status run_addition(void *context, size_t iterations)
+{
+    addition *own = context;
+    for (size_t i = 0; i < iterations; i++)
+        NSD_TRY(own->sums ? add_paged(own) : tiling_run(&own->tiles));
+    return NSD_OK;
+}
+
+/* Emptied in place, because it is open. */
+static nsd_status reset_addition(void *context)
+{
+    const addition *own = context;
+    NSD_REQUIRE(truncate(own->sums_path.chars, 0) == 0 &&
+                    truncate(own->sums_path.chars, (off_t)own->bytes) == 0,
+                NSD_IO_ERROR, "cannot empty %s", own->sums_path.chars);
+    return NSD_OK;
+}
+
+static nsd_status compare_sums(const nsd_file *file)
+{
+    uint64_t sums[1 << 14];
+    const size_t length = file->bytes / sizeof *sums;
+    for (size_t i = 0; i < length; i++) {
+        if (i % NSD_COUNT_OF(sums) == 0)
+            NSD_TRY(nsd_file_read(file, i * sizeof *sums, sizeof sums, sums));
+        const uint64_t a = cache_word(i), b = cache_word(length + i);
+        const uint64_t expected = ((a >> 32) + (b >> 32)) << 32 | (uint32_t)(a + b);
+        NSD_REQUIRE(sums[i % NSD_COUNT_OF(sums)] == expected, NSD_BAD_DATA,
+                    "the sum on disk is wrong at byte %zu", i * sizeof *sums);
+    }
+    return NSD_OK;
+}
+
+static nsd_status check_addition(void *context)
+{
+    const addition *own = context;
+    nsd_file file;
+    nsd_status status = nsd_file_open(own->sums_path.chars, false, 0, &file);
+    if (status == NSD_OK)
+        status = compare_sums(&file);
+    nsd_file_close(&file);
+    return status;
+}
+
+static void destroy_addition(void *context)
+{
+    addition *own = context;
+    cache_rig_destroy(&own->rig);
+    tiling_destroy(&own->tiles);
+    unlink(own->sums_path.chars);
+    free(own);
+}
+
+static nsd_status set_up(cache_suite *suite, bool paged, bench_subject *subject)
+{
+    const size_t bytes = suite->disk_bytes / 4, memory_bytes = 3 * bytes / 4;
+    const nsd_array_options writable = {.size = sizeof writable, .access = NSD_READ_WRITE};
+    addition *own = calloc(1, sizeof *own);
+    *subject = (bench_subject){.name = "double-buffered tiling",
+                               .context = own,
+                               .run = run_addition,
+                               .reset = reset_addition,
+                               .check = check_addition,
+                               .destroy = destroy_addition,
+                               .work = 3 * (double)bytes,
+                               .iterations = 1};
+    NSD_REQUIRE_MEMORY(own);
+    own->bytes = bytes;
+    own->tasks = bytes / BLOCK_BYTES * suite->lanes;
+    own->sums_path = cache_scratch(suite, paged ? "paged-sums" : "tiled-sums");
+    NSD_TRY(cache_need_disk_file(suite));
+    NSD_TRY(nsd_file_create(own->sums_path.chars, bytes));
+    own->tiles = (tiling){"add_tile",
+                          suite->disk.chars,
+                          own->sums_path.chars,
+                          .inputs = 2,
+                          .stream_bytes = bytes,
+                          .memory_bytes = memory_bytes,
+                          .item_bytes = sizeof(cl_uint4)};
+    if (!paged)
+        return tiling_create(suite, &own->tiles);
+    NSD_TRY(cache_rig_create(suite, (nsd_cache_options){.bytes = memory_bytes}, &own->rig));
+    NSD_TRY(nsd_array_open(own->rig.cache, suite->disk.chars, NULL, &own->rig.array));
+    NSD_TRY(nsd_array_open(own->rig.cache, own->sums_path.chars, &writable, &own->sums));
+    NSD_TRY(cache_rig_build(suite, "vector_add", NULL, &own->rig));
+    return nsd_job_set_array(own->rig.job, 1, own->sums);
+}
+
+nsd_status cache_measure_vector_add(cache_suite *suite)
+{
+    static const char name[] = "cache/vector-add";
+    if (!bench_wants(suite->session, name))
+        return NSD_OK;
+    bench_subject pair[2] = {0};
+    nsd_status status = CACHE_ADMIT(NSD_OK, suite, &pair[0], set_up(suite, true, &pair[0]));
+    status = CACHE_ADMIT(status, suite, &pair[1], set_up(suite, false, &pair[1]));
+    if (status == NSD_OK)
+        status = bench_measure(suite->session, name, pair, 2);
+    const addition *own = pair[0].context;
+    if (status == NSD_OK && own)
+        cache_annotate(bench_add_row(suite->session, name, bench_gigabytes, &pair[0], &pair[1]),
+                       &pair[0], &own->rig, pair[0].work / sizeof(cl_uint4), pair[0].work);
+    bench_release(pair, 2);
+    return status;
+}

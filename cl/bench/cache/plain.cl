@@ -1,0 +1,46 @@
+/* The baselines' kernels, which see plain buffers. A tile begins `skew` bytes into its buffer, and
+ * holds `stride` bytes of each stream. */
+// lint: -DLANES=32
+#include <nearside/bench/cache/blocks.clh>
+#include <nearside/bench/cache/query.clh>
+#include <nearside/io/walk.clh>
+
+#define TILE_PARAMETERS __global uchar *tile, uint skew, ulong stride, ulong offset, ulong bytes
+#define STREAM(type, number) ((__global type *)(tile + skew + (number)*stride))
+
+__kernel void sum_blocks(const __global uint4 *restrict words, __global uint *restrict sums)
+{
+    sums[get_global_id(0)] = sum_task(words + first_word_of(get_global_id(0)));
+}
+
+__kernel void add_tile(TILE_PARAMETERS)
+{
+    (void)offset;
+    const size_t i = get_global_id(0);
+    if (i < bytes / sizeof(uint4))
+        STREAM(uint4, 2)[i] = STREAM(uint4, 0)[i] + STREAM(uint4, 1)[i];
+}
+
+__kernel void query_tile(TILE_PARAMETERS, __global uint *sums, ulong2 filter)
+{
+    (void)offset;
+    const size_t row = get_global_id(0);
+    if (row >= bytes / sizeof(ulong) || !IS_SELECTED(STREAM(ulong, 0)[row], filter))
+        return;
+    for (uint column = 0; column < SUMMED_COLUMNS; column++)
+        atomic_add(&sums[column], (uint)STREAM(ulong, column + 1)[row]);
+}
+
+/* With all the edges in memory, they are one tile. */
+__kernel void visit_tile(TILE_PARAMETERS, WALK_PARAMETERS, ulong tasks)
+{
+    const walk graph = WALK_ARGUMENTS;
+    if (get_global_id(0) >= tasks)
+        return;
+    const piece own = piece_of(&graph, get_global_id(0));
+    const ulong tile_first = offset / sizeof(ulong), tile_end = (offset + bytes) / sizeof(ulong);
+    const ulong first = max(HEAD_WORDS + own.next, tile_first);
+    const ulong end = min(HEAD_WORDS + own.next + own.left, tile_end);
+    if (first < end)
+        visit(&graph, own.vertex, STREAM(ulong, 0) + (first - tile_first), (uint)(end - first));
+}

@@ -1,0 +1,115 @@
+/* A page cache in device memory, through which kernels index files larger than any memory.
+ * Kernels use <nearside/paging/array.clh>; docs/page-cache.md has more. */
+#ifndef NEARSIDE_CACHE_H
+#define NEARSIDE_CACHE_H
+
+#include <nearside/paging.h>
+
+NSD_BEGIN_DECLS
+
+typedef struct nsd_cache nsd_cache;
+
+/* A file, or several that are striped, as kernels see it through a cache. */
+typedef struct nsd_array nsd_array;
+
+typedef struct {
+    size_t size;
+    uint64_t bytes;    /* default 256 MiB, or a quarter of the device's memory if that is less */
+    size_t page_bytes; /* a power of two from 512 B to 2 MiB; default 4 KiB */
+    nsd_paging_mode mode;
+    unsigned threads; /* that read and write, up to 32; default from 4 to 12, by the cores */
+    bool plain_io;    /* use neither io_uring nor O_DIRECT */
+} nsd_cache_options;
+
+#define NSD_CACHE_OPTIONS_INIT                                                                     \
+    {                                                                                              \
+        .size = sizeof(nsd_cache_options)                                                          \
+    }
+
+typedef struct {
+    uint64_t bytes;
+    size_t page_bytes;
+    nsd_paging_mode mode; /* never auto */
+    const nsd_paging_counts *pages;
+    uint64_t reads, writes; /* requests to the system since creation */
+    uint64_t bytes_read, bytes_written;
+} nsd_cache_info;
+
+/* Asking for live mode on a device that fails its self-test is NSD_UNSUPPORTED. */
+nsd_status nsd_cache_create(nsd_device *device, const nsd_cache_options *options,
+                            nsd_cache **cache);
+
+/* Flushes and closes the arrays that are left. It cannot report a failure, so close those that
+ * were written to first. */
+void nsd_cache_destroy(nsd_cache *cache);
+
+/* As of this call. */
+const nsd_cache_info *nsd_cache_get_info(nsd_cache *cache);
+
+typedef enum {
+    NSD_READ_ONLY = 0,
+    NSD_READ_WRITE = 1,
+    NSD_CREATE = 2 /* replaces any file of that name with `bytes` of zeros, to read and write */
+} nsd_array_access;
+
+typedef struct {
+    size_t size;
+    nsd_array_access access;
+    uint64_t bytes;      /* for NSD_CREATE; otherwise the files' lengths decide */
+    size_t stripe_bytes; /* that go to one file before the next: whole pages; default 2 MiB */
+    bool no_read_ahead;
+} nsd_array_options;
+
+#define NSD_ARRAY_OPTIONS_INIT                                                                     \
+    {                                                                                              \
+        .size = sizeof(nsd_array_options)                                                          \
+    }
+
+typedef struct {
+    uint64_t bytes;
+    bool io_uring, direct;
+    const char *fallback; /* why one of those is not in use, or NULL */
+} nsd_array_info;
+
+/* Files hold the array's bytes and nothing else, and their lengths never change. */
+nsd_status nsd_array_open(nsd_cache *cache, const char *path, const nsd_array_options *options,
+                          nsd_array **array);
+nsd_status nsd_array_open_striped(nsd_cache *cache, const char *const *paths, unsigned count,
+                                  const nsd_array_options *options, nsd_array **array);
+
+/* Flushes first. If that fails the array stays open, with its dirty pages. */
+nsd_status nsd_array_close(nsd_array *array);
+
+const nsd_array_info *nsd_array_get_info(const nsd_array *array);
+
+/* Returns when all that kernels have written to the array is on disk. */
+nsd_status nsd_array_flush(nsd_array *array);
+
+/* Loads a range of bytes, or as much of it as the cache holds. */
+nsd_status nsd_array_prefetch(nsd_array *array, uint64_t offset, uint64_t bytes);
+
+/* Flushes, and then empties the cache of the array's pages: kernels next see the files anew. */
+nsd_status nsd_array_evict(nsd_array *array);
+
+/* For an array that is about to be overwritten. Drops its pages, dirty or not, and from then on a
+ * page starts as zeros instead of being read. Pages that no kernel then writes keep their old bytes
+ * in the files. */
+nsd_status nsd_array_discard(nsd_array *array);
+
+/* As nsd_job_create(), for a kernel whose parameters end with NSD_PAGING, NSD_SCHEDULE.
+ * `state_bytes` defaults to 64. The job runs with any cache of the same device. */
+nsd_status nsd_cache_create_job(nsd_cache *cache, const char *source, const char *name,
+                                const nsd_job_options *options, nsd_job **job);
+
+/* Sets a parameter of type nsd_array_id. It holds for that array's cache, while it is open. */
+nsd_status nsd_job_set_array(nsd_job *job, unsigned index, const nsd_array *array);
+
+/* Runs tasks 0 to `count` - 1, serves their misses, and returns when all have ended. A NULL
+ * `schedule` lets the cache choose. After a failure some tasks have run, what they wrote is kept,
+ * and the cache can be used again. */
+nsd_status nsd_cache_run(nsd_cache *cache, nsd_job *job, uint64_t count,
+                         const nsd_schedule *schedule);
+
+NSD_END_DECLS
+
+#endif

@@ -1,0 +1,71 @@
+/* Undirected graphs whose edges stay on disk, behind a page cache; docs/graphs.md has the formats.
+ *
+ * A `source` is a BaM CSR graph (NAME.bel, or either of its files), a Matrix Market file, an edge
+ * list, or "kronecker:SCALE[:SEED]". Loops and repeated edges are dropped. Vertices keep their ids.
+ */
+#ifndef NEARSIDE_GRAPH_H
+#define NEARSIDE_GRAPH_H
+
+#include <nearside/cache.h>
+
+NSD_BEGIN_DECLS
+
+typedef struct nsd_graph nsd_graph;
+
+typedef struct {
+    size_t size;
+    uint64_t memory_bytes; /* that a conversion sorts in; default 256 MiB */
+    /* Optional; called now and then on the caller's thread. `fraction` is negative if unknown. */
+    void (*progress)(const char *doing, double fraction);
+} nsd_graph_options;
+
+#define NSD_GRAPH_OPTIONS_INIT                                                                     \
+    {                                                                                              \
+        .size = sizeof(nsd_graph_options)                                                          \
+    }
+
+typedef struct {
+    const char *format; /* of the source: "csr", "matrix-market", "edge-list" or "kronecker" */
+    uint64_t vertices;
+    uint64_t edges;        /* distinct pairs */
+    uint64_t edge_bytes;   /* of the file behind the cache */
+    uint64_t source_bytes; /* read to convert or to check the source */
+} nsd_graph_info;
+
+/* Converts `source` to OUT.bel.col, OUT.bel.dst and OUT.bel.ids, and opens those. `out` may end in
+ * ".bel". Its folder also takes the sort's temporary files. */
+nsd_status nsd_graph_import(const char *source, const char *out, const nsd_graph_options *options,
+                            nsd_graph **graph);
+
+/* Uses a CSR graph in place if it is undirected and simple. Anything else is converted into a
+ * temporary folder, in TMPDIR or else /var/tmp. */
+nsd_status nsd_graph_open(const char *source, const nsd_graph_options *options, nsd_graph **graph);
+void nsd_graph_close(nsd_graph *graph);
+
+const nsd_graph_info *nsd_graph_get_info(const nsd_graph *graph);
+
+/* The lowest id that has an edge, or the lowest of all if none has. */
+nsd_status nsd_graph_first_vertex(const nsd_graph *graph, uint64_t *id);
+
+/* A graph on a device: its vertices in device memory, and its edges behind a cache. */
+typedef struct nsd_traversal nsd_traversal;
+
+/* The graph and the cache, which is of `device`, must outlive it. */
+nsd_status nsd_traversal_create(nsd_device *device, nsd_cache *cache, const nsd_graph *graph,
+                                nsd_traversal **traversal);
+void nsd_traversal_destroy(nsd_traversal *traversal);
+
+/* The array of its edges, which belongs to the traversal. */
+nsd_array *nsd_traversal_edges(const nsd_traversal *traversal);
+
+/* A breadth-first search. `*levels` gets the number of vertices at each distance from the vertex
+ * with the id `source`, and holds until the traversal's next call. */
+nsd_status nsd_traversal_bfs(nsd_traversal *traversal, uint64_t source, const uint64_t **levels,
+                             size_t *level_count);
+
+/* Counts the connected components; a vertex without edges is one. */
+nsd_status nsd_traversal_components(nsd_traversal *traversal, uint64_t *components);
+
+NSD_END_DECLS
+
+#endif

@@ -1,0 +1,7 @@
+target_sources(nearside PRIVATE
+  array.c
+  cache.c
+  file.c
+  requests.c
+  store.c)
+target_link_libraries(nearside PRIVATE PkgConfig::URING)

@@ -1,0 +1,224 @@
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "io/cache/cache.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_STRIPES = 256,
+    DEFAULT_STRIPE_BYTES = 2 << 20,
+    LARGEST_STRIPE = 1 << 30
+};
+
+static uint64_t share_of_file(const nsd_array *array, unsigned file)
+{
+    const uint64_t stripe = array->stripe_bytes, round = stripe * array->file_count;
+    const uint64_t rest = array->info.bytes % round;
+    return array->info.bytes / round * stripe +
+           nsd_min(stripe, rest - nsd_min(rest, file * stripe));
+}
+
+/* Two arrays over one file would not see each other's writes. */
+static nsd_status require_unshared(const nsd_array *array, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return NSD_OK;
+    for (const nsd_array *other = array; other; other = other->next) {
+        const bool may_share = other != array && !other->writable && !array->writable;
+        for (unsigned i = 0; i < other->file_count && !may_share; i++)
+            NSD_REQUIRE(!other->files[i].path || other->files[i].device != status.st_dev ||
+                            other->files[i].inode != status.st_ino,
+                        NSD_BAD_ARGUMENT, "%s is already open in this cache", path);
+    }
+    return NSD_OK;
+}
+
+static nsd_status open_files(nsd_array *array, const char *const *paths, bool creates)
+{
+    const size_t block = array->cache->plain_io ? 0 : nsd_cache_block(array->cache);
+    uint64_t total = 0;
+    for (unsigned i = 0; i < array->file_count; i++) {
+        NSD_REQUIRE(paths[i], NSD_BAD_ARGUMENT, "the path of stripe %u is NULL", i);
+        NSD_TRY(require_unshared(array, paths[i]));
+        if (creates)
+            NSD_TRY(nsd_file_create(paths[i], share_of_file(array, i)));
+        NSD_TRY(nsd_file_open(paths[i], array->writable, block, &array->files[i]));
+        total += array->files[i].bytes;
+    }
+    array->info.bytes = total;
+    for (unsigned i = 0; i < array->file_count; i++)
+        NSD_REQUIRE(array->files[i].bytes == share_of_file(array, i), NSD_BAD_DATA,
+                    "%s has %ju bytes, where stripes of %ju would give it %ju: check the files' "
+                    "order and the stripe size",
+                    paths[i], (uintmax_t)array->files[i].bytes, (uintmax_t)array->stripe_bytes,
+                    (uintmax_t)share_of_file(array, i));
+    return NSD_OK;
+}
+
+static void describe_io(nsd_array *array)
+{
+    nsd_array_info *info = &array->info;
+    info->io_uring = array->cache->rings[0] != NULL;
+    info->direct = true;
+    info->fallback = info->io_uring ? NULL : "the system refuses io_uring";
+    for (const nsd_file *file = array->files; file < array->files + array->file_count; file++) {
+        info->io_uring &= !file->in_memory;
+        info->direct &= file->direct >= 0;
+        if (file->why_not_direct)
+            info->fallback = file->why_not_direct;
+    }
+}
+
+static nsd_status blank_all_pages(nsd_array *array)
+{
+    void *bits = calloc(array->info.bytes / array->cache->info.page_bytes / 8 + 1, 1);
+    NSD_REQUIRE_MEMORY(bits);
+    free((void *)array->written);
+    array->written = bits;
+    return NSD_OK;
+}
+
+static nsd_status set_up(nsd_array *array, const char *const *paths,
+                         const nsd_array_options *options)
+{
+    NSD_REQUIRE_MEMORY(array->files);
+    NSD_TRY(open_files(array, paths, options->access == NSD_CREATE));
+    describe_io(array);
+    if (options->access == NSD_CREATE)
+        NSD_TRY(blank_all_pages(array));
+    const nsd_space_options space = {.bytes = array->info.bytes,
+                                     .object = array,
+                                     .name = array->files[0].path,
+                                     .writable = array->writable,
+                                     .no_read_ahead = options->no_read_ahead};
+    return nsd_pager_add(array->cache->pager, &space, &array->space);
+}
+
+static nsd_status take_array_options(const nsd_cache *cache, const nsd_array_options *given,
+                                     nsd_array_options *options)
+{
+    const size_t page_bytes = cache->info.page_bytes;
+    NSD_TRY(nsd_take_options(options, sizeof *options, given));
+    if (!options->stripe_bytes)
+        options->stripe_bytes = DEFAULT_STRIPE_BYTES;
+    NSD_REQUIRE((unsigned)options->access <= NSD_CREATE, NSD_BAD_ARGUMENT,
+                "there is no kind of access %d", (int)options->access);
+    NSD_REQUIRE(options->stripe_bytes % page_bytes == 0 && options->stripe_bytes <= LARGEST_STRIPE,
+                NSD_BAD_ARGUMENT, "a stripe is whole pages of %zu bytes, up to 1 GiB, not %zu",
+                page_bytes, options->stripe_bytes);
+    NSD_REQUIRE(options->bytes / page_bytes < INT32_MAX, NSD_BAD_ARGUMENT,
+                "an array of %ju bytes has over 2^31 pages: choose larger ones",
+                (uintmax_t)options->bytes);
+    return NSD_OK;
+}
+
+void nsd_array_free(nsd_array *array)
+{
+    nsd_array **link = &array->cache->arrays;
+    while (*link != array)
+        link = &(*link)->next;
+    *link = array->next;
+    for (unsigned i = 0; array->files && i < array->file_count; i++)
+        nsd_file_close(&array->files[i]);
+    free(array->files);
+    free((void *)array->written);
+    free(array);
+}
+
+nsd_status nsd_array_open_striped(nsd_cache *cache, const char *const *paths, unsigned count,
+                                  const nsd_array_options *options, nsd_array **array)
+{
+    NSD_REQUIRE_GIVEN(array);
+    *array = NULL;
+    NSD_REQUIRE_GIVEN(cache && paths);
+    NSD_REQUIRE(count >= 1 && count <= MOST_STRIPES, NSD_BAD_ARGUMENT,
+                "an array is from 1 to %d files, not %u", MOST_STRIPES, count);
+    nsd_array_options taken;
+    NSD_TRY(take_array_options(cache, options, &taken));
+    nsd_array *made = malloc(sizeof *made);
+    NSD_REQUIRE_MEMORY(made);
+    *made = (nsd_array){.cache = cache,
+                        .info.bytes = taken.bytes,
+                        .files = calloc(count, sizeof *made->files),
+                        .file_count = count,
+                        .stripe_bytes = taken.stripe_bytes,
+                        .writable = taken.access != NSD_READ_ONLY,
+                        .next = cache->arrays};
+    cache->arrays = made;
+    const nsd_status status = set_up(made, paths, &taken);
+    if (status == NSD_OK)
+        *array = made;
+    else
+        nsd_array_free(made);
+    return status;
+}
+
+nsd_status nsd_array_open(nsd_cache *cache, const char *path, const nsd_array_options *options,
+                          nsd_array **array)
+{
+    return nsd_array_open_striped(cache, path ? &path : NULL, 1, options, array);
+}
+
+const nsd_array_info *nsd_array_get_info(const nsd_array *array)
+{
+    return &array->info;
+}
+
+nsd_status nsd_array_flush(nsd_array *array)
+{
+    NSD_REQUIRE_GIVEN(array);
+    NSD_TRY(nsd_space_write_back(array->space, 0, array->info.bytes));
+    for (unsigned i = 0; i < array->file_count && array->unsynced; i++)
+        if (fdatasync(array->files[i].plain) != 0)
+            array->sync_error = errno;
+    array->unsynced = false;
+    NSD_REQUIRE(!array->sync_error, NSD_IO_ERROR, "writes to %s may not have reached the disk: %s",
+                array->files[0].path, strerror(array->sync_error));
+    return NSD_OK;
+}
+
+nsd_status nsd_array_close(nsd_array *array)
+{
+    if (!array)
+        return NSD_OK;
+    NSD_TRY(nsd_array_flush(array));
+    NSD_TRY(nsd_space_remove(array->space));
+    nsd_array_free(array);
+    return NSD_OK;
+}
+
+nsd_status nsd_array_prefetch(nsd_array *array, uint64_t offset, uint64_t bytes)
+{
+    NSD_REQUIRE_GIVEN(array);
+    return nsd_space_prefetch(array->space, offset, bytes);
+}
+
+nsd_status nsd_array_evict(nsd_array *array)
+{
+    NSD_TRY(nsd_array_flush(array));
+    NSD_TRY(nsd_space_invalidate(array->space, 0, array->info.bytes));
+    free((void *)array->written);
+    array->written = NULL;
+    return NSD_OK;
+}
+
+nsd_status nsd_array_discard(nsd_array *array)
+{
+    NSD_REQUIRE_GIVEN(array);
+    NSD_REQUIRE(array->writable, NSD_BAD_ARGUMENT, "cannot discard %s, which is read-only",
+                array->files[0].path);
+    NSD_TRY(nsd_space_invalidate(array->space, 0, array->info.bytes));
+    array->sync_error = 0;
+    return blank_all_pages(array);
+}
+
+nsd_status nsd_job_set_array(nsd_job *job, unsigned index, const nsd_array *array)
+{
+    NSD_REQUIRE_GIVEN(job && array);
+    return nsd_space_set_arg(array->space, job, index);
+}

@@ -1,0 +1,55 @@
+/* What the cache's own files share. */
+#ifndef NSD_CACHE_CACHE_H
+#define NSD_CACHE_CACHE_H
+
+#include "host/paging/pager.h"
+#include "io/cache/file.h"
+#include "io/cache/requests.h"
+
+#include <nearside/cache.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* By direction: reading, then writing. */
+typedef struct {
+    _Atomic uint64_t requests[2], bytes[2];
+} nsd_traffic;
+
+struct nsd_cache {
+    nsd_pager *pager;
+    nsd_cache_info info;
+    bool plain_io;
+    nsd_ring *rings[NSD_MOST_STORE_WORKERS]; /* by worker */
+    nsd_array *arrays;
+    nsd_traffic traffic;
+    /* Shared by direct writes. A file's last, partial block must go through the system's cache,
+     * which may write its neighbours back too, so that write holds it alone. */
+    pthread_rwlock_t writing;
+};
+
+struct nsd_array {
+    nsd_cache *cache;
+    nsd_array_info info;
+    nsd_space *space;
+    nsd_file *files;
+    unsigned file_count;
+    uint64_t stripe_bytes;
+    bool writable;
+    _Atomic uint8_t *written; /* a bit a page; if it is there, the other pages are zeros */
+    atomic_bool unsynced;
+    int sync_error; /* stays, because the system reports a lost write only once */
+    nsd_array *next;
+};
+
+/* store.c */
+void nsd_cache_transfer(void *cache, unsigned worker, nsd_transfer *batch, size_t count);
+nsd_status nsd_cache_explain(void *cache, const nsd_transfer *failed);
+
+/* The unit of direct I/O. */
+size_t nsd_cache_block(const nsd_cache *cache);
+
+/* array.c. Frees it, once its space is gone. */
+void nsd_array_free(nsd_array *array);
+
+#endif

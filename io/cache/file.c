@@ -1,0 +1,146 @@
+#include "io/cache/file.h"
+
+#include "host/runtime/error.h"
+#include "host/runtime/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* Before Linux 6.1 there is no asking, and 4096 suits every disk. */
+static size_t direct_block_of(int descriptor)
+{
+#ifdef STATX_DIOALIGN
+    struct statx status;
+    if (statx(descriptor, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status) == 0 &&
+        status.stx_mask & STATX_DIOALIGN && status.stx_dio_offset_align > 0)
+        return status.stx_dio_offset_align;
+#endif
+    (void)descriptor;
+    return 4096;
+}
+
+static const char *open_direct(nsd_file *file, int flags, size_t block)
+{
+    if (block == 0)
+        return "plain I/O was asked for";
+    if (file->in_memory)
+        return "the file is in RAM";
+    if (block % direct_block_of(file->plain) != 0)
+        return "a page is smaller than a block of the disk";
+    file->direct = open(file->path, flags | O_DIRECT, 0);
+    return file->direct < 0 ? "the file system refuses O_DIRECT" : NULL;
+}
+
+nsd_status nsd_file_open(const char *path, bool writable, size_t block, nsd_file *file)
+{
+    const int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC;
+    struct stat status;
+    struct statfs system;
+    *file = (nsd_file){.path = strdup(path), .plain = -1, .direct = -1};
+    NSD_REQUIRE_MEMORY(file->path);
+    /* Before opening it, since opening a pipe would wait. */
+    NSD_REQUIRE(stat(path, &status) != 0 || S_ISREG(status.st_mode), NSD_IO_ERROR,
+                "cannot open %s: it is not a regular file", path);
+    file->plain = open(path, flags, 0);
+    NSD_REQUIRE(file->plain >= 0 && fstat(file->plain, &status) == 0, NSD_IO_ERROR,
+                "cannot open %s: %s", path, strerror(errno));
+    file->bytes = (uint64_t)status.st_size;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    file->in_memory = fstatfs(file->plain, &system) == 0 && system.f_type == TMPFS_MAGIC;
+    file->why_not_direct = open_direct(file, flags, block);
+    return NSD_OK;
+}
+
+void nsd_file_close(nsd_file *file)
+{
+    if (!file->path)
+        return;
+    if (file->plain >= 0)
+        close(file->plain);
+    if (file->direct >= 0)
+        close(file->direct);
+    free(file->path);
+    *file = (nsd_file){0};
+}
+
+/* So that a flushed array also has its name after a power cut. Not every folder can be synced. */
+static void sync_folder_of(char *path)
+{
+    const int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
+}
+
+nsd_status nsd_file_create(const char *path, uint64_t bytes)
+{
+    nsd_draft draft;
+    NSD_TRY(nsd_draft_begin(path, &draft));
+    const nsd_status status = ftruncate(draft.descriptor, (off_t)bytes) == 0
+                                  ? NSD_OK
+                                  : NSD_FAIL(NSD_IO_ERROR, "cannot make %s %ju bytes long: %s",
+                                             path, (uintmax_t)bytes, strerror(errno));
+    NSD_TRY(nsd_draft_end(&draft, status));
+    sync_folder_of(draft.path);
+    return NSD_OK;
+}
+
+bool nsd_file_has_shrunk(const nsd_file *file)
+{
+    struct stat status;
+    return fstat(file->plain, &status) == 0 && (uint64_t)status.st_size < file->bytes;
+}
+
+nsd_status nsd_file_read(const nsd_file *file, uint64_t offset, size_t bytes, void *to)
+{
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t got =
+            pread(file->plain, (char *)to + done, bytes - done, (off_t)(offset + done));
+        NSD_REQUIRE(got >= 0 || errno == EINTR, NSD_IO_ERROR, "cannot read %s: %s", file->path,
+                    strerror(errno));
+        NSD_REQUIRE(got != 0, NSD_BAD_DATA, "%s is cut short at byte %ju", file->path,
+                    (uintmax_t)(offset + done));
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return NSD_OK;
+}
+
+/* /tmp is often in RAM, and these files may be larger. */
+nsd_status nsd_scratch_folder_create(char **path)
+{
+    const char *parent = getenv("TMPDIR");
+    if (!parent || !*parent)
+        parent = access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+    char *name;
+    *path = NULL;
+    NSD_REQUIRE_MEMORY(asprintf(&name, "%s/nearside-XXXXXX", parent) >= 0);
+    *path = mkdtemp(name);
+    if (*path)
+        return NSD_OK;
+    nsd_set_error("cannot make a folder in %s: %s; set TMPDIR to another", parent, strerror(errno));
+    free(name);
+    return NSD_IO_ERROR;
+}
+
+void nsd_scratch_folder_remove(char *path)
+{
+    DIR *folder = path ? opendir(path) : NULL;
+    if (folder) {
+        for (const struct dirent *entry; (entry = readdir(folder));)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        closedir(folder);
+        rmdir(path);
+    }
+    free(path);
+}

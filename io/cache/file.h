@@ -1,0 +1,40 @@
+/* A file of fixed length, opened for direct I/O where that is possible. */
+#ifndef NSD_CACHE_FILE_H
+#define NSD_CACHE_FILE_H
+
+#include <nearside/status.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+typedef struct {
+    char *path;
+    int plain, direct; /* descriptors, or -1 */
+    const char *why_not_direct;
+    bool in_memory;
+    uint64_t bytes;
+    dev_t device;
+    ino_t inode;
+} nsd_file;
+
+/* Direct I/O is used only if requests may be multiples of `block`, which is 0 for none. A file
+ * that failed to open is closed like any other. */
+nsd_status nsd_file_open(const char *path, bool writable, size_t block, nsd_file *file);
+void nsd_file_close(nsd_file *file);
+
+/* Puts a file of zeros in place of any at `path`. They take no room until they are written. */
+nsd_status nsd_file_create(const char *path, uint64_t bytes);
+
+bool nsd_file_has_shrunk(const nsd_file *file);
+
+/* Reads until `bytes` are in. The end of the file is NSD_BAD_DATA. */
+nsd_status nsd_file_read(const nsd_file *file, uint64_t offset, size_t bytes, void *to);
+
+/* A new folder for temporary files, in TMPDIR or else /var/tmp; the caller frees the name. */
+nsd_status nsd_scratch_folder_create(char **path);
+
+/* Removes it with the files in it, and frees the name. Accepts NULL. */
+void nsd_scratch_folder_remove(char *path);
+
+#endif

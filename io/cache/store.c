@@ -1,0 +1,165 @@
+/* The engine's backing store over files: from pages of arrays to requests on stripes. */
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "io/cache/cache.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    nsd_cache *cache;
+    nsd_ring *ring;
+    size_t count;
+    bool writes;
+    nsd_request requests[NSD_MOST_REQUESTS];
+    nsd_transfer *owners[NSD_MOST_REQUESTS];
+} request_list;
+
+size_t nsd_cache_block(const nsd_cache *cache)
+{
+    return nsd_min(cache->info.page_bytes, 4096);
+}
+
+static const nsd_file *file_at(const nsd_array *array, uint64_t offset)
+{
+    return &array->files[offset / array->stripe_bytes % array->file_count];
+}
+
+static bool is_blank(const nsd_array *array, uint64_t offset)
+{
+    const uint64_t page = offset / array->cache->info.page_bytes;
+    return array->written && !(array->written[page / 8] >> page % 8 & 1);
+}
+
+static void mark_written(const nsd_transfer *transfer)
+{
+    nsd_array *array = transfer->object;
+    const size_t page_bytes = array->cache->info.page_bytes;
+    const uint64_t end = nsd_divide_up(transfer->offset + transfer->bytes, page_bytes);
+    array->unsynced = true;
+    for (uint64_t page = transfer->offset / page_bytes; array->written && page < end; page++)
+        array->written[page / 8] |= (uint8_t)(1 << page % 8);
+}
+
+static void account(request_list *list)
+{
+    uint64_t requests[2] = {0}, bytes[2] = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        const nsd_request *request = &list->requests[i];
+        requests[request->writes]++;
+        bytes[request->writes] += request->done;
+        if (request->error)
+            list->owners[i]->error = request->error;
+    }
+    for (size_t writes = 0; writes < 2; writes++) {
+        list->cache->traffic.requests[writes] += requests[writes];
+        list->cache->traffic.bytes[writes] += bytes[writes];
+    }
+    list->count = 0;
+    list->writes = false;
+}
+
+static void perform(request_list *list)
+{
+    if (list->writes)
+        pthread_rwlock_rdlock(&list->cache->writing);
+    nsd_perform_requests(list->ring, list->requests, list->count);
+    if (list->writes)
+        pthread_rwlock_unlock(&list->cache->writing);
+    account(list);
+}
+
+/* A direct write would be of whole blocks, and lengthen the file. */
+static void write_partial_block(request_list *list, nsd_request request, nsd_transfer *owner)
+{
+    perform(list);
+    pthread_rwlock_wrlock(&list->cache->writing);
+    nsd_perform_requests(NULL, &request, 1);
+    if (!request.error && fdatasync(request.descriptor) != 0)
+        request.error = errno;
+    pthread_rwlock_unlock(&list->cache->writing);
+    list->owners[list->count] = owner;
+    list->requests[list->count++] = request;
+    account(list);
+}
+
+/* The piece is `bytes` from `start` of the transfer, in one stripe. */
+static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, size_t bytes)
+{
+    const nsd_array *array = transfer->object;
+    const uint64_t offset = transfer->offset + start, stripe = array->stripe_bytes;
+    const nsd_file *file = file_at(array, offset);
+    const bool direct = file->direct >= 0;
+    const size_t padding = direct ? -bytes % nsd_cache_block(list->cache) : 0;
+    nsd_request request = {
+        .descriptor = direct && !(transfer->writes && padding) ? file->direct : file->plain,
+        .writes = transfer->writes,
+        .queues = !file->in_memory,
+        .offset = offset / stripe / array->file_count * stripe + offset % stripe,
+        .memory = (char *)transfer->memory + start,
+        .bytes = bytes,
+        .padding = transfer->writes ? 0 : padding,
+        /* Writing would lengthen it again, and hide the loss behind zeros. */
+        .error = transfer->writes && nsd_file_has_shrunk(file) ? NSD_FILE_ENDED : 0};
+    if (transfer->writes && padding) {
+        write_partial_block(list, request, transfer);
+        return;
+    }
+    list->writes |= transfer->writes;
+    list->owners[list->count] = transfer;
+    list->requests[list->count++] = request;
+    if (list->count == NSD_MOST_REQUESTS)
+        perform(list);
+}
+
+/* A piece ends with its stripe, and for a read also where blank pages begin or end. */
+static size_t piece_bytes(const nsd_transfer *transfer, size_t start)
+{
+    const nsd_array *array = transfer->object;
+    const uint64_t offset = transfer->offset + start;
+    const size_t most =
+        nsd_min(transfer->bytes - start, array->stripe_bytes - offset % array->stripe_bytes);
+    if (transfer->writes || !array->written)
+        return most;
+    size_t bytes = 0;
+    while (bytes < most && is_blank(array, offset + bytes) == is_blank(array, offset))
+        bytes += array->cache->info.page_bytes;
+    return nsd_min(bytes, most);
+}
+
+static void add_transfer(request_list *list, nsd_transfer *transfer)
+{
+    for (size_t start = 0, bytes; start < transfer->bytes; start += bytes) {
+        bytes = piece_bytes(transfer, start);
+        if (!transfer->writes && is_blank(transfer->object, transfer->offset + start))
+            memset((char *)transfer->memory + start, 0, bytes);
+        else
+            add_piece(list, transfer, start, bytes);
+    }
+}
+
+void nsd_cache_transfer(void *cache, unsigned worker, nsd_transfer *batch, size_t count)
+{
+    request_list list = {.cache = cache, .ring = ((nsd_cache *)cache)->rings[worker]};
+    for (size_t i = 0; i < count; i++)
+        add_transfer(&list, &batch[i]);
+    perform(&list);
+    for (size_t i = 0; i < count; i++)
+        if (batch[i].writes && !batch[i].error)
+            mark_written(&batch[i]);
+}
+
+nsd_status nsd_cache_explain(void *cache, const nsd_transfer *failed)
+{
+    (void)cache;
+    const nsd_array *array = failed->object;
+    for (const nsd_file *file = array->files; file < array->files + array->file_count; file++)
+        NSD_REQUIRE(!nsd_file_has_shrunk(file), NSD_IO_ERROR,
+                    "%s has shrunk from %ju bytes while it was open", file->path,
+                    (uintmax_t)file->bytes);
+    return NSD_FAIL(NSD_IO_ERROR, "cannot %s %s: %s%s", failed->writes ? "write" : "read",
+                    file_at(array, failed->offset)->path,
+                    failed->error == NSD_FILE_ENDED ? "it ended early" : strerror(failed->error),
+                    failed->writes ? "; the pages stay in the cache" : "");
+}

@@ -1,0 +1,126 @@
+/* From edges in any order to CSR, with no table of vertices in memory.
+ *
+ * Every edge is sorted in both directions. If the ids are sparse, that order gives each edge's
+ * first end its place among the vertices, and a second sort, by the other end, gathers those
+ * places into lists of neighbours. */
+#include "host/runtime/error.h"
+#include "io/graph/graph.h"
+#include "io/graph/sorter.h"
+#include "io/graph/sources.h"
+
+typedef struct {
+    const nsd_graph_options *options;
+    nsd_edge_sink sink;
+    nsd_sorter *by_id, *by_place;
+    nsd_csr_writer *writer;
+    const nsd_csr *source;  /* if it is one */
+    uint64_t seen, last_id; /* vertices so far in this pass, and the latest */
+} conversion;
+
+static nsd_status take_edge(void *context, uint64_t from, uint64_t to)
+{
+    const conversion *job = context;
+    NSD_TRY(nsd_sorter_add(job->by_id, (nsd_pair){from, to}));
+    return nsd_sorter_add(job->by_id, (nsd_pair){to, from});
+}
+
+static nsd_status read_text(const char *path, nsd_edge_sink *sink)
+{
+    nsd_lines lines;
+    nsd_status status = nsd_lines_open(path, sink->progress, &lines);
+    if (status == NSD_OK)
+        status = nsd_is_matrix_market(&lines) ? nsd_read_matrix_market(&lines, sink)
+                                              : nsd_read_edge_list(&lines, sink);
+    sink->bytes_read = lines.file_bytes;
+    nsd_lines_close(&lines);
+    return status;
+}
+
+/* Its edges come as places, which become ids as the vertices are written. */
+static nsd_status read_csr(const char *path, conversion *job, nsd_csr *csr)
+{
+    NSD_TRY(nsd_csr_open(path, csr));
+    job->source = csr;
+    job->sink.format = "csr";
+    job->sink.vertices = csr->vertices;
+    job->sink.bytes_read = csr->offsets.bytes + csr->targets.bytes;
+    return nsd_csr_for_each(csr, take_edge, job, job->sink.progress);
+}
+
+static nsd_status add_vertices_below(conversion *job, uint64_t end)
+{
+    for (; job->seen < end; job->seen++) {
+        uint64_t id = job->sink.first_id + job->seen;
+        if (job->source)
+            NSD_TRY(nsd_csr_id_of(job->source, job->seen, &id));
+        NSD_TRY(nsd_csr_add_vertex(job->writer, id));
+    }
+    return NSD_OK;
+}
+
+static nsd_status write_dense(void *context, nsd_pair edge)
+{
+    conversion *job = context;
+    NSD_TRY(add_vertices_below(job, edge.first - job->sink.first_id + 1));
+    if (edge.first == edge.second)
+        return NSD_OK;
+    return nsd_csr_add_target(job->writer, edge.second - job->sink.first_id);
+}
+
+static bool meets_new_vertex(conversion *job, uint64_t id)
+{
+    const bool is_new = job->seen == 0 || id != job->last_id;
+    job->seen += is_new;
+    job->last_id = id;
+    return is_new;
+}
+
+static nsd_status place_first_end(void *context, nsd_pair edge)
+{
+    conversion *job = context;
+    meets_new_vertex(job, edge.first);
+    return nsd_sorter_add(job->by_place, (nsd_pair){edge.second, job->seen - 1});
+}
+
+/* A loop is carried this far because it may be all that names its vertex. */
+static nsd_status write_sparse(void *context, nsd_pair edge)
+{
+    conversion *job = context;
+    if (meets_new_vertex(job, edge.first))
+        NSD_TRY(nsd_csr_add_vertex(job->writer, edge.first));
+    return edge.second == job->seen - 1 ? NSD_OK : nsd_csr_add_target(job->writer, edge.second);
+}
+
+static nsd_status convert(conversion *job, const char *source, const char *stem, nsd_csr *csr)
+{
+    const uint64_t memory_each = job->options->memory_bytes / 2;
+    nsd_edge_sink *sink = &job->sink;
+    NSD_TRY(nsd_csr_begin(stem, &job->writer));
+    NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_id));
+    NSD_TRY(nsd_is_kronecker(source) ? nsd_generate_kronecker(source, sink)
+            : nsd_is_csr(source)     ? read_csr(source, job, csr)
+                                     : read_text(source, sink));
+    if (sink->vertices > 0) {
+        NSD_TRY(nsd_sorter_drain(job->by_id, write_dense, job, sink->progress));
+        return add_vertices_below(job, sink->vertices);
+    }
+    NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_place));
+    NSD_TRY(nsd_sorter_drain(job->by_id, place_first_end, job, sink->progress));
+    job->seen = 0;
+    return nsd_sorter_drain(job->by_place, write_sparse, job, sink->progress);
+}
+
+nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_graph_options *options,
+                             nsd_graph_info *info)
+{
+    conversion job = {.options = options,
+                      .sink = {.take = take_edge, .context = &job, .progress = options->progress}};
+    nsd_csr csr = {0};
+    const nsd_status status = convert(&job, source, stem, &csr);
+    nsd_csr_close(&csr);
+    nsd_sorter_destroy(job.by_id);
+    nsd_sorter_destroy(job.by_place);
+    info->format = job.sink.format;
+    info->source_bytes = job.sink.bytes_read;
+    return nsd_csr_end(job.writer, status);
+}

@@ -1,0 +1,199 @@
+#include "io/graph/csr.h"
+
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    WINDOW_WORDS = 4096,
+    VERTICES_PER_REPORT = 1 << 16
+};
+
+/* Reads a file's numbers in order. */
+typedef struct {
+    const nsd_file *file;
+    uint64_t next, count;
+    uint64_t window[WINDOW_WORDS];
+} reader;
+
+static bool ends_with(const char *text, const char *suffix)
+{
+    return strlen(text) >= strlen(suffix) && !strcmp(text + strlen(text) - strlen(suffix), suffix);
+}
+
+static bool names_a_part(const char *path)
+{
+    return ends_with(path, ".bel.col") || ends_with(path, ".bel.dst") ||
+           ends_with(path, ".bel.val") || ends_with(path, ".bel.ids");
+}
+
+nsd_status nsd_csr_stem(const char *path, char stem[PATH_MAX])
+{
+    const size_t length = strlen(path) - (names_a_part(path) ? strlen(".col") : 0);
+    NSD_REQUIRE(length > 0 && length < PATH_MAX - 32, NSD_BAD_ARGUMENT,
+                "a graph's path is empty or too long");
+    const bool whole = names_a_part(path) || ends_with(path, ".bel");
+    snprintf(stem, PATH_MAX, "%.*s%s", (int)length, path, whole ? "" : ".bel");
+    return NSD_OK;
+}
+
+bool nsd_is_csr(const char *path)
+{
+    char offsets[PATH_MAX + 8];
+    snprintf(offsets, sizeof offsets, "%s.bel.col", path);
+    return names_a_part(path) || ends_with(path, ".bel") ||
+           (access(path, F_OK) != 0 && access(offsets, F_OK) == 0);
+}
+
+nsd_status nsd_csr_read(const nsd_file *file, uint64_t first, size_t count, uint64_t *numbers)
+{
+    return nsd_file_read(file, (NSD_CSR_HEAD_WORDS + first) * sizeof *numbers,
+                         count * sizeof *numbers, numbers);
+}
+
+static nsd_status read_next(reader *from, uint64_t *number)
+{
+    if (from->next % WINDOW_WORDS == 0)
+        NSD_TRY(nsd_csr_read(from->file, from->next,
+                             nsd_min(WINDOW_WORDS, from->count - from->next), from->window));
+    *number = from->window[from->next++ % WINDOW_WORDS];
+    return NSD_OK;
+}
+
+uint64_t nsd_digest_with(uint64_t digest, uint64_t number)
+{
+    return nsd_mix(digest ^ number);
+}
+
+/* BaM's own converter writes a wrong count in the head, so the length decides. */
+static nsd_status open_part(const char *stem, const char *suffix, nsd_file *file, uint64_t *words)
+{
+    char path[PATH_MAX + 8];
+    snprintf(path, sizeof path, "%s%s", stem, suffix);
+    NSD_TRY(nsd_file_open(path, false, 0, file));
+    NSD_REQUIRE(file->bytes % sizeof(uint64_t) == 0 &&
+                    file->bytes >= NSD_CSR_HEAD_WORDS * sizeof(uint64_t),
+                NSD_BAD_DATA, "%s is cut short: its %ju bytes are not a head and 64-bit numbers",
+                path, (uintmax_t)file->bytes);
+    *words = file->bytes / sizeof(uint64_t) - NSD_CSR_HEAD_WORDS;
+    return NSD_OK;
+}
+
+static nsd_status check_offsets(nsd_csr *csr, uint64_t *digest)
+{
+    reader offsets = {.file = &csr->offsets, .count = csr->vertices + 1};
+    uint64_t previous = 0, offset = 0;
+    for (uint64_t place = 0; place <= csr->vertices; place++, previous = offset) {
+        NSD_TRY(read_next(&offsets, &offset));
+        NSD_REQUIRE(place > 0 ? offset >= previous : offset == 0, NSD_BAD_DATA,
+                    "%s is damaged: its offsets do not rise from 0, at vertex %ju",
+                    csr->offsets.path, (uintmax_t)place);
+        if (previous == 0 && offset > 0)
+            csr->first_with_edge = place - 1;
+        *digest = nsd_digest_with(*digest, offset);
+    }
+    NSD_REQUIRE(offset == csr->target_count, NSD_BAD_DATA,
+                "%s counts %ju targets and %s holds %ju: one is cut short or of another graph",
+                csr->offsets.path, (uintmax_t)offset, csr->targets.path,
+                (uintmax_t)csr->target_count);
+    return NSD_OK;
+}
+
+static nsd_status open_ids(const char *stem, uint64_t digest, nsd_csr *csr)
+{
+    char path[PATH_MAX + 8];
+    nsd_ids_head head;
+    snprintf(path, sizeof path, "%s.ids", stem);
+    if (access(path, F_OK) != 0)
+        return NSD_OK;
+    NSD_TRY(nsd_file_open(path, false, 0, &csr->ids));
+    NSD_TRY(nsd_file_read(&csr->ids, 0, sizeof head, &head));
+    NSD_REQUIRE(memcmp(head.magic, NSD_IDS_MAGIC, sizeof head.magic) == 0, NSD_BAD_DATA,
+                "%s is not a file of vertex ids", path);
+    NSD_REQUIRE(head.version == NSD_IDS_VERSION, NSD_BAD_DATA,
+                "%s has version %u, and this program reads %d: import the graph again", path,
+                head.version, NSD_IDS_VERSION);
+    NSD_REQUIRE(head.vertices == csr->vertices && head.targets == csr->target_count &&
+                    head.offsets_digest == digest &&
+                    csr->ids.bytes == sizeof head + (head.listed ? head.vertices * 8 : 0),
+                NSD_BAD_DATA, "%s is damaged or of another graph: import the graph again", path);
+    csr->first_id = head.first_id;
+    csr->ids_listed = head.listed;
+    return NSD_OK;
+}
+
+nsd_status nsd_csr_open(const char *path, nsd_csr *csr)
+{
+    char stem[PATH_MAX];
+    uint64_t offset_count, digest = 0;
+    *csr = (nsd_csr){0};
+    NSD_TRY(nsd_csr_stem(path, stem));
+    NSD_TRY(open_part(stem, ".col", &csr->offsets, &offset_count));
+    NSD_TRY(open_part(stem, ".dst", &csr->targets, &csr->target_count));
+    NSD_REQUIRE(offset_count > 1 && offset_count - 1 <= NSD_MOST_VERTICES, NSD_BAD_DATA,
+                "%s holds %ju offsets, and a graph has from 1 to %u vertices", csr->offsets.path,
+                (uintmax_t)offset_count, NSD_MOST_VERTICES);
+    csr->vertices = offset_count - 1;
+    NSD_TRY(check_offsets(csr, &digest));
+    return open_ids(stem, digest, csr);
+}
+
+void nsd_csr_close(nsd_csr *csr)
+{
+    nsd_file_close(&csr->offsets);
+    nsd_file_close(&csr->targets);
+    nsd_file_close(&csr->ids);
+}
+
+nsd_status nsd_csr_for_each(const nsd_csr *csr,
+                            nsd_status (*take)(void *context, uint64_t from, uint64_t to),
+                            void *context, void (*progress)(const char *doing, double fraction))
+{
+    reader offsets = {.file = &csr->offsets, .count = csr->vertices + 1};
+    reader targets = {.file = &csr->targets, .count = csr->target_count};
+    uint64_t end, target;
+    NSD_TRY(read_next(&offsets, &end));
+    for (uint64_t vertex = 0; vertex < csr->vertices; vertex++) {
+        if (progress && vertex % VERTICES_PER_REPORT == 0)
+            progress("reading the graph", (double)vertex / (double)csr->vertices);
+        NSD_TRY(read_next(&offsets, &end));
+        while (targets.next < nsd_min(end, targets.count)) {
+            NSD_TRY(read_next(&targets, &target));
+            NSD_REQUIRE(target < csr->vertices, NSD_BAD_DATA,
+                        "%s is damaged: an edge leads to vertex %ju of %ju", csr->targets.path,
+                        (uintmax_t)target, (uintmax_t)csr->vertices);
+            NSD_TRY(take(context, vertex, target));
+        }
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_csr_id_of(const nsd_csr *csr, uint64_t vertex, uint64_t *id)
+{
+    *id = csr->first_id + vertex;
+    if (!csr->ids_listed)
+        return NSD_OK;
+    return nsd_file_read(&csr->ids, sizeof(nsd_ids_head) + vertex * sizeof *id, sizeof *id, id);
+}
+
+nsd_status nsd_csr_vertex_of(const nsd_csr *csr, uint64_t id, uint64_t *vertex)
+{
+    uint64_t found, last;
+    for (uint64_t low = 0, high = csr->vertices; low < high;) {
+        *vertex = low + (high - low) / 2;
+        NSD_TRY(nsd_csr_id_of(csr, *vertex, &found));
+        if (found == id)
+            return NSD_OK;
+        if (found < id)
+            low = *vertex + 1;
+        else
+            high = *vertex;
+    }
+    NSD_TRY(nsd_csr_id_of(csr, csr->vertices - 1, &last));
+    return NSD_FAIL(NSD_BAD_ARGUMENT, "the graph has no vertex %ju: its ids are from %ju to %ju%s",
+                    (uintmax_t)id, (uintmax_t)csr->first_id, (uintmax_t)last,
+                    csr->ids_listed ? ", with gaps" : "");
+}

@@ -1,0 +1,72 @@
+/* BaM's CSR files, and the file of ids that this library adds to them. docs/graphs.md has the
+ * layouts. All numbers are little-endian, as the host is taken to be. */
+#ifndef NSD_GRAPH_CSR_H
+#define NSD_GRAPH_CSR_H
+
+#include "host/runtime/files.h"
+#include "io/cache/file.h"
+
+/* Vertices and tasks are 32-bit on the device. */
+#define NSD_MOST_VERTICES (1U << 31)
+
+enum {
+    NSD_CSR_HEAD_WORDS = 2, /* before the numbers in .col and .dst */
+    NSD_IDS_VERSION = 1
+};
+
+#define NSD_IDS_MAGIC "nsd-ids"
+
+/* Followed by every vertex's id in rising order, unless they are consecutive. */
+typedef struct {
+    char magic[8];
+    uint32_t version;
+    uint32_t listed;
+    uint64_t vertices, targets;
+    uint64_t first_id;
+    uint64_t offsets_digest; /* ties it to one .col file */
+} nsd_ids_head;
+
+typedef struct {
+    nsd_file offsets, targets, ids; /* the last may have no path */
+    uint64_t vertices, target_count;
+    uint64_t first_id;
+    bool ids_listed;
+    uint64_t first_with_edge;
+} nsd_csr;
+
+/* "NAME.bel", from that, NAME or the name of one of its files. */
+nsd_status nsd_csr_stem(const char *path, char stem[PATH_MAX]);
+bool nsd_is_csr(const char *path);
+
+/* Checks the sizes, the offsets and the ids, but no targets. One that failed is closed too. */
+nsd_status nsd_csr_open(const char *path, nsd_csr *csr);
+void nsd_csr_close(nsd_csr *csr);
+
+/* `first` counts from the first number after the file's head. */
+nsd_status nsd_csr_read(const nsd_file *file, uint64_t first, size_t count, uint64_t *numbers);
+
+/* Gives every edge in the file's order, as places of vertices and not their ids. */
+nsd_status nsd_csr_for_each(const nsd_csr *csr,
+                            nsd_status (*take)(void *context, uint64_t from, uint64_t to),
+                            void *context, void (*progress)(const char *doing, double fraction));
+
+nsd_status nsd_csr_id_of(const nsd_csr *csr, uint64_t vertex, uint64_t *id);
+nsd_status nsd_csr_vertex_of(const nsd_csr *csr, uint64_t id, uint64_t *vertex);
+
+uint64_t nsd_digest_with(uint64_t digest, uint64_t number);
+
+/* csr_write.c */
+
+typedef struct nsd_csr_writer nsd_csr_writer;
+
+/* Every writer that is not NULL is ended, even if this fails. */
+nsd_status nsd_csr_begin(const char *stem, nsd_csr_writer **writer);
+
+/* Vertices come in rising order of id, each followed by the places of its neighbours. */
+nsd_status nsd_csr_add_vertex(nsd_csr_writer *writer, uint64_t id);
+nsd_status nsd_csr_add_target(nsd_csr_writer *writer, uint64_t vertex);
+
+/* Gives the files their names if `status` is NSD_OK, and otherwise removes them and returns it. */
+nsd_status nsd_csr_end(nsd_csr_writer *writer, nsd_status status);
+
+#endif

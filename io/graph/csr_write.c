@@ -1,0 +1,120 @@
+#include "host/runtime/error.h"
+#include "io/graph/csr.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_WORDS = 1 << 15
+};
+
+/* In the order in which they get their names. Should that be cut off, the new ids do not match the
+ * old offsets, and the graph is refused. */
+enum {
+    IDS,
+    TARGETS,
+    OFFSETS,
+    PARTS
+};
+
+typedef struct {
+    nsd_draft draft;
+    uint64_t head_bytes, count;
+    uint64_t buffer[BUFFER_WORDS];
+} part;
+
+struct nsd_csr_writer {
+    part parts[PARTS];
+    size_t begun;
+    nsd_ids_head head;
+};
+
+nsd_status nsd_csr_begin(const char *stem, nsd_csr_writer **writer)
+{
+    static const char *const suffixes[PARTS] = {".ids", ".dst", ".col"};
+    nsd_csr_writer *made = *writer = calloc(1, sizeof *made);
+    NSD_REQUIRE_MEMORY(made);
+    made->head = (nsd_ids_head){.magic = NSD_IDS_MAGIC, .version = NSD_IDS_VERSION};
+    for (; made->begun < PARTS; made->begun++) {
+        char path[PATH_MAX + 8];
+        part *next = &made->parts[made->begun];
+        snprintf(path, sizeof path, "%s%s", stem, suffixes[made->begun]);
+        next->head_bytes =
+            made->begun == IDS ? sizeof(nsd_ids_head) : NSD_CSR_HEAD_WORDS * sizeof(uint64_t);
+        NSD_TRY(nsd_draft_begin(path, &next->draft));
+    }
+    return NSD_OK;
+}
+
+static nsd_status write_last(const part *file, size_t words)
+{
+    return nsd_draft_write(&file->draft,
+                           file->head_bytes + (file->count - words) * sizeof(uint64_t),
+                           file->buffer, words * sizeof(uint64_t));
+}
+
+static nsd_status append(part *file, uint64_t number)
+{
+    file->buffer[file->count++ % BUFFER_WORDS] = number;
+    return file->count % BUFFER_WORDS == 0 ? write_last(file, BUFFER_WORDS) : NSD_OK;
+}
+
+static nsd_status append_offset(nsd_csr_writer *writer)
+{
+    nsd_ids_head *head = &writer->head;
+    head->offsets_digest = nsd_digest_with(head->offsets_digest, head->targets);
+    return append(&writer->parts[OFFSETS], head->targets);
+}
+
+nsd_status nsd_csr_add_vertex(nsd_csr_writer *writer, uint64_t id)
+{
+    nsd_ids_head *head = &writer->head;
+    NSD_REQUIRE(head->vertices < NSD_MOST_VERTICES, NSD_BAD_DATA, "a graph has up to %u vertices",
+                NSD_MOST_VERTICES);
+    if (head->vertices == 0)
+        head->first_id = id;
+    head->listed |= id != head->first_id + head->vertices;
+    head->vertices++;
+    /* The list begins at the first gap, with the ids before it. */
+    part *ids = &writer->parts[IDS];
+    while (head->listed && ids->count < head->vertices)
+        NSD_TRY(append(ids, ids->count + 1 == head->vertices ? id : head->first_id + ids->count));
+    return append_offset(writer);
+}
+
+nsd_status nsd_csr_add_target(nsd_csr_writer *writer, uint64_t vertex)
+{
+    writer->head.targets++;
+    return append(&writer->parts[TARGETS], vertex);
+}
+
+static nsd_status complete(nsd_csr_writer *writer)
+{
+    NSD_TRY(append_offset(writer));
+    for (size_t i = 0; i < PARTS; i++) {
+        const part *file = &writer->parts[i];
+        const uint64_t counted[NSD_CSR_HEAD_WORDS] = {file->count, 0};
+        NSD_TRY(write_last(file, file->count % BUFFER_WORDS));
+        NSD_TRY(nsd_draft_write(&file->draft, 0, i == IDS ? (void *)&writer->head : counted,
+                                file->head_bytes));
+        /* All are on disk before any replaces an older graph's. */
+        NSD_REQUIRE(fsync(file->draft.descriptor) == 0, NSD_IO_ERROR, "cannot write %s: %s",
+                    file->draft.path, strerror(errno));
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_csr_end(nsd_csr_writer *writer, nsd_status status)
+{
+    if (!writer)
+        return status;
+    if (status == NSD_OK)
+        status = complete(writer);
+    for (size_t i = 0; i < writer->begun; i++)
+        status = nsd_draft_end(&writer->parts[i].draft, status);
+    free(writer);
+    return status;
+}

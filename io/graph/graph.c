@@ -1,0 +1,121 @@
+#include "io/graph/graph.h"
+
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "io/graph/sources.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Edges that rise, and whose hashes cancel those of their reverses, are those of a simple
+ * undirected graph, but for a chance of 2^-64. */
+typedef struct {
+    uint64_t count, from, to;
+    uint64_t imbalance;
+    bool disorderly;
+} inspection;
+
+static nsd_status inspect_edge(void *context, uint64_t from, uint64_t to)
+{
+    inspection *seen = context;
+    seen->disorderly |= from == to || (seen->count++ > 0 && from == seen->from && to <= seen->to);
+    seen->imbalance += nsd_mix(from << 32 | to) - nsd_mix(to << 32 | from);
+    seen->from = from;
+    seen->to = to;
+    return NSD_OK;
+}
+
+/* A file of ids shows that the graph was written by this library. */
+static nsd_status open_in_place(const char *path, const nsd_graph_options *options,
+                                nsd_graph *graph, bool *usable)
+{
+    inspection seen = {0};
+    NSD_TRY(nsd_csr_open(path, &graph->csr));
+    graph->info.format = "csr";
+    if (!graph->csr.ids.path) {
+        NSD_TRY(nsd_csr_for_each(&graph->csr, inspect_edge, &seen, options->progress));
+        graph->info.source_bytes = graph->csr.offsets.bytes + graph->csr.targets.bytes;
+    }
+    *usable = !seen.disorderly && seen.imbalance == 0;
+    if (!*usable)
+        nsd_csr_close(&graph->csr);
+    return NSD_OK;
+}
+
+/* `out` is NULL for a graph that need not last. */
+static nsd_status set_up(const char *source, const char *out, const nsd_graph_options *given,
+                         nsd_graph *graph)
+{
+    nsd_graph_options options;
+    NSD_TRY(nsd_take_options(&options, sizeof options, given));
+    if (!options.memory_bytes)
+        options.memory_bytes = 256 << 20;
+    bool usable = false;
+    if (!out && !nsd_is_kronecker(source) && nsd_is_csr(source))
+        NSD_TRY(open_in_place(source, &options, graph, &usable));
+    if (usable)
+        return NSD_OK;
+
+    char temporary[PATH_MAX], stem[PATH_MAX];
+    if (!out) {
+        NSD_TRY(nsd_scratch_folder_create(&graph->scratch));
+        snprintf(temporary, sizeof temporary, "%s/graph", graph->scratch);
+    }
+    NSD_TRY(nsd_csr_stem(out ? out : temporary, stem));
+    NSD_TRY(nsd_graph_convert(source, stem, &options, &graph->info));
+    return nsd_csr_open(stem, &graph->csr);
+}
+
+static nsd_status create(const char *source, const char *out, const nsd_graph_options *options,
+                         nsd_graph **graph)
+{
+    nsd_graph *made = calloc(1, sizeof *made);
+    NSD_REQUIRE_MEMORY(made);
+    const nsd_status status = set_up(source, out, options, made);
+    if (status != NSD_OK) {
+        nsd_graph_close(made);
+        return status;
+    }
+    made->info.vertices = made->csr.vertices;
+    made->info.edges = made->csr.target_count / 2;
+    made->info.edge_bytes = made->csr.targets.bytes;
+    *graph = made;
+    return NSD_OK;
+}
+
+nsd_status nsd_graph_import(const char *source, const char *out, const nsd_graph_options *options,
+                            nsd_graph **graph)
+{
+    NSD_REQUIRE_GIVEN(graph);
+    *graph = NULL;
+    NSD_REQUIRE_GIVEN(source && out);
+    return create(source, out, options, graph);
+}
+
+nsd_status nsd_graph_open(const char *source, const nsd_graph_options *options, nsd_graph **graph)
+{
+    NSD_REQUIRE_GIVEN(graph);
+    *graph = NULL;
+    NSD_REQUIRE_GIVEN(source);
+    return create(source, NULL, options, graph);
+}
+
+void nsd_graph_close(nsd_graph *graph)
+{
+    if (!graph)
+        return;
+    nsd_csr_close(&graph->csr);
+    nsd_scratch_folder_remove(graph->scratch);
+    free(graph);
+}
+
+const nsd_graph_info *nsd_graph_get_info(const nsd_graph *graph)
+{
+    return &graph->info;
+}
+
+nsd_status nsd_graph_first_vertex(const nsd_graph *graph, uint64_t *id)
+{
+    NSD_REQUIRE_GIVEN(graph && id);
+    return nsd_csr_id_of(&graph->csr, graph->csr.first_with_edge, id);
+}

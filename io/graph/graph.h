@@ -1,0 +1,19 @@
+/* What the library and the program know of an open graph. */
+#ifndef NSD_GRAPH_GRAPH_H
+#define NSD_GRAPH_GRAPH_H
+
+#include "io/graph/csr.h"
+
+#include <nearside/graph.h>
+
+struct nsd_graph {
+    nsd_graph_info info;
+    nsd_csr csr;   /* symmetric, with each vertex's neighbours rising */
+    char *scratch; /* the folder that holds it, if it is a temporary conversion */
+};
+
+/* convert.c. Writes the files of `stem`, and sets the info's format and source_bytes. */
+nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_graph_options *options,
+                             nsd_graph_info *info);
+
+#endif

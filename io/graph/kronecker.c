@@ -1,0 +1,64 @@
+/* Kronecker graphs with the Graph500 parameters: 2^scale vertices, and 16 edges drawn for each, by
+ * choosing a quadrant at every scale with the chances 0.57, 0.19, 0.19 and 0.05. */
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "io/graph/sources.h"
+
+#include <string.h>
+
+enum {
+    EDGES_PER_VERTEX = 16,
+    LARGEST_SCALE = 30,
+    EDGES_PER_REPORT = 1 << 20
+};
+
+static const char prefix[] = "kronecker:";
+
+bool nsd_is_kronecker(const char *source)
+{
+    return strncmp(source, prefix, strlen(prefix)) == 0;
+}
+
+/* A permutation, so that a vertex's id says nothing of its degree. */
+static uint64_t scramble(uint64_t vertex, unsigned scale, uint64_t key)
+{
+    const uint64_t mask = ((uint64_t)1 << scale) - 1;
+    for (unsigned round = 0; round < 2; round++, key >>= 32) {
+        vertex = (vertex * UINT64_C(0x9e3779b97f4a7c15) + key) & mask;
+        vertex ^= vertex >> (scale + 1) / 2;
+    }
+    return vertex;
+}
+
+static nsd_status draw_edge(uint64_t key, unsigned scale, uint64_t number, nsd_edge_sink *sink)
+{
+    uint64_t from = 0, to = 0, random = 0;
+    for (unsigned bit = 0; bit < scale; bit++, random >>= 16) {
+        if (bit % 4 == 0)
+            random = nsd_mix(key + number * 8 + bit / 4);
+        const unsigned percent = (unsigned)(random & 0xffff) * 100 >> 16;
+        from = from << 1 | (percent >= 76);
+        to = to << 1 | ((percent >= 57) ^ (percent >= 76) ^ (percent >= 95));
+    }
+    return sink->take(sink->context, scramble(from, scale, key), scramble(to, scale, key));
+}
+
+nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink)
+{
+    nsd_field fields[NSD_MOST_FIELDS];
+    uint64_t scale = 0, seed = 1;
+    const size_t count = nsd_split_fields(source + strlen(prefix), ':', fields);
+    NSD_REQUIRE((count == 1 || (count == 2 && nsd_field_to_id(fields[1], &seed))) &&
+                    nsd_field_to_id(fields[0], &scale) && scale >= 1 && scale <= LARGEST_SCALE,
+                NSD_BAD_ARGUMENT, "'%s' is not kronecker:SCALE[:SEED] with a scale from 1 to %d",
+                source, LARGEST_SCALE);
+    sink->format = "kronecker";
+    sink->vertices = (uint64_t)1 << scale;
+    const uint64_t edges = sink->vertices * EDGES_PER_VERTEX;
+    for (uint64_t number = 0; number < edges; number++) {
+        if (sink->progress && number % EDGES_PER_REPORT == 0)
+            sink->progress("generating the graph", (double)number / (double)edges);
+        NSD_TRY(draw_edge(nsd_mix(seed), (unsigned)scale, number, sink));
+    }
+    return NSD_OK;
+}

@@ -1,0 +1,252 @@
+#include "io/graph/lines.h"
+
+#include "host/runtime/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+enum {
+    BUFFER_BYTES = 1 << 18,
+    BYTE_ORDER_MARK = 0xfeff,
+    NO_BREAK_SPACE = 0xa0,
+    END_OF_FILE_MARK = 0x1a
+};
+
+static nsd_status refill(nsd_lines *lines)
+{
+    const int got = gzread(lines->file, lines->buffer, BUFFER_BYTES);
+    int code = Z_OK;
+    gzerror(lines->file, &code);
+    NSD_REQUIRE(code != Z_ERRNO, NSD_IO_ERROR, "cannot read %s: %s", lines->path, strerror(errno));
+    NSD_REQUIRE(got >= 0 && code == Z_OK, NSD_BAD_DATA, "%s is a damaged or truncated gzip file",
+                lines->path);
+    lines->next = 0;
+    lines->end = (size_t)got;
+    if (lines->progress)
+        lines->progress("reading the graph", lines->file_bytes ? (double)gzoffset(lines->file) /
+                                                                     (double)lines->file_bytes
+                                                               : -1);
+    return NSD_OK;
+}
+
+static void detect_encoding(nsd_lines *lines)
+{
+    const unsigned char *start = lines->buffer;
+    lines->unit_bytes = 1;
+    if (lines->end < 2)
+        return;
+    const bool little = (start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1]);
+    const bool big = (start[0] == 0xfe && start[1] == 0xff) || (!start[0] && start[1]);
+    lines->unit_bytes = little || big ? 2 : 1;
+    lines->low_byte = big;
+}
+
+/* Only ASCII can be data, so other characters need not be kept apart. */
+static char take_character(nsd_lines *lines)
+{
+    const unsigned char *unit = lines->buffer + lines->next;
+    lines->next += lines->unit_bytes;
+    if (lines->unit_bytes == 1)
+        return (char)unit[0];
+    const unsigned code = unit[lines->low_byte] | (unsigned)unit[!lines->low_byte] << 8;
+    if (code == BYTE_ORDER_MARK || code == NO_BREAK_SPACE)
+        return ' ';
+    return (char)(code < 0x80 ? code : '?');
+}
+
+static void blank_out(char *line, const char *sequence)
+{
+    for (char *found; (found = strstr(line, sequence));)
+        memset(found, ' ', strlen(sequence));
+}
+
+static char *tidy(char *line, size_t length, bool ascii)
+{
+    line[length] = '\0';
+    if (!ascii) {
+        blank_out(line, "\xef\xbb\xbf");
+        blank_out(line, "\xc2\xa0");
+        blank_out(line, "\xe2\x80\x8b");
+    }
+    while (length > 0 &&
+           (isspace((unsigned char)line[length - 1]) || line[length - 1] == END_OF_FILE_MARK))
+        line[--length] = '\0';
+    /* A leading tab may be an empty field. */
+    return line + strspn(line, " ");
+}
+
+/* Leaves `line` NULL at the end of the file. */
+static nsd_status read_line(nsd_lines *lines)
+{
+    size_t length = 0;
+    bool ascii = true, ended = false;
+    lines->number++;
+    while (!ended) {
+        if (lines->next + lines->unit_bytes > lines->end)
+            NSD_TRY(refill(lines));
+        if (lines->end < lines->unit_bytes)
+            break;
+        const char character = take_character(lines);
+        const bool rest_of_line_end = character == '\n' && lines->after_return;
+        lines->after_return = character == '\r';
+        if (character == '\n' || character == '\r') {
+            ended = !rest_of_line_end;
+            continue;
+        }
+        NSD_REQUIRE(character && length < NSD_LONGEST_LINE, NSD_BAD_DATA,
+                    "%s is not a graph: line %ju %s", lines->path, (uintmax_t)lines->number,
+                    character ? "is over 64 KiB long" : "is not text");
+        ascii &= (unsigned char)character < 0x80;
+        lines->storage[length++] = character;
+    }
+    lines->line = ended || length > 0 ? tidy(lines->storage, length, ascii) : NULL;
+    return NSD_OK;
+}
+
+/* A spreadsheet saves an empty row as its separators. */
+nsd_status nsd_lines_next(nsd_lines *lines)
+{
+    do
+        NSD_TRY(read_line(lines));
+    while (lines->line && !isdigit((unsigned char)*lines->line) &&
+           !lines->line[strspn(lines->line, " \t,;|\"")]);
+    return NSD_OK;
+}
+
+nsd_status nsd_lines_open(const char *path, void (*progress)(const char *, double),
+                          nsd_lines *lines)
+{
+    struct stat status;
+    *lines = (nsd_lines){.path = path,
+                         .progress = progress,
+                         .buffer = malloc(BUFFER_BYTES),
+                         .storage = malloc(NSD_LONGEST_LINE + 1)};
+    NSD_REQUIRE_MEMORY(lines->buffer && lines->storage);
+    lines->file = gzopen(path, "rbe");
+    NSD_REQUIRE(lines->file && stat(path, &status) == 0, NSD_IO_ERROR, "cannot read %s: %s", path,
+                strerror(errno));
+    lines->file_bytes = (uint64_t)status.st_size;
+    NSD_TRY(refill(lines));
+    detect_encoding(lines);
+    return nsd_lines_next(lines);
+}
+
+void nsd_lines_close(nsd_lines *lines)
+{
+    if (lines->file)
+        gzclose(lines->file);
+    free(lines->buffer);
+    free(lines->storage);
+}
+
+bool nsd_is_comment(const char *line)
+{
+    if (isdigit((unsigned char)*line))
+        return false;
+    line += strspn(line, " \t\"");
+    return *line == '#' || *line == '%' || (line[0] == '/' && line[1] == '/');
+}
+
+/* The one after the first field, so that those in a weight or a remark do not count. */
+char nsd_separator_of(const char *line)
+{
+    line += strcspn(line, " \t,;|");
+    const char first = *line;
+    line += strspn(line, " \t");
+    if (*line && strchr(",;|", *line))
+        return *line;
+    return first == '\t' ? '\t' : '\0';
+}
+
+static bool is_padding(char character)
+{
+    return character == ' ' || character == '\t' || character == '"' || character == '\'';
+}
+
+static const char *field_end(const char *text, char separator)
+{
+    for (bool quoted = false; *text; text++) {
+        quoted ^= *text == '"';
+        if (!quoted && (separator ? *text == separator : *text == ' ' || *text == '\t'))
+            break;
+    }
+    return text;
+}
+
+size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MOST_FIELDS])
+{
+    size_t count = 0;
+    while (*line && count < NSD_MOST_FIELDS) {
+        const char *start = line, *end = field_end(line, separator);
+        line = end + (*end != '\0');
+        while (start < end && is_padding(*start))
+            start++;
+        while (start < end && is_padding(end[-1]))
+            end--;
+        if (start < end || separator)
+            fields[count++] = (nsd_field){start, (size_t)(end - start)};
+    }
+    while (count > 0 && fields[count - 1].length == 0)
+        count--;
+    return count;
+}
+
+static bool append_digit(uint64_t *number, char digit)
+{
+    if (*number > ((uint64_t)INT64_MAX - (uint64_t)(digit - '0')) / 10)
+        return false;
+    *number = *number * 10 + (uint64_t)(digit - '0');
+    return true;
+}
+
+/* `text` is what follows the whole part. Every digit of the id must be written out: "1.2e+05" may
+ * be a spreadsheet's rounding of another id, and "1.000" a thousand. */
+static bool apply_fraction(const char *text, const char *end, uint64_t *id)
+{
+    const char *digits = text + (*text == '.'), *after = digits;
+    while (after < end && isdigit((unsigned char)*after))
+        after++;
+    long shift = 0;
+    char *rest = (char *)after;
+    if (after + 1 < end && tolower((unsigned char)*after) == 'e')
+        shift = strtol(after + 1, &rest, 10);
+    if (rest != end || shift < 0 || shift > after - digits || (after == end && after - digits == 3))
+        return false;
+    for (; digits < after; digits++, shift--)
+        if (shift > 0 ? !append_digit(id, *digits) : *digits != '0')
+            return false;
+    return true;
+}
+
+bool nsd_field_to_id(nsd_field field, uint64_t *id)
+{
+    const char *text = field.text, *end = text + field.length;
+    text += text < end && *text == '+';
+    if (text == end || !isdigit((unsigned char)*text))
+        return false;
+    for (*id = 0; text < end && isdigit((unsigned char)*text); text++)
+        if (!append_digit(id, *text))
+            return false;
+    return text == end || apply_fraction(text, end, id);
+}
+
+nsd_status nsd_refuse_line(const nsd_lines *lines, const char *problem, ...)
+{
+    char explanation[256], quoted[48];
+    va_list arguments;
+    va_start(arguments, problem);
+    vsnprintf(explanation, sizeof explanation, problem, arguments);
+    va_end(arguments);
+    snprintf(quoted, sizeof quoted, "%s", lines->line);
+    for (char *character = quoted; *character; character++)
+        if (*character < ' ' || *character > '~')
+            *character = *character == '\t' ? ' ' : '?';
+    return NSD_FAIL(NSD_BAD_DATA, "%s, line %ju ('%s'): %s", lines->path, (uintmax_t)lines->number,
+                    quoted, explanation);
+}

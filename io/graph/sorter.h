@@ -1,0 +1,26 @@
+/* Sorts any number of pairs in bounded memory, and drops repeats. */
+#ifndef NSD_GRAPH_SORTER_H
+#define NSD_GRAPH_SORTER_H
+
+#include <nearside/status.h>
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t first, second;
+} nsd_pair;
+
+typedef struct nsd_sorter nsd_sorter;
+
+/* What does not fit goes to a nameless file beside the path `near`, which must outlive it. */
+nsd_status nsd_sorter_create(uint64_t memory_bytes, const char *near, nsd_sorter **sorter);
+void nsd_sorter_destroy(nsd_sorter *sorter);
+
+nsd_status nsd_sorter_add(nsd_sorter *sorter, nsd_pair pair);
+
+/* Gives the distinct pairs to `take` in order, once. `progress` may be NULL. */
+nsd_status nsd_sorter_drain(nsd_sorter *sorter, nsd_status (*take)(void *context, nsd_pair pair),
+                            void *context, void (*progress)(const char *doing, double fraction));
+
+#endif
