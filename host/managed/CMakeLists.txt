@@ -1,17 +1,24 @@
 target_sources(nearside PRIVATE
   allocation.c
+  cache.c
+  errands.c
   faults.c
   hints.c
   hold.c
   host_fault.c
+  host_memory.c
+  host_store.c
+  job.c
   launch.c
   lifetime.c
+  member.c
   migrate.c
   page.c
   protect.c
   query.c
   service.c
   storage.c
+  survey.c
   svm_test.c
   transfers.c
   widen.c)

@@ -44,6 +44,11 @@ void nsd_managed_wait(void)
     pthread_cond_timedwait(&changed, &lock, &until);
 }
 
+void nsd_managed_wait_for(pthread_cond_t *condition)
+{
+    pthread_cond_wait(condition, &lock);
+}
+
 void nsd_managed_announce_change(void)
 {
     pthread_cond_broadcast(&changed);
@@ -99,6 +104,13 @@ nsd_status nsd_find_pages(const void *pointer, size_t bytes, nsd_pages *pages)
 {
     NSD_TRY(nsd_locate_pages(pointer, bytes, pages));
     return nsd_require_intact(pages->allocation);
+}
+
+nsd_status nsd_find_settled_pages(const void *pointer, size_t bytes, nsd_pages *pages)
+{
+    for (const nsd_allocation *found; (found = nsd_find_allocation(pointer)) && found->errands;)
+        nsd_managed_wait();
+    return nsd_find_pages(pointer, bytes, pages);
 }
 
 nsd_status nsd_require_intact(const nsd_allocation *allocation)

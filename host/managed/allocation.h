@@ -10,10 +10,19 @@
 #include "host/managed/transfers.h"
 #include "host/managed/widen.h"
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
+
+#include <pthread.h>
 
 enum {
-    NSD_MANAGED_COUNTERS = NSD_MANAGED_BYTES_TO_HOST + 1
+    NSD_MANAGED_COUNTERS = NSD_MANAGED_BYTES_TO_HOST + 1,
+    NSD_DEFAULT_PAGE_BYTES = 64 << 10,
+    /* Launches back to back would take a page away each time before a faulting thread had it, so
+     * they let it go first. Not for ever: its page may be behind work that only they can start. */
+    NSD_COURTESY_SECONDS = 1
 };
+
+typedef struct nsd_member nsd_member;
 
 struct nsd_allocation {
     nsd_managed_info info;
@@ -21,6 +30,7 @@ struct nsd_allocation {
     nsd_storage storage;
     nsd_transfers transfers;
     nsd_widening widening;
+    nsd_member *member; /* of a cache, or NULL */
     nsd_page *pages;
     size_t page_count;
     size_t held_pages;
@@ -28,8 +38,9 @@ struct nsd_allocation {
     uint64_t rights_changes; /* the number of the latest, among those of all allocations */
     uint32_t launches;       /* that have used it */
     unsigned visitors;       /* calls that go on using it while they have let go of the lock */
-    bool all_on_device;      /* every page is there alone, so a launch need not look at them */
-    bool awaited;            /* a faulting thread waits for one of its pages */
+    unsigned errands;   /* of a cache, under way or due; its pages may not be moved meanwhile */
+    bool all_on_device; /* every page is there alone, so a launch need not look at them */
+    bool awaited;       /* a faulting thread waits for one of its pages */
     nsd_status failure; /* of a transfer or a protection, after which its contents are unknown */
     char failure_message[NSD_MESSAGE_BYTES];
     uint64_t counts[NSD_MANAGED_COUNTERS];
@@ -55,6 +66,9 @@ bool nsd_managed_locked_here(void);
 void nsd_managed_wait(void);
 void nsd_managed_announce_change(void);
 
+/* The same for a condition of the caller's own, with no limit. */
+void nsd_managed_wait_for(pthread_cond_t *condition);
+
 nsd_allocation *nsd_first_allocation(void);
 void nsd_register_allocation(nsd_allocation *allocation);
 void nsd_unregister_allocation(nsd_allocation *allocation);
@@ -65,6 +79,9 @@ nsd_allocation *nsd_find_allocation(const void *pointer);
 /* The pages of a caller's range, unless it is a bad one. The second also requires them intact. */
 nsd_status nsd_locate_pages(const void *pointer, size_t bytes, nsd_pages *pages);
 nsd_status nsd_find_pages(const void *pointer, size_t bytes, nsd_pages *pages);
+
+/* The same, once the allocation has no errands. Lets go of the lock until then. */
+nsd_status nsd_find_settled_pages(const void *pointer, size_t bytes, nsd_pages *pages);
 
 nsd_status nsd_require_intact(const nsd_allocation *allocation);
 nsd_status nsd_require_usable_by(const nsd_allocation *allocation, const nsd_device *device);
@@ -87,6 +104,17 @@ static inline size_t nsd_pages_offset(nsd_pages pages)
 static inline size_t nsd_pages_bytes(nsd_pages pages)
 {
     return (pages.end - pages.first) * pages.allocation->info.page_bytes;
+}
+
+/* Without what lies beyond the allocation's end. */
+static inline size_t nsd_true_bytes(nsd_pages pages)
+{
+    return nsd_min(nsd_pages_bytes(pages), pages.allocation->info.bytes - nsd_pages_offset(pages));
+}
+
+static inline nsd_status nsd_first_failure(nsd_status first, nsd_status second)
+{
+    return first != NSD_OK ? first : second;
 }
 
 #endif

@@ -1,9 +1,10 @@
 /* Prefetch and advice. */
-#include "host/managed/allocation.h"
+#include "host/managed/cache.h"
 #include "host/managed/faults.h"
 #include "host/managed/migrate.h"
 #include "host/managed/protect.h"
 #include "host/measure/trace.h"
+#include "host/runtime/device.h"
 
 static nsd_status require_location(nsd_location location)
 {
@@ -15,6 +16,11 @@ static nsd_status require_location(nsd_location location)
 static nsd_status move_in_order(nsd_device *device, nsd_pages pages, nsd_location to)
 {
     NSD_TRY(nsd_catch_faults());
+    if (pages.allocation->member)
+        return nsd_post_errand(pages, (nsd_touch){to, false, true}, device->queue);
+    /* Without a cache the device has no place for them. */
+    if (pages.allocation->info.kind == NSD_PAGED_ONLY && to == NSD_DEVICE)
+        return NSD_OK;
     NSD_TRY(nsd_note_user(pages, device, true));
     NSD_TRY(nsd_migrate(pages, (nsd_touch){to, false, true}));
     return nsd_follow_transfers(pages.allocation, device);
@@ -24,6 +30,9 @@ static nsd_status prefetch(nsd_device *device, const void *pointer, size_t bytes
 {
     nsd_pages pages;
     NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
+    /* It may be on its way into a cache. */
+    if (!pages.allocation->member)
+        NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
     NSD_TRY(nsd_require_usable_by(pages.allocation, device));
     for (size_t i = pages.first; i < pages.end; i++) {
         nsd_page *page = &pages.allocation->pages[i];
@@ -57,7 +66,7 @@ static nsd_status advise(const void *pointer, size_t bytes, nsd_advice advice,
     if (advice == NSD_ACCESSED_BY || (advice == NSD_PREFERRED_LOCATION && set))
         NSD_TRY(require_location(location));
     nsd_pages pages;
-    NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
+    NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
     const nsd_managed_info *info = &pages.allocation->info;
     for (size_t i = pages.first; i < pages.end; i++) {
         nsd_page *page = &pages.allocation->pages[i];

@@ -15,7 +15,7 @@ static bool have_arrived(nsd_pages pages)
         if (allocation->pages[i].transfer > allocation->transfers.landed ||
             allocation->pages[i].exposures)
             return false;
-    return true;
+    return !allocation->errands;
 }
 
 static nsd_status bring_and_wait(nsd_pages pages, bool writes)
@@ -30,7 +30,7 @@ static nsd_status bring_and_wait(nsd_pages pages, bool writes)
 static nsd_status hold(const void *pointer, size_t bytes, bool writes)
 {
     nsd_pages pages;
-    NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
+    NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
     nsd_allocation *allocation = pages.allocation;
     for (size_t i = pages.first; i < pages.end; i++)
         NSD_REQUIRE(allocation->pages[i].holds < UINT16_MAX, NSD_BAD_ARGUMENT,

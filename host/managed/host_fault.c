@@ -43,6 +43,10 @@ nsd_fault_answer nsd_serve_host_fault(nsd_host_fault *fault)
     nsd_allocation *allocation = nsd_find_allocation(fault->address);
     if (!allocation || allocation->info.kind == NSD_SHARED_MEMORY || allocation->failure != NSD_OK)
         return NSD_FAULT_FOREIGN;
+    if (allocation->errands) {
+        allocation->awaited = true;
+        return NSD_FAULT_WAITS;
+    }
     const size_t index = (size_t)((const char *)fault->address - allocation->storage.start) /
                          allocation->info.page_bytes;
     const nsd_page *page = &allocation->pages[index];

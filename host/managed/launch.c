@@ -1,5 +1,5 @@
 /* Launching unmodified kernels. They cannot fault, so all they may use goes to them beforehand. */
-#include "host/managed/allocation.h"
+#include "host/managed/cache.h"
 #include "host/managed/faults.h"
 #include "host/managed/migrate.h"
 #include "host/managed/protect.h"
@@ -84,22 +84,30 @@ static nsd_status make_claims(launch *next)
     return NSD_OK;
 }
 
-static bool must_wait(const launch *next, bool for_faults)
+/* Does one thing that brings the claims nearer to being free, after which they must be made again.
+ */
+static nsd_status make_way(const launch *next, bool for_faults, bool *are_free)
 {
-    for (size_t i = 0; i < next->claim_count; i++)
-        if (for_faults && next->claims[i].pages.allocation->awaited)
-            return true;
-    return false;
+    bool busy = false;
+    *are_free = false;
+    for (size_t i = 0; i < next->claim_count; i++) {
+        nsd_allocation *each = next->claims[i].pages.allocation;
+        if (each->member && !each->errands)
+            return nsd_leave_cache(each, true);
+        busy |= each->errands || (for_faults && each->awaited);
+    }
+    if (busy)
+        nsd_managed_wait();
+    *are_free = !busy;
+    return NSD_OK;
 }
 
-/* Launches back to back would take a page away each time before a faulting thread had it. The wait
- * is bounded, as that thread's page may be behind work that only this one can start. */
 static nsd_status claim_in_turn(launch *next)
 {
-    NSD_TRY(make_claims(next));
-    for (const double until = nsd_now() + 1; must_wait(next, nsd_now() < until);) {
-        nsd_managed_wait();
+    const double until = nsd_now() + NSD_COURTESY_SECONDS;
+    for (bool are_free = false; !are_free;) {
         NSD_TRY(make_claims(next));
+        NSD_TRY(make_way(next, nsd_now() < until, &are_free));
     }
     return NSD_OK;
 }
@@ -132,8 +140,7 @@ static nsd_status bring(const claim *wanted)
     nsd_allocation *allocation = wanted->pages.allocation;
     if (allocation->all_on_device || allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
-    for (size_t i = wanted->pages.first; i < wanted->pages.end; i++)
-        nsd_page_age_pin(&allocation->pages[i], allocation->launches, allocation->info.maps);
+    nsd_age_pins(wanted->pages);
     nsd_forget_streams(allocation);
     NSD_TRY(nsd_catch_faults());
     const nsd_span span = nsd_span_begin("managed", "claim pages");
@@ -186,11 +193,6 @@ static nsd_status prepare(const launch *next)
     return NSD_OK;
 }
 
-static nsd_status first_failure(nsd_status first, nsd_status second)
-{
-    return first != NSD_OK ? first : second;
-}
-
 static bool is_emulated(const claim *each)
 {
     return each->pages.allocation->info.kind == NSD_EMULATED_COPIES;
@@ -207,7 +209,7 @@ static nsd_status run(const launch *next)
         if (is_emulated(each)) {
             emulated = true;
             each->pages.allocation->visitors++;
-            status = first_failure(status, nsd_expose(each->pages));
+            status = nsd_first_failure(status, nsd_expose(each->pages));
         }
     if (status == NSD_OK)
         status = next->enqueue(next);
@@ -217,28 +219,15 @@ static nsd_status run(const launch *next)
     for (const claim *each = next->claims; each < end; each++)
         each->pages.allocation->visitors += !is_emulated(each);
     nsd_managed_unlock();
-    status = first_failure(status, nsd_device_finish(next->device));
+    status = nsd_first_failure(status, nsd_device_finish(next->device));
     nsd_managed_lock();
     for (const claim *each = next->claims; each < end; each++) {
         each->pages.allocation->visitors--;
         if (is_emulated(each))
-            status = first_failure(status, nsd_conceal(each->pages));
+            status = nsd_first_failure(status, nsd_conceal(each->pages));
     }
     nsd_managed_announce_change();
     return status;
-}
-
-/* Where the device cannot map a pinned page it borrows it, and the host need not fault. */
-static nsd_status return_pinned(nsd_pages pages)
-{
-    const nsd_allocation *allocation = pages.allocation;
-    if (allocation->all_on_device || allocation->info.maps)
-        return NSD_OK;
-    for (size_t i = pages.first; i < pages.end; i++)
-        if (allocation->pages[i].pinned)
-            NSD_TRY(nsd_migrate((nsd_pages){pages.allocation, i, i + 1},
-                                (nsd_touch){NSD_HOST, true, true}));
-    return NSD_OK;
 }
 
 static nsd_status launch_locked(launch *next)
@@ -247,7 +236,7 @@ static nsd_status launch_locked(launch *next)
     NSD_TRY(prepare(next));
     NSD_TRY(run(next));
     for (size_t i = 0; i < next->claim_count; i++)
-        NSD_TRY(return_pinned(next->claims[i].pages));
+        NSD_TRY(nsd_return_pinned(next->claims[i].pages));
     return NSD_OK;
 }
 

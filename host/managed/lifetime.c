@@ -1,5 +1,5 @@
 /* Allocating and freeing. */
-#include "host/managed/allocation.h"
+#include "host/managed/cache.h"
 #include "host/managed/faults.h"
 #include "host/managed/service.h"
 #include "host/managed/svm_test.h"
@@ -16,7 +16,7 @@ static nsd_status take_options(const nsd_managed_options *given, nsd_managed_opt
     const char *forced = getenv("NEARSIDE_SEPARATE_COPIES");
     options->separate_copies |= forced && *forced && strcmp(forced, "0") != 0;
     if (!options->page_bytes)
-        options->page_bytes = (size_t)64 << 10;
+        options->page_bytes = NSD_DEFAULT_PAGE_BYTES;
     const size_t page = options->page_bytes, least = nsd_storage_padding();
     NSD_REQUIRE(page >= least && page <= NSD_HUGE_PAGE_BYTES && !(page & (page - 1)),
                 NSD_BAD_ARGUMENT, "a managed page is a power of two from %s to 2 MiB, not %zu",
@@ -61,8 +61,6 @@ static nsd_status describe(nsd_allocation *allocation, size_t bytes,
     if (info->kind == NSD_SEPARATE_COPIES)
         info->page_bytes = nsd_max(info->page_bytes, nsd_svm_least_page(allocation->device));
     allocation->page_count = nsd_divide_up(bytes, info->page_bytes);
-    info->maps = info->kind == NSD_SHARED_MEMORY ||
-                 (info->kind == NSD_EMULATED_COPIES && !options->never_map);
     return info->kind == NSD_SHARED_MEMORY ? NSD_OK : nsd_service_start();
 }
 
@@ -86,7 +84,11 @@ static nsd_status set_up(nsd_allocation *allocation, size_t bytes,
     NSD_TRY(nsd_storage_create(allocation->device, allocation->info.kind,
                                nsd_pages_bytes(nsd_all_pages(allocation)),
                                allocation->transfers.queue, &allocation->storage));
+    if (options->never_map)
+        allocation->storage.device_address = 0;
     allocation->info.start = allocation->storage.start;
+    allocation->info.maps =
+        allocation->info.kind == NSD_SHARED_MEMORY || allocation->storage.device_address;
     return NSD_OK;
 }
 
@@ -137,13 +139,20 @@ nsd_status nsd_managed_alloc(nsd_device *device, size_t bytes, const nsd_managed
 
 static nsd_status withdraw(void *pointer, nsd_allocation **allocation)
 {
-    while ((*allocation = nsd_find_allocation(pointer)) && (*allocation)->visitors)
-        nsd_managed_wait();
-    NSD_REQUIRE(*allocation && (*allocation)->info.start == pointer, NSD_BAD_ARGUMENT,
-                "%p is not a managed allocation, or is already free", pointer);
-    NSD_REQUIRE(!(*allocation)->held_pages, NSD_BAD_ARGUMENT,
-                "%zu pages of this managed memory are held: release them first",
-                (*allocation)->held_pages);
+    for (;;) {
+        nsd_allocation *found = *allocation = nsd_find_allocation(pointer);
+        NSD_REQUIRE(found && found->info.start == pointer, NSD_BAD_ARGUMENT,
+                    "%p is not a managed allocation, or is already free", pointer);
+        NSD_REQUIRE(!found->held_pages, NSD_BAD_ARGUMENT,
+                    "%zu pages of this managed memory are held: release them first",
+                    found->held_pages);
+        if (found->visitors || found->errands)
+            nsd_managed_wait();
+        else if (found->member)
+            nsd_leave_cache(found, false);
+        else
+            break;
+    }
     nsd_unregister_allocation(*allocation);
     return NSD_OK;
 }

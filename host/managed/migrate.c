@@ -1,6 +1,6 @@
 #include "host/managed/migrate.h"
 
-#include "host/managed/allocation.h"
+#include "host/managed/cache.h"
 #include "host/managed/protect.h"
 #include "host/runtime/system.h"
 
@@ -18,52 +18,114 @@ static nsd_pages piece_at(nsd_pages all, size_t first, nsd_location to)
                        first + nsd_min(nsd_divide_up(bytes, page_bytes), ahead)};
 }
 
-typedef struct {
-    size_t faults, migrations, duplicates, copies_due;
-} tally;
-
-static tally touch_pages(nsd_pages piece, nsd_touch touch)
+/* Returns whether any now has a copy due. The engine makes a member's copies. */
+static bool touch_pages(nsd_pages piece, nsd_touch touch)
 {
     nsd_allocation *allocation = piece.allocation;
-    tally sum = {0};
+    size_t faults = 0, migrations = 0, duplicates = 0;
+    bool any_due = false;
     for (size_t i = piece.first; i < piece.end; i++) {
         nsd_page *page = &allocation->pages[i];
+        page->copy_due = false;
         if (page->holds && touch.prefetch)
             continue;
         const nsd_outcome outcome = nsd_page_touch(page, touch, allocation->info.maps);
-        sum.faults += outcome.faulted;
-        sum.migrations += outcome.migrated;
-        sum.duplicates += outcome.duplicated;
-        sum.copies_due += outcome.needs_copy;
-        page->copy_due = outcome.needs_copy;
-        if (outcome.needs_copy)
+        faults += outcome.faulted;
+        migrations += outcome.migrated;
+        duplicates += outcome.duplicated;
+        page->copy_due = outcome.needs_copy && !allocation->member;
+        if (page->copy_due)
             page->transfer = allocation->transfers.issued + 1;
+        any_due |= page->copy_due;
     }
-    return sum;
+    if (touch.by == NSD_DEVICE)
+        nsd_allocation_count(allocation, NSD_MANAGED_DEVICE_FAULTS, faults);
+    nsd_allocation_count(allocation, NSD_MANAGED_MIGRATIONS, migrations);
+    nsd_allocation_count(allocation, NSD_MANAGED_COPIES, duplicates);
+    return any_due;
 }
 
 static nsd_status migrate_piece(nsd_pages piece, nsd_touch touch)
 {
-    nsd_allocation *allocation = piece.allocation;
-    const tally sum = touch_pages(piece, touch);
-    if (touch.by == NSD_DEVICE)
-        nsd_allocation_count(allocation, NSD_MANAGED_DEVICE_FAULTS, sum.faults);
-    nsd_allocation_count(allocation, NSD_MANAGED_MIGRATIONS, sum.migrations);
-    nsd_allocation_count(allocation, NSD_MANAGED_COPIES, sum.duplicates);
+    const bool any_due = touch_pages(piece, touch);
     /* Before the copy, so that no thread's store can slip in behind it. */
     NSD_TRY(nsd_update_rights(piece));
-    return sum.copies_due ? nsd_issue_transfer(piece, touch.by) : NSD_OK;
+    return any_due ? nsd_issue_transfer(piece, touch.by) : NSD_OK;
+}
+
+static bool host_lacks(const nsd_allocation *allocation, size_t page)
+{
+    return !(allocation->pages[page].current & NSD_HOST);
 }
 
 nsd_status nsd_migrate(nsd_pages pages, nsd_touch touch)
 {
     nsd_allocation *allocation = pages.allocation;
+    nsd_pages piece = nsd_before(pages);
     if (allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
+    if (allocation->member && nsd_next_run(&piece, pages.end, host_lacks))
+        return nsd_post_errand(pages, touch, NULL);
     allocation->all_on_device &= touch.by == NSD_DEVICE;
-    for (nsd_pages piece = {.end = pages.first}; piece.end < pages.end;) {
+    for (piece = nsd_before(pages); piece.end < pages.end;) {
         piece = piece_at(pages, piece.end, touch.by);
         NSD_TRY(nsd_keep_failure(allocation, migrate_piece(piece, touch)));
     }
     return NSD_OK;
+}
+
+void nsd_age_pins(nsd_pages pages)
+{
+    nsd_allocation *allocation = pages.allocation;
+    for (size_t i = pages.first; i < pages.end; i++)
+        nsd_page_age_pin(&allocation->pages[i], allocation->launches, allocation->info.maps);
+}
+
+static bool is_borrowed(const nsd_allocation *allocation, size_t page)
+{
+    return allocation->pages[page].pinned && allocation->pages[page].resident == NSD_DEVICE;
+}
+
+nsd_status nsd_return_pinned(nsd_pages pages)
+{
+    if (pages.allocation->all_on_device)
+        return NSD_OK;
+    for (nsd_pages run = nsd_before(pages); nsd_next_run(&run, pages.end, is_borrowed);)
+        NSD_TRY(nsd_migrate(run, (nsd_touch){NSD_HOST, true, true}));
+    return NSD_OK;
+}
+
+void nsd_evict(nsd_pages pages)
+{
+    nsd_allocation *allocation = pages.allocation;
+    size_t evictions = 0, migrations = 0;
+    for (nsd_page *page = allocation->pages + pages.first; page < allocation->pages + pages.end;
+         page++) {
+        if (!(page->resident & NSD_DEVICE))
+            continue;
+        evictions++;
+        migrations += page->resident == NSD_DEVICE;
+        nsd_page_evict(page, allocation->info.maps);
+    }
+    nsd_allocation_count(allocation, NSD_MANAGED_EVICTIONS, evictions);
+    nsd_allocation_count(allocation, NSD_MANAGED_MIGRATIONS, migrations);
+}
+
+/* A page that is loaded while it seems to be on the device was evicted earlier in this run. The
+ * engine counts the faults. */
+nsd_status nsd_note_load(nsd_pages pages)
+{
+    if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
+        return NSD_OK;
+    nsd_evict(pages);
+    touch_pages(pages, (nsd_touch){NSD_DEVICE, false, true});
+    return nsd_lower_rights(pages);
+}
+
+nsd_status nsd_note_device_use(nsd_pages pages, bool writes)
+{
+    if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
+        return NSD_OK;
+    touch_pages(pages, (nsd_touch){NSD_DEVICE, writes, false});
+    return nsd_lower_rights(pages);
 }

@@ -61,6 +61,12 @@ nsd_outcome nsd_page_touch(nsd_page *page, nsd_touch touch, bool can_map)
     return outcome;
 }
 
+void nsd_page_evict(nsd_page *page, bool can_map)
+{
+    page->resident = page->current = NSD_HOST;
+    update_mapping(page, can_map);
+}
+
 void nsd_page_advise(nsd_page *page, nsd_advice advice, nsd_location location, bool set,
                      bool can_map)
 {

@@ -52,6 +52,9 @@ nsd_outcome nsd_page_touch(nsd_page *page, nsd_touch touch, bool can_map);
 void nsd_page_advise(nsd_page *page, nsd_advice advice, nsd_location location, bool set,
                      bool can_map);
 
+/* The device loses its copy, of which the host has the bytes. */
+void nsd_page_evict(nsd_page *page, bool can_map);
+
 /* Whether a kernel would use the page where it is, on the host. */
 bool nsd_page_would_map(const nsd_page *page, bool can_map);
 

@@ -52,7 +52,7 @@ static nsd_status set_rights(nsd_pages run, unsigned rights)
 }
 
 /* Moves `run` on to the next pages below `end` that one system call can put right. */
-static bool next_run(nsd_pages *run, size_t end, rights_rule rule, unsigned *rights)
+static bool next_change(nsd_pages *run, size_t end, rights_rule rule, unsigned *rights)
 {
     const nsd_allocation *allocation = run->allocation;
     const nsd_page *pages = allocation->pages;
@@ -78,7 +78,7 @@ static nsd_status shed_rights(nsd_allocation *allocation)
 {
     unsigned rights = 0;
     for (nsd_pages run = {allocation, 0, 0};
-         next_run(&run, allocation->page_count, fewest_rights, &rights);)
+         next_change(&run, allocation->page_count, fewest_rights, &rights);)
         NSD_TRY(set_rights(run, rights));
     nsd_coarsen_faults(allocation);
     return NSD_OK;
@@ -109,17 +109,31 @@ static unsigned due_rights(const nsd_allocation *allocation, const nsd_page *pag
     return page->transfer > allocation->transfers.landed && kept < deserved ? kept : deserved;
 }
 
-nsd_status nsd_update_rights(nsd_pages pages)
+static unsigned lowered_rights(const nsd_allocation *allocation, const nsd_page *page)
+{
+    return (unsigned)nsd_min(page->rights, due_rights(allocation, page));
+}
+
+static nsd_status apply(nsd_pages pages, rights_rule rule)
 {
     if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
     unsigned rights = 0;
-    for (nsd_pages run = {pages.allocation, 0, pages.first};
-         next_run(&run, pages.end, due_rights, &rights);) {
+    for (nsd_pages run = nsd_before(pages); next_change(&run, pages.end, rule, &rights);) {
         NSD_TRY(make_room_for_edges());
         NSD_TRY(nsd_keep_failure(pages.allocation, set_rights(run, rights)));
     }
     return NSD_OK;
+}
+
+nsd_status nsd_update_rights(nsd_pages pages)
+{
+    return apply(pages, due_rights);
+}
+
+nsd_status nsd_lower_rights(nsd_pages pages)
+{
+    return apply(pages, lowered_rights);
 }
 
 nsd_status nsd_expose(nsd_pages pages)

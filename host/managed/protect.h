@@ -9,6 +9,9 @@
 /* Gives each page the rights that it deserves, but no new ones while it is in transit. */
 nsd_status nsd_update_rights(nsd_pages pages);
 
+/* Only takes rights away. What is not given back here, a later fault gives. */
+nsd_status nsd_lower_rights(nsd_pages pages);
+
 /* Emulated copies: the addresses of the pages that are on the device show its copy to the kernel,
  * until each call is undone. A failed call counts too. */
 nsd_status nsd_expose(nsd_pages pages);

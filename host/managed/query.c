@@ -35,7 +35,7 @@ static nsd_status count_pages(const void *pointer, size_t bytes, nsd_page_proper
                               size_t *count)
 {
     nsd_pages pages;
-    NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
+    NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
     for (size_t i = pages.first; i < pages.end; i++)
         *count += has_property(&pages.allocation->pages[i], property);
     return NSD_OK;

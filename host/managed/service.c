@@ -113,7 +113,7 @@ static bool any_in_flight(void)
     return each;
 }
 
-static bool work(request **waiting, bool *unfinished)
+static bool take_turn(request **waiting, bool *unfinished)
 {
     take_posted(waiting);
     nsd_managed_lock();
@@ -141,7 +141,7 @@ static void *serve(void *unused)
     for (double active = 0;;) {
         const unsigned rung = doorbell;
         bool unfinished;
-        const bool advanced = work(&waiting, &unfinished);
+        const bool advanced = take_turn(&waiting, &unfinished);
         if (!unfinished)
             await_change(&doorbell, rung);
         else if (!advanced)
@@ -152,21 +152,26 @@ static void *serve(void *unused)
     return unused;
 }
 
-nsd_status nsd_service_start(void)
+nsd_status nsd_start_quiet_thread(void *(*work)(void *), void *argument, pthread_t *thread)
 {
-    if (serving == getpid())
-        return NSD_OK;
-    /* The application's signals are for its own threads. */
     sigset_t most, before;
     sigfillset(&most);
     sigdelset(&most, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &most, &before);
-    pthread_t thread;
-    const int error = pthread_create(&thread, NULL, serve, NULL);
+    const int error = pthread_create(thread, NULL, work, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    NSD_REQUIRE(!error, NSD_OUT_OF_MEMORY, "cannot start managed memory's thread: %s",
+    NSD_REQUIRE(!error, NSD_OUT_OF_MEMORY, "cannot start a thread for managed memory: %s",
                 strerror(error));
-    pthread_setname_np(thread, "nsd-managed");
+    pthread_setname_np(*thread, "nsd-managed");
+    return NSD_OK;
+}
+
+nsd_status nsd_service_start(void)
+{
+    if (serving == getpid())
+        return NSD_OK;
+    pthread_t thread;
+    NSD_TRY(nsd_start_quiet_thread(serve, NULL, &thread));
     pthread_detach(thread);
     serving = getpid();
     return NSD_OK;

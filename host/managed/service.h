@@ -5,10 +5,14 @@
 
 #include <nearside/status.h>
 
+#include <pthread.h>
 #include <stdbool.h>
 
 /* Call with the lock. The thread is started once, and sleeps when there is nothing to do. */
 nsd_status nsd_service_start(void);
+
+/* Starts a thread that the application's signals do not go to. */
+nsd_status nsd_start_quiet_thread(void *(*work)(void *), void *argument, pthread_t *thread);
 
 void nsd_service_wake(void);
 

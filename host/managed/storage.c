@@ -27,8 +27,7 @@ static nsd_status allocate_svm(nsd_storage *storage, cl_svm_mem_flags flags)
     NSD_REQUIRE(storage->svm, NSD_OUT_OF_MEMORY, "%s cannot allocate %s of shared virtual memory",
                 storage->device->info.name, nsd_bytes_label(storage->bytes).chars);
     storage->start = (char *)storage->svm + -(uintptr_t)storage->svm % padding;
-    storage->charged = storage->bytes;
-    nsd_device_charge(storage->device, storage->charged);
+    nsd_device_charge(storage->device, storage->bytes);
     return NSD_OK;
 }
 
@@ -38,12 +37,30 @@ static bool map_zeros(const nsd_storage *storage)
                 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
 }
 
+/* A second mapping of the same memory, which Linux gives where the first is a shared one. */
+static char *map_again(char *start, size_t bytes)
+{
+    void *again = mremap(start, 0, bytes, MREMAP_MAYMOVE);
+    return again == MAP_FAILED ? NULL : again;
+}
+
+/* A CPU's kernels run in this process. A simulator's, which has no SVM, do not. */
+static void set_alias(nsd_storage *storage, char *alias, size_t mapped_bytes)
+{
+    const nsd_device_info *info = &storage->device->info;
+    storage->alias = alias;
+    storage->alias_bytes = alias ? mapped_bytes : 0;
+    if (info->type == NSD_DEVICE_CPU && info->coarse_svm && storage->kind != NSD_SEPARATE_COPIES)
+        storage->device_address = (uintptr_t)alias;
+}
+
 static nsd_status create_shared(nsd_storage *storage)
 {
     NSD_TRY(allocate_svm(storage, CL_MEM_SVM_FINE_GRAIN_BUFFER));
     if (storage->bytes >= NSD_HUGE_PAGE_BYTES)
         madvise(storage->start, storage->bytes, MADV_HUGEPAGE);
     memset(storage->start, 0, storage->bytes);
+    set_alias(storage, storage->start, 0);
     return NSD_OK;
 }
 
@@ -65,6 +82,7 @@ static nsd_status create_separate(nsd_storage *storage, cl_command_queue queue)
 {
     NSD_TRY(allocate_svm(storage, 0));
     NSD_TRY(zero_both_copies(storage, queue));
+    set_alias(storage, map_again(storage->start, storage->bytes), storage->bytes);
     REQUIRE_SYSTEM(mprotect(storage->start, storage->bytes, PROT_NONE) == 0);
     return NSD_OK;
 }
@@ -75,7 +93,7 @@ static nsd_status create_file(nsd_storage *storage, size_t bytes)
     REQUIRE_SYSTEM(storage->file >= 0 && ftruncate(storage->file, (off_t)bytes) == 0);
     void *alias = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, storage->file, 0);
     REQUIRE_SYSTEM(alias != MAP_FAILED);
-    storage->alias = alias;
+    set_alias(storage, alias, bytes);
     return NSD_OK;
 }
 
@@ -90,8 +108,25 @@ static nsd_status create_emulated(nsd_storage *storage)
     return nsd_storage_show(storage, NSD_HOST, 0, storage->bytes, PROT_NONE);
 }
 
+/* The driver keeps its own addresses, and the protected ones are a second mapping. */
+static bool create_pinned(nsd_storage *storage)
+{
+    nsd_host_memory *pinned = &storage->pinned;
+    nsd_host_memory_create(storage->device, storage->bytes, pinned);
+    storage->start = pinned->start ? map_again(pinned->start, storage->bytes) : NULL;
+    if (!storage->start)
+        nsd_host_memory_destroy(pinned);
+    storage->alias = pinned->start;
+    storage->device_address = pinned->device_address;
+    return storage->start;
+}
+
 static nsd_status create_paged(nsd_storage *storage)
 {
+    if (create_pinned(storage)) {
+        REQUIRE_SYSTEM(mprotect(storage->start, storage->bytes, PROT_NONE) == 0);
+        return NSD_OK;
+    }
     NSD_TRY(create_file(storage, storage->bytes));
     void *start = mmap(NULL, storage->bytes, PROT_NONE, MAP_SHARED, storage->file, 0);
     REQUIRE_SYSTEM(start != MAP_FAILED);
@@ -123,7 +158,7 @@ static void free_svm(const nsd_storage *storage)
                               : !mprotect(storage->start, storage->bytes, PROT_READ | PROT_WRITE);
     if (restored || storage->kind != NSD_EMULATED_COPIES)
         clSVMFree(storage->device->context, storage->svm);
-    nsd_device_refund(storage->device, storage->charged);
+    nsd_device_refund(storage->device, storage->bytes);
 }
 
 void nsd_storage_destroy(nsd_storage *storage)
@@ -136,8 +171,9 @@ void nsd_storage_destroy(nsd_storage *storage)
         munmap(storage->start, storage->bytes);
     if (storage->device_copy)
         clReleaseMemObject(storage->device_copy);
-    if (storage->alias)
-        munmap(storage->alias, storage->svm ? 2 * storage->bytes : storage->bytes);
+    if (storage->alias_bytes)
+        munmap(storage->alias, storage->alias_bytes);
+    nsd_host_memory_destroy(&storage->pinned);
     if (storage->file >= 0)
         close(storage->file);
     *storage = (nsd_storage){0};

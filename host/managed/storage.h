@@ -2,6 +2,7 @@
 #ifndef NSD_MANAGED_STORAGE_H
 #define NSD_MANAGED_STORAGE_H
 
+#include "host/managed/host_memory.h"
 #include "host/runtime/commands.h"
 
 #include <nearside/managed.h>
@@ -12,12 +13,13 @@ typedef struct {
     char *start;
     size_t bytes; /* in whole pages */
     void *svm;    /* as the driver gave it */
-    size_t charged;
+    char *alias;  /* the host's copy at addresses that are never protected; NULL if it cannot be */
+    size_t alias_bytes;      /* that were mapped for it here */
+    uint64_t device_address; /* at which kernels reach the host's copy, or 0 */
 
-    /* Emulated copies: a file in memory holds the host's copy, then the device's. */
-    int file;
-    char *alias; /* all of the file, never protected */
+    int file; /* in memory: the host's copy, and after it an emulated device's */
     cl_mem device_copy;
+    nsd_host_memory pinned;
 } nsd_storage;
 
 /* The bytes beyond its pages that an allocation in SVM takes, to be aligned. */

@@ -71,7 +71,7 @@ static void drop_user(nsd_user **link)
 }
 
 /* Another queue may wait for an event only once its own has been flushed. */
-static nsd_status mark(cl_command_queue queue, cl_event *marker)
+nsd_status nsd_mark_queue(cl_command_queue queue, cl_event *marker)
 {
     if (*marker)
         return NSD_OK;
@@ -87,7 +87,7 @@ static nsd_status wait_in(cl_command_queue queue, cl_event event)
 nsd_status nsd_mark_users(nsd_allocation *allocation, const nsd_device *device)
 {
     nsd_user *user = find_user(allocation, device);
-    return user ? mark(device->queue, &user->marker) : NSD_OK;
+    return user ? nsd_mark_queue(device->queue, &user->marker) : NSD_OK;
 }
 
 /* A copy to the host disturbs only launches that write; one to the device disturbs all. */
@@ -100,7 +100,7 @@ static nsd_status follow_users(nsd_pages pages, nsd_location to)
             link = &user->next;
             continue;
         }
-        NSD_TRY(mark(user->device->queue, &user->marker));
+        NSD_TRY(nsd_mark_queue(user->device->queue, &user->marker));
         NSD_TRY(wait_in(transfers->queue, user->marker));
         drop_user(link);
     }
@@ -120,17 +120,16 @@ static nsd_status copy_run(nsd_pages run, nsd_location to, cl_event *done)
                             &ordering);
 }
 
+static bool has_copy_due(const nsd_allocation *allocation, size_t page)
+{
+    return allocation->pages[page].copy_due;
+}
+
 static nsd_status copy_due_pages(nsd_shipment *transfer, nsd_location to)
 {
     const nsd_pages all = transfer->pages;
-    nsd_page *pages = all.allocation->pages;
-    for (size_t i = all.first; i < all.end; i++) {
-        const size_t first = i;
-        for (; i < all.end && pages[i].copy_due; i++)
-            pages[i].copy_due = false;
-        if (i > first)
-            NSD_TRY(copy_run((nsd_pages){all.allocation, first, i}, to, &transfer->done));
-    }
+    for (nsd_pages run = nsd_before(all); nsd_next_run(&run, all.end, has_copy_due);)
+        NSD_TRY(copy_run(run, to, &transfer->done));
     return nsd_opencl(clFlush(all.allocation->transfers.queue), "flush a queue");
 }
 
@@ -154,7 +153,7 @@ nsd_status nsd_follow_transfers(nsd_allocation *allocation, nsd_device *device)
     if (!allocation->transfers.oldest)
         return NSD_OK;
     cl_event marker = NULL;
-    nsd_status status = mark(allocation->transfers.queue, &marker);
+    nsd_status status = nsd_mark_queue(allocation->transfers.queue, &marker);
     if (status == NSD_OK)
         status = wait_in(device->queue, marker);
     nsd_release_event(&marker);

@@ -17,6 +17,9 @@ typedef struct {
     uint64_t issued, landed;       /* transfers are numbered from 1 */
 } nsd_transfers;
 
+/* Sets `*marker`, unless it is set, to an event for all that is now in the queue. */
+nsd_status nsd_mark_queue(cl_command_queue queue, cl_event *marker);
+
 /* Records that what is now in the device's queue uses the pages. */
 nsd_status nsd_note_user(nsd_pages pages, nsd_device *device, bool writes);
 

@@ -39,6 +39,18 @@ test_array make_array(nsd_device *device, size_t pages, bool never_map)
     return make_array_with(device, pages, options);
 }
 
+test_array make_paged_array(nsd_device *device, size_t pages, bool never_map,
+                            const faulting *kernel)
+{
+    nsd_managed_options options = NSD_MANAGED_OPTIONS_INIT;
+    options.paged_only = true;
+    options.never_map = never_map;
+    test_array array = make_array_with(device, pages, options);
+    array.faulting = kernel;
+    assert_ok(nsd_managed_job_set_array(kernel->job, 0, array.start));
+    return array;
+}
+
 void free_array(test_array *array)
 {
     assert_ok(nsd_managed_free(array->start));
@@ -77,6 +89,8 @@ uint64_t gained(test_array *array, nsd_managed_counter counter)
 
 void forget_counts(test_array *array)
 {
+    /* A query waits for a prefetch into a cache, which counts as it runs. */
+    pages_that(array, NSD_PAGES_IN_RANGE);
     for (nsd_managed_counter counter = 0; counter < NSD_COUNT_OF(array->counted); counter++)
         gained(array, counter);
 }
@@ -126,9 +140,18 @@ void add_on_device(nsd_device *device, volatile uint32_t *words, size_t count, u
     clReleaseKernel(kernel);
 }
 
+void add_to_range(const test_array *array, size_t first, size_t count, uint32_t amount)
+{
+    uint32_t sum;
+    if (array->faulting)
+        assert_ok(run_faulting(array->faulting, array->start, first, count, true, amount, &sum));
+    else
+        add_on_device(array->device, array->words + first, count, amount);
+}
+
 void add_to_all(const test_array *array, uint32_t amount)
 {
-    add_on_device(array->device, array->words, array->bytes / sizeof *array->words, amount);
+    add_to_range(array, 0, array->bytes / sizeof *array->words, amount);
 }
 
 uint32_t sum_on_device(nsd_device *device, const volatile uint32_t *words, size_t count)
@@ -146,9 +169,18 @@ uint32_t sum_on_device(nsd_device *device, const volatile uint32_t *words, size_
     return sum;
 }
 
+uint32_t sum_range(const test_array *array, size_t first, size_t count)
+{
+    uint32_t sum;
+    if (!array->faulting)
+        return sum_on_device(array->device, array->words + first, count);
+    assert_ok(run_faulting(array->faulting, array->start, first, count, false, 0, &sum));
+    return sum;
+}
+
 uint32_t sum_all(const test_array *array)
 {
-    return sum_on_device(array->device, array->words, array->bytes / sizeof *array->words);
+    return sum_range(array, 0, array->bytes / sizeof *array->words);
 }
 
 uint32_t expected_sum(const test_array *array, uint32_t added)

@@ -2,9 +2,7 @@
 #ifndef NSD_TESTS_MANAGED_H
 #define NSD_TESTS_MANAGED_H
 
-#include "tests/support/support.h"
-
-#include <nearside/managed.h>
+#include "tests/managed/faulting.h"
 
 typedef struct {
     nsd_device *device;
@@ -12,6 +10,7 @@ typedef struct {
     void *start;
     size_t bytes, page_bytes, page_words;
     bool maps;
+    const faulting *faulting; /* does what is asked of the array on the device, if it is set */
     uint64_t counted[NSD_MANAGED_BYTES_TO_HOST + 1];
 } test_array;
 
@@ -20,6 +19,8 @@ test_array make_array(nsd_device *device, size_t pages, bool never_map);
 
 /* The array has `pages` of the size that the options ask for, or fewer and larger ones. */
 test_array make_array_with(nsd_device *device, size_t pages, nsd_managed_options options);
+test_array make_paged_array(nsd_device *device, size_t pages, bool never_map,
+                            const faulting *kernel);
 void free_array(test_array *array);
 
 volatile uint32_t *page_of(const test_array *array, size_t page);
@@ -41,10 +42,12 @@ void fill_on_host(test_array *array);
 
 /* Adds `amount` to each of `count` words, and returns at once. */
 void add_on_device(nsd_device *device, volatile uint32_t *words, size_t count, uint32_t amount);
+void add_to_range(const test_array *array, size_t first, size_t count, uint32_t amount);
 void add_to_all(const test_array *array, uint32_t amount);
 
 /* Only reads them, and waits. */
 uint32_t sum_on_device(nsd_device *device, const volatile uint32_t *words, size_t count);
+uint32_t sum_range(const test_array *array, size_t first, size_t count);
 uint32_t sum_all(const test_array *array);
 
 /* The sum of an array that holds i + `added` in word i. */

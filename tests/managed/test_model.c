@@ -7,13 +7,16 @@
 
 enum {
     PAGES = 40,
-    STEPS = 1500
+    STEPS = 1500,
+    FRAMES = 12
 };
 
 typedef struct {
     test_array array;
     uint32_t *plain;
     size_t words;
+    const faulting *faulting; /* or NULL */
+    bool has_both_kinds_of_kernel;
     uint64_t seed, draws;
     size_t first, count; /* the words of this step */
 } model;
@@ -50,7 +53,7 @@ static void host_writes(model *m)
 static void device_adds(model *m)
 {
     const uint32_t amount = (uint32_t)draw(m, UINT32_MAX);
-    add_on_device(m->array.device, m->array.words + m->first, m->count, amount);
+    add_to_range(&m->array, m->first, m->count, amount);
     for (size_t i = m->first; i < m->first + m->count; i++)
         m->plain[i] += amount;
     /* With separate copies nothing waits here: a later fault has to. */
@@ -63,7 +66,7 @@ static void device_sums(model *m)
     uint32_t sum = 0;
     for (size_t i = m->first; i < m->first + m->count; i++)
         sum += m->plain[i];
-    assert_that(sum_on_device(m->array.device, m->array.words + m->first, m->count) == sum,
+    assert_that(sum_range(&m->array, m->first, m->count) == sum,
                 "seed %ju, draw %ju: the device's sum is wrong", (uintmax_t)m->seed,
                 (uintmax_t)m->draws);
 }
@@ -103,20 +106,27 @@ static void step(model *m)
         host_reads,  host_reads, host_writes, host_writes, device_adds,     device_adds,
         device_sums, prefetch,   prefetch,    advise,      hold_and_compare};
     const size_t longest[] = {16, 3 * m->array.page_words, m->words};
+    if (m->has_both_kinds_of_kernel && draw(m, 30) == 0)
+        m->array.faulting = m->array.faulting ? NULL : m->faulting;
     m->first = draw(m, m->words);
     m->count = 1 + draw(m, nsd_min(longest[draw(m, 3)], m->words - m->first));
     actions[draw(m, NSD_COUNT_OF(actions))](m);
 }
 
-static void run_model(nsd_device *device, nsd_managed_options options, uint64_t seed)
+static void run_model(nsd_device *device, nsd_managed_options options, const faulting *kernel,
+                      uint64_t seed)
 {
     if (!options.paged_only && !nsd_device_get_info(device)->coarse_svm)
         skip();
-    model m = {.array = make_array_with(device, PAGES, options), .seed = seed};
+    model m = {.array = make_array_with(device, PAGES, options),
+               .faulting = kernel,
+               .has_both_kinds_of_kernel = kernel && !options.paged_only,
+               .seed = seed};
+    m.array.faulting = kernel;
     m.words = m.array.bytes / sizeof *m.plain;
     m.plain = calloc(m.words, sizeof *m.plain);
     assert_that(m.plain, "out of memory");
-    for (int i = 0; i < STEPS; i++)
+    for (int i = 0; i < (kernel ? STEPS / 3 : STEPS); i++)
         step(&m);
     m.first = 0;
     m.count = m.words;
@@ -130,17 +140,43 @@ static void run_model(nsd_device *device, nsd_managed_options options, uint64_t 
 
 static void by_default(void **state)
 {
-    run_model(*state, OPTIONS(.page_bytes = 0), 1);
+    run_model(*state, OPTIONS(.page_bytes = 0), NULL, 1);
 }
 
 static void with_separate_copies(void **state)
 {
-    run_model(*state, OPTIONS(.separate_copies = true), 2);
+    run_model(*state, OPTIONS(.separate_copies = true), NULL, 2);
 }
 
 static void with_small_pages_and_no_mapping(void **state)
 {
-    run_model(*state, OPTIONS(.page_bytes = 16384, .separate_copies = true, .never_map = true), 3);
+    run_model(*state, OPTIONS(.page_bytes = 16384, .separate_copies = true, .never_map = true),
+              NULL, 3);
+}
+
+static void run_with_cache(nsd_device *device, nsd_managed_options options, nsd_paging_mode mode,
+                           uint64_t seed)
+{
+    const faulting kernel = make_faulting(device, FRAMES, mode);
+    run_model(device, options, &kernel, seed);
+    free_faulting(&kernel);
+}
+
+static void oversubscribed(void **state)
+{
+    run_with_cache(*state, OPTIONS(.paged_only = true), NSD_PAGING_AUTO, 4);
+}
+
+static void oversubscribed_by_replay(void **state)
+{
+    run_with_cache(*state, OPTIONS(.paged_only = true), NSD_PAGING_REPLAY, 5);
+}
+
+static void with_both_kinds_of_kernel(void **state)
+{
+    run_with_cache(*state, OPTIONS(.separate_copies = true), NSD_PAGING_AUTO, 6);
+    run_with_cache(*state, OPTIONS(.never_map = false), NSD_PAGING_AUTO, 7);
+    run_with_cache(*state, OPTIONS(.never_map = true), NSD_PAGING_REPLAY, 8);
 }
 
 int main(void)
@@ -149,6 +185,9 @@ int main(void)
         cmocka_unit_test(by_default),
         cmocka_unit_test(with_separate_copies),
         cmocka_unit_test(with_small_pages_and_no_mapping),
+        cmocka_unit_test(oversubscribed),
+        cmocka_unit_test(oversubscribed_by_replay),
+        cmocka_unit_test(with_both_kinds_of_kernel),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

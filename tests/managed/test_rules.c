@@ -1,5 +1,6 @@
-/* The table of rules in docs/managed-memory.md, row by row, with unmodified kernels. A rule about
- * mapping is tried where the device can map, if it can, and where it cannot. */
+/* The table of rules in docs/managed-memory.md, row by row, with unmodified kernels and then with
+ * one that faults. A rule about mapping is tried where the device can map, if it can, and where it
+ * cannot. */
 #include "tests/managed/managed.h"
 
 enum {
@@ -21,9 +22,17 @@ enum {
         assert_int_equal(gained(array, NSD_MANAGED_COPIES), copies);                               \
     } while (0)
 
+static const faulting *kernel_that_faults;
+
+static test_array untouched(void **state, bool never_map)
+{
+    return kernel_that_faults ? make_paged_array(*state, PAGES, never_map, kernel_that_faults)
+                              : make_array(*state, PAGES, never_map);
+}
+
 static test_array on_host(void **state, bool never_map)
 {
-    test_array array = make_array(*state, PAGES, never_map);
+    test_array array = untouched(state, never_map);
     fill_on_host(&array);
     return array;
 }
@@ -99,17 +108,18 @@ static void a_fault_at_the_preferred_location_migrates(void **state)
 static void an_untouched_page_starts_where_it_prefers_if_that_can_be_mapped(void **state)
 {
     for (int never_map = 0; never_map < 2; never_map++) {
-        test_array a = make_array(*state, PAGES, never_map);
+        test_array a = untouched(state, never_map);
         assert_int_equal(pages_that(&a, NSD_PAGES_UNTOUCHED), PAGES);
         advise_all(&a, NSD_PREFERRED_LOCATION, NSD_HOST);
         add_to_all(&a, 4);
         assert_resident(&a, a.maps ? PAGES : 0, a.maps ? 0 : PAGES);
         assert_gained(&a, 0, PAGES, 0, 0);
-        assert_int_equal(gained(&a, NSD_MANAGED_BYTES_TO_DEVICE), 0);
+        if (!a.faulting)
+            assert_int_equal(gained(&a, NSD_MANAGED_BYTES_TO_DEVICE), 0);
         assert_int_equal(*page_of(&a, PAGE), 4);
         free_array(&a);
     }
-    test_array a = make_array(*state, PAGES, false);
+    test_array a = untouched(state, false);
     advise_all(&a, NSD_PREFERRED_LOCATION, NSD_DEVICE);
     assert_int_equal(*page_of(&a, PAGE), 0);
     assert_resident(&a, 1, 0);
@@ -283,6 +293,21 @@ static void a_page_that_bounces_is_pinned_for_a_while(void **state)
     }
 }
 
+static int open_with_cache(void **state)
+{
+    static faulting kernel;
+    open_test_device(state);
+    kernel = make_faulting(*state, 8 * PAGES, NSD_PAGING_AUTO);
+    kernel_that_faults = &kernel;
+    return 0;
+}
+
+static int close_with_cache(void **state)
+{
+    free_faulting(kernel_that_faults);
+    return close_test_device(state);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -299,5 +324,6 @@ int main(void)
         cmocka_unit_test(the_end_of_read_mostly_keeps_the_preferred_copy),
         cmocka_unit_test(a_page_that_bounces_is_pinned_for_a_while),
     };
-    return cmocka_run_group_tests(tests, open_test_device, close_test_device);
+    const int failed = cmocka_run_group_tests(tests, open_test_device, close_test_device);
+    return failed + cmocka_run_group_tests(tests, open_with_cache, close_with_cache);
 }

@@ -1,12 +1,13 @@
 /* Managed memory: one pointer for the host and for kernels, whose pages move to whoever uses them.
  * docs/managed-memory.md has the rules, and maps CUDA's calls to these.
  *
- * Any thread may touch managed memory, or call these, at any time. Ranges lie within one allocation
- * and round outward to its pages. A device and its partitions are one location. */
+ * Any thread may touch managed memory, or pass it to these calls, at any time. Ranges lie within
+ * one allocation and round outward to its pages. A device and its partitions are one location. */
 #ifndef NEARSIDE_MANAGED_H
 #define NEARSIDE_MANAGED_H
 
 #include <nearside/kernel.h>
+#include <nearside/paging.h>
 
 NSD_BEGIN_DECLS
 
@@ -55,7 +56,7 @@ typedef struct {
     size_t page_bytes;
     nsd_managed_kind kind;
     const char *reason; /* for that kind, in a sentence */
-    bool maps;          /* unmodified kernels can use pages that stay on the host */
+    bool maps;          /* kernels can use pages that stay on the host */
 } nsd_managed_info;
 
 /* Of the allocation that `pointer` points into; NULL if there is none. */
@@ -83,6 +84,50 @@ nsd_status nsd_managed_launch(nsd_device *device, cl_kernel kernel, size_t group
 nsd_status nsd_managed_enqueue(
     nsd_device *device, cl_kernel kernel, const nsd_managed_use *uses, size_t use_count,
     cl_int (*enqueue)(cl_command_queue queue, cl_kernel kernel, void *context), void *context);
+
+/* Kernels that fault: those of <nearside/paging/array.clh> */
+
+/* Device memory for the pages that such kernels touch, which evict each other when it is full. */
+typedef struct nsd_managed_cache nsd_managed_cache;
+
+typedef struct {
+    size_t size;
+    size_t page_bytes; /* that of its allocations; default 64 KiB */
+    nsd_paging_mode mode;
+} nsd_managed_cache_options;
+
+#define NSD_MANAGED_CACHE_OPTIONS_INIT                                                             \
+    {                                                                                              \
+        sizeof(nsd_managed_cache_options), 0, NSD_PAGING_AUTO                                      \
+    }
+
+nsd_status nsd_managed_cache_create(nsd_device *device, uint64_t bytes,
+                                    const nsd_managed_cache_options *options,
+                                    nsd_managed_cache **cache);
+
+/* Its pages return to the host. Jobs keep their cache alive, so the order of release is free. */
+void nsd_managed_cache_destroy(nsd_managed_cache *cache);
+
+nsd_paging_mode nsd_managed_cache_mode(const nsd_managed_cache *cache); /* never auto */
+
+typedef struct nsd_managed_job nsd_managed_job;
+
+/* As nsd_job_create(), for a kernel whose parameters end with NSD_PAGING, NSD_SCHEDULE. */
+nsd_status nsd_managed_job_create(nsd_managed_cache *cache, const char *source, const char *name,
+                                  const nsd_job_options *options, nsd_managed_job **job);
+void nsd_managed_job_destroy(nsd_managed_job *job);
+
+/* For nsd_job_set_arg() and nsd_job_set_buffer(); it stays the managed job's. */
+nsd_job *nsd_managed_job_get(const nsd_managed_job *job);
+
+/* Sets a parameter of type nsd_array_id to the allocation that starts at `pointer`. From then on
+ * its pages go to this cache, by prefetch too, until another cache or an unmodified kernel takes
+ * it. Each such change passes through the host. */
+nsd_status nsd_managed_job_set_array(nsd_managed_job *job, unsigned index, const void *pointer);
+
+/* Runs tasks 0 to `count` - 1 after what is in the device's queue, and returns when all have ended.
+ * `schedule` may be NULL. Meanwhile host faults on the job's arrays wait. */
+nsd_status nsd_managed_job_run(nsd_managed_job *job, uint64_t count, const nsd_schedule *schedule);
 
 /* Hints, which never change a result */
 
