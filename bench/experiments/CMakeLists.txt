@@ -18,6 +18,14 @@ target_sources(nearside-cli PRIVATE
   lattices.c
   launch.c
   locality.c
+  managed/faulting.c
+  managed/managed.c
+  managed/moves.c
+  managed/patterns.c
+  managed/resident.c
+  managed/tally.c
+  managed/workloads.c
+  managed/workspace.c
   partition.c
   rows.c
   runner.c

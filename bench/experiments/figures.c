@@ -10,12 +10,20 @@
 #include <string.h>
 #include <unistd.h>
 
+nsd_status bench_prepare(const bench_session *session, const bench_subject *subject)
+{
+    if (!subject->prepare)
+        return NSD_OK;
+    return nsd_comm_agree(session->run->comm, subject->prepare(subject->context));
+}
+
 /* Runs whole samples within a region until every rank has spent `least_seconds`. */
 static nsd_status run_region(const bench_session *session, const bench_subject *subject,
                              const nsd_region_options *options, double least_seconds,
                              nsd_region **region, double *iterations)
 {
     const nsd_comm *comm = session->run->comm;
+    NSD_TRY(bench_prepare(session, subject));
     NSD_TRY(nsd_comm_agree(comm, nsd_region_begin(session->run->device, options, region)));
     const double deadline = nsd_now() + least_seconds;
     *iterations = 0;

@@ -8,4 +8,7 @@
 nsd_status bench_take_counters(const bench_session *session, bench_subject *subject);
 nsd_status bench_take_energy(const bench_session *session, bench_subject *subject);
 
+/* Collective. Calls the subject's `prepare`, if it has one. */
+nsd_status bench_prepare(const bench_session *session, const bench_subject *subject);
+
 #endif

@@ -65,6 +65,7 @@ static nsd_status time_run(const group *all, const bench_subject *subject, size_
                            double *seconds)
 {
     const nsd_comm *comm = all->session->run->comm;
+    NSD_TRY(bench_prepare(all->session, subject));
     const double start = nsd_now();
     const nsd_status status = subject->run(subject->context, iterations);
     *seconds = nsd_now() - start;
@@ -141,6 +142,7 @@ static nsd_status verify(const group *all, bench_subject *subject)
         return NSD_OK;
     if (subject->reset)
         NSD_TRY(nsd_comm_agree(comm, subject->reset(subject->context)));
+    NSD_TRY(bench_prepare(all->session, subject));
     NSD_TRY(nsd_comm_agree(comm, subject->run(subject->context, 1)));
     const nsd_status status = nsd_comm_agree(comm, subject->check(subject->context));
     subject->verified = status == NSD_OK;

@@ -51,6 +51,8 @@ typedef struct {
     void *context;
     /* Does `iterations` back to back and waits for them. May be collective. */
     nsd_status (*run)(void *context, size_t iterations);
+    /* Optional: sets the scene before each run, untimed. Such a subject sets `iterations` to 1. */
+    nsd_status (*prepare)(void *context);
     /* After the timing come `reset` (optional: spoils the output, so that a stale one cannot pass),
      * one iteration and `check`, which fails with NSD_BAD_DATA if the output is wrong. Without a
      * check the subject is never `verified`. */
@@ -170,6 +172,7 @@ extern const bench_experiment bandwidth_experiment;
 extern const bench_experiment cache_experiment;
 extern const bench_experiment dslash_experiment;
 extern const bench_experiment locality_experiment;
+extern const bench_experiment managed_experiment;
 extern const bench_experiment partition_experiment;
 extern const bench_experiment schedule_experiment;
 

@@ -41,6 +41,8 @@ static void tabulate(cli_table *table, const json_t *row)
               100 * number_at(row, "spread"), versus, text_at(row, "failure") ? "FAILED" : check);
     if (text_at(row, "remark"))
         table_row(table, "  %s", text_at(row, "remark"));
+    if (text_at(row, "detail"))
+        table_row(table, "  %s", text_at(row, "detail"));
     if (json_is_number(json_object_get(row, "joules")))
         table_row(table, "  energy\t%s an iteration",
                   quantity(number_at(row, "joules"), "J").chars);

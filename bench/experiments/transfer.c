@@ -78,12 +78,10 @@ static nsd_status set_up(const transfer *wanted, bool pageable, void **context)
     return reset_transfer(t);
 }
 
-nsd_status bench_transfer_subject(const bench_session *session, bool pageable, bool to_host,
-                                  bench_subject *subject)
+static nsd_status copy_subject(const bench_session *session, size_t bytes, bool pageable,
+                               bool to_host, bench_subject *subject)
 {
-    const transfer wanted = {.device = session->run->device,
-                             .to_host = to_host,
-                             .bytes = (size_t)(session->quick ? 2 : 128) << 20};
+    const transfer wanted = {.device = session->run->device, .to_host = to_host, .bytes = bytes};
     *subject = (bench_subject){.run = run_transfer,
                                .reset = reset_transfer,
                                .check = check_transfer,
@@ -91,4 +89,17 @@ nsd_status bench_transfer_subject(const bench_session *session, bool pageable, b
                                .work = (double)wanted.bytes * nsd_comm_size(session->run->comm)};
     snprintf(subject->name, sizeof subject->name, "%s memory", pageable ? "pageable" : "pinned");
     return bench_admit(session, subject, set_up(&wanted, pageable, &subject->context));
+}
+
+nsd_status bench_transfer_subject(const bench_session *session, bool pageable, bool to_host,
+                                  bench_subject *subject)
+{
+    const size_t bytes = (size_t)(session->quick ? 2 : 128) << 20;
+    return copy_subject(session, bytes, pageable, to_host, subject);
+}
+
+nsd_status bench_pinned_copy_subject(const bench_session *session, size_t bytes, bool to_host,
+                                     bench_subject *subject)
+{
+    return copy_subject(session, bytes, false, to_host, subject);
 }

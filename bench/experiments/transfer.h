@@ -8,4 +8,7 @@
 nsd_status bench_transfer_subject(const bench_session *session, bool pageable, bool to_host,
                                   bench_subject *subject);
 
+nsd_status bench_pinned_copy_subject(const bench_session *session, size_t bytes, bool to_host,
+                                     bench_subject *subject);
+
 #endif

@@ -1,0 +1,22 @@
+/* What managed memory did in a subject's timed runs, for its row. */
+#ifndef NSD_EXPERIMENTS_MANAGED_TALLY_H
+#define NSD_EXPERIMENTS_MANAGED_TALLY_H
+
+#include "bench/experiments/harness.h"
+
+#include <nearside/managed.h>
+
+typedef struct {
+    uint64_t counts[NSD_MANAGED_BYTES_TO_HOST + 1];
+    uint64_t iterations;
+    nsd_managed_kind kind;
+} managed_tally;
+
+/* Calls `run` once, and adds what that does to the allocation at `pointer`. */
+nsd_status tally_run(managed_tally *tally, const void *pointer, nsd_status (*run)(void *context),
+                     void *context);
+
+/* Gives the row each count for one iteration, and the kind of memory. */
+void tally_describe(const managed_tally *tally, json_t *row);
+
+#endif
