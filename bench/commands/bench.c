@@ -4,8 +4,8 @@
 #include <string.h>
 
 static const bench_experiment *const experiments[] = {
-    &bandwidth_experiment, &dslash_experiment, &locality_experiment, &partition_experiment,
-    &schedule_experiment,  &cache_experiment,  &managed_experiment,
+    &bandwidth_experiment, &dslash_experiment,   &solve_experiment, &locality_experiment,
+    &partition_experiment, &schedule_experiment, &cache_experiment, &managed_experiment,
 };
 
 static nsd_status choose_experiments(const char *name, size_t *first, size_t *count)

@@ -41,6 +41,7 @@ target_sources(nearside-cli PRIVATE
   schedule/tables.c
   schedule/unmodified.c
   side_reads.c
+  solve.c
   stream.c
   tenants.c
   transfer.c)

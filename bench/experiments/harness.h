@@ -171,6 +171,7 @@ typedef struct {
 extern const bench_experiment bandwidth_experiment;
 extern const bench_experiment cache_experiment;
 extern const bench_experiment dslash_experiment;
+extern const bench_experiment solve_experiment;
 extern const bench_experiment locality_experiment;
 extern const bench_experiment managed_experiment;
 extern const bench_experiment partition_experiment;

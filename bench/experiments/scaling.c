@@ -39,7 +39,8 @@ static nsd_status run_part(void *context, size_t iterations, nsd_dslash_part par
 {
     dslash_job *job = context;
     for (size_t i = 0; i < iterations; i++)
-        NSD_TRY(nsd_dslash_apply_part(job->dslash, job->out, job->in, part));
+        NSD_TRY(nsd_dslash_run(job->dslash,
+                               &(nsd_application){.out = job->out, .in = job->in, .only = part}));
     return nsd_dslash_finish(job->dslash);
 }
 

@@ -2,12 +2,13 @@
  *
  *   out(x) = sum over mu of (1 - g_mu) U_mu(x) in(x + mu) + (1 + g_mu) U_mu(x - mu)^+ in(x - mu)
  *
- * or `addend` + a times that. With SHELL it covers the listed cells, whose neighbours may be in the
- * halo; without, all the others. */
+ * or one of the combinations in ending.clh. With SHELL it covers the listed cells, whose neighbours
+ * may be in the halo; without, all the others. */
 // clang-format off
-// lint: -DPRECISION=32 -DLINK_REALS=18 -DTILED=1 -DLANES=1 -DSIDES=2 -DSHELL=1 -DGROUP_SIZE=128 -DTASK_CELLS=128
-// lint: -DPRECISION=64 -DLINK_REALS=12 -DTILED=0 -DLANES=2 -DLANES_X=1 -DLANES_Y=2 -DLANES_Z=1 -DSIDES=0 -DSHELL=0 -DGROUP_SIZE=1 -DTASK_CELLS=64
+// lint: -DPRECISION=32 -DLINK_REALS=18 -DTILED=1 -DLANES=1 -DSIDES=2 -DSHELL=1 -DENDING=2 -DGROUP_SIZE=128 -DTASK_CELLS=128
+// lint: -DPRECISION=64 -DLINK_REALS=12 -DTILED=0 -DLANES=2 -DLANES_X=1 -DLANES_Y=2 -DLANES_Z=1 -DSIDES=0 -DSHELL=0 -DENDING=0 -DGROUP_SIZE=1 -DTASK_CELLS=64
 // clang-format on
+#include <nearside/lattice/ending.clh>
 #include <nearside/lattice/hop.clh>
 
 /* What the neighbour one `step` along `mu` sends to `c`. */
@@ -42,15 +43,17 @@ NSD_INLINE spinor add_hops(spinor sum, source in, field links, const __global wo
 LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), shape given,
                       hop_settings settings, const __global word *restrict halo,
                       const __global uint *restrict shell, FIELD_PARAMETERS(links_of_out),
-                      __global word *out, const __global uint *out_map, __global word *addend,
-                      const __global uint *addend_map, scalar a, NSD_TASKS)
+                      ENDING_PARAMETERS, NSD_TASKS)
 {
+    __local double_if_summing scratch[GROUP_SIZE];
     const shape s = known_shape(given);
     const source in = {s, field_of(spinors, spinors_map), field_of(links_of_in, links_of_in_map),
                        settings.sign};
     const field links = field_of(links_of_out, links_of_out_map);
+    const ending end = ENDING_FROM_PARAMETERS;
 
     NSD_FOR_EACH_TASK (task) {
+        double_if_summing norm2 = 0;
         FOR_EACH_CELL (n, task, settings.cells) {
             const cell c = SHELL ? cell_of_index(s, settings.parity, shell[n])
                                  : interior_cell(s, settings.parity, n);
@@ -59,10 +62,8 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
             sum = add_hops(sum, in, links, halo, settings, c, Y);
             sum = add_hops(sum, in, links, halo, settings, c, Z);
             sum = add_hops(sum, in, links, halo, settings, c, T);
-            if (addend)
-                sum = spinor_plus_scaled(load_spinor(s, field_of(addend, addend_map), c.index), a,
-                                         sum);
-            store_spinor(s, field_of(out, out_map), c.index, sum);
+            norm2 += end_cell(s, end, c.index, sum);
         }
+        end_task(end, task, norm2, scratch);
     }
 }

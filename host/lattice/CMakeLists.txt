@@ -1,4 +1,5 @@
 target_sources(nearside PRIVATE
+  cell_kernel.c
   choose.c
   domains.c
   dslash.c
@@ -13,6 +14,16 @@ target_sources(nearside PRIVATE
   layout.c
   reference.c
   shape.c
+  solver/clover.c
+  solver/krylov.c
+  solver/methods.c
+  solver/padded.c
+  solver/solve.c
+  solver/solver.c
+  solver/vectors.c
+  solver/vectors_clblast.c
+  solver/wilson.c
   spinor.c
   stencil.c
   tune.c)
+target_link_libraries(nearside PRIVATE PkgConfig::CLBLAST)

@@ -2,6 +2,8 @@
 #include "host/lattice/gauge.h"
 #include "host/lattice/operator.h"
 
+#include <math.h>
+
 static nsd_status check_options(const nsd_device *device, const nsd_dslash_options *options)
 {
     NSD_REQUIRE((unsigned)options->precision <= NSD_DOUBLE &&
@@ -15,6 +17,9 @@ static nsd_status check_options(const nsd_device *device, const nsd_dslash_optio
                 options->link_reals);
     NSD_REQUIRE(options->partitions <= NSD_MAX_DOMAINS, NSD_BAD_ARGUMENT,
                 "%u partitions are over the limit of %d", options->partitions, NSD_MAX_DOMAINS);
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        NSD_REQUIRE(isfinite(options->twist[axis]), NSD_BAD_ARGUMENT,
+                    "a twist is not a finite number");
     const nsd_device_info *info = nsd_device_get_info(device);
     NSD_REQUIRE(options->precision != NSD_DOUBLE || info->fp64, NSD_UNSUPPORTED,
                 "%s has no double precision: use single, or another device", info->name);
@@ -65,7 +70,10 @@ static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
     if (options->layout == NSD_LAYOUT_AUTO)
         options->layout = nsd_device_get_info(device)->type == NSD_DEVICE_CPU ? NSD_LAYOUT_LANES
                                                                               : NSD_LAYOUT_TILES;
-    if (!third_row_can_be_rebuilt(gauge, options->precision))
+    bool twisted = false;
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        twisted |= options->twist[axis] != 0;
+    if (twisted || !third_row_can_be_rebuilt(gauge, options->precision))
         options->link_reals = 18;
     /* A GPU always waits for memory. A CPU with few cores may wait for arithmetic instead. */
     if (options->link_reals == 0 && options->layout == NSD_LAYOUT_TILES)
@@ -74,20 +82,31 @@ static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
         options->partitions = 2;
 }
 
+nsd_status nsd_dslash_create_planned(nsd_device *device, const nsd_gauge *gauge,
+                                     nsd_dslash_plan plan, nsd_dslash **dslash)
+{
+    const nsd_comm *comm = gauge->geometry.comm;
+    const char *note = NULL;
+    NSD_TRY(nsd_comm_agree(comm, check_options(device, &plan.options)));
+    if (plan.twin) {
+        plan.options.placement = plan.twin->info.placement;
+        plan.options.layout = plan.twin->info.layout;
+    }
+    NSD_TRY(settle_sides(device, comm, &plan.options, &note));
+    fill_defaults(device, gauge, &plan.options);
+    NSD_TRY(nsd_dslash_tune(device, gauge, plan, dslash));
+    (*dslash)->info.placement_note = note;
+    return NSD_OK;
+}
+
 nsd_status nsd_dslash_create(nsd_device *device, const nsd_gauge *gauge,
                              const nsd_dslash_options *options, nsd_dslash **dslash)
 {
     NSD_REQUIRE_GIVEN(dslash);
     *dslash = NULL;
     NSD_REQUIRE_GIVEN(device && gauge);
-    const nsd_comm *comm = gauge->geometry.comm;
-    const char *note = NULL;
-    nsd_dslash_options chosen;
-    NSD_TRY(nsd_comm_agree(comm, nsd_take_options(&chosen, sizeof chosen, options)));
-    NSD_TRY(nsd_comm_agree(comm, check_options(device, &chosen)));
-    NSD_TRY(settle_sides(device, comm, &chosen, &note));
-    fill_defaults(device, gauge, &chosen);
-    NSD_TRY(nsd_dslash_tune(device, gauge, chosen, dslash));
-    (*dslash)->info.placement_note = note;
-    return NSD_OK;
+    nsd_dslash_plan plan = {.ending = NSD_END_PLAIN};
+    NSD_TRY(nsd_comm_agree(gauge->geometry.comm,
+                           nsd_take_options(&plan.options, sizeof plan.options, options)));
+    return nsd_dslash_create_planned(device, gauge, plan, dslash);
 }

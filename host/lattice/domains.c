@@ -5,6 +5,7 @@
 #include "partition/comm.h"
 #include "partition/split.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,10 +19,12 @@ static nsd_status split_device(nsd_device *device, unsigned count, nsd_device **
     return nsd_partition_equally(device, count, parts);
 }
 
-static nsd_status assign_devices(nsd_dslash *dslash, nsd_device *device)
+static nsd_status assign_devices(nsd_dslash *dslash, nsd_device *device, const nsd_dslash *twin)
 {
-    if (dslash->info.placement != NSD_PLACE_PARTITIONS) {
-        dslash->domains[0].stencil.device = nsd_device_retain(device);
+    if (twin || dslash->info.placement != NSD_PLACE_PARTITIONS) {
+        for (unsigned i = 0; i < dslash->domain_count; i++)
+            dslash->domains[i].stencil.device =
+                nsd_device_retain(twin ? twin->domains[i].stencil.device : device);
         return NSD_OK;
     }
     nsd_device *parts[NSD_MAX_DOMAINS];
@@ -31,7 +34,8 @@ static nsd_status assign_devices(nsd_dslash *dslash, nsd_device *device)
     return NSD_OK;
 }
 
-static nsd_status lay_out(const nsd_dslash *dslash, unsigned index, nsd_stencil *stencil)
+static nsd_status lay_out(const nsd_dslash *dslash, const nsd_dslash_plan *plan, unsigned index,
+                          nsd_stencil *stencil)
 {
     nsd_layout *layout = &stencil->layout;
     *layout = (nsd_layout){
@@ -44,11 +48,15 @@ static nsd_status lay_out(const nsd_dslash *dslash, unsigned index, nsd_stencil 
     const int side = nsd_partition_get_info(stencil->device)->side;
     if (dslash->info.placement == NSD_PLACE_SIDES) {
         layout->sides = 2;
-    } else if (dslash->info.placement == NSD_PLACE_PARTITIONS && layout->tiled && side >= 0) {
+    } else if (dslash->info.placement == NSD_PLACE_PARTITIONS && layout->tiled && side >= 0 &&
+               !plan->stays_unplaced) {
         layout->sides = 1;
         layout->side = (unsigned)side;
     }
-    return nsd_layout_complete(layout, stencil->device->info.float_lanes);
+    const unsigned native =
+        stencil->device->info.float_lanes / (layout->precision == NSD_DOUBLE ? 2 : 1);
+    return nsd_layout_complete(layout, plan->twin ? plan->twin->domains[index].stencil.layout.lanes
+                                                  : native);
 }
 
 static void set_time_factors(const nsd_dslash *dslash, nsd_stencil *stencil)
@@ -65,7 +73,18 @@ static void set_time_factors(const nsd_dslash *dslash, nsd_stencil *stencil)
 typedef struct {
     const nsd_gauge *gauge;
     unsigned link_reals;
+    const double *twist;
 } link_source;
+
+static void turn_link(double *reals, double angle)
+{
+    const double cosine = cos(angle), sine = sin(angle);
+    for (double *z = reals; z < reals + NSD_LINK_REALS; z += 2) {
+        const double re = z[0];
+        z[0] = cosine * re - sine * z[1];
+        z[1] = sine * re + cosine * z[1];
+    }
+}
 
 static void give_links(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
 {
@@ -74,17 +93,21 @@ static void give_links(void *context, const unsigned at[NSD_AXES], double *reals
     int local[NSD_AXES];
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         local[axis] = (int)(at[axis] - source->gauge->geometry.local.origin[axis]);
-    for (unsigned mu = NSD_X; mu < NSD_AXES; mu++)
+    for (unsigned mu = NSD_X; mu < NSD_AXES; mu++) {
         memcpy(reals + mu * source->link_reals, nsd_gauge_link(source->gauge, local, mu),
                source->link_reals * sizeof *reals);
+        if (source->twist[mu] != 0 && at[mu] == source->gauge->geometry.extent[mu] - 1)
+            turn_link(reals + mu * source->link_reals, source->twist[mu]);
+    }
 }
 
-static nsd_status upload_links(const nsd_gauge *gauge, unsigned link_reals, nsd_stencil *stencil)
+static nsd_status upload_links(const nsd_gauge *gauge, const nsd_dslash_options *options,
+                               nsd_stencil *stencil)
 {
-    link_source source = {gauge, link_reals};
+    link_source source = {gauge, options->link_reals, options->twist};
     for (unsigned parity = NSD_EVEN; parity <= NSD_ODD; parity++)
         stencil->links[parity] = (nsd_field){
-            .layout = &stencil->layout, .form = {NSD_AXES, link_reals}, .parity = parity};
+            .layout = &stencil->layout, .form = {NSD_AXES, options->link_reals}, .parity = parity};
     const size_t bytes = nsd_field_bytes(&stencil->links[NSD_EVEN]);
     const nsd_status room =
         nsd_device_require_room(stencil->device, 2 * bytes, bytes, "the gauge field");
@@ -114,12 +137,14 @@ static nsd_status cut_into_domains(nsd_dslash *dslash, const nsd_dslash_options 
 }
 
 static nsd_status assemble_here(nsd_device *device, const nsd_gauge *gauge,
-                                const nsd_dslash_options *options, nsd_dslash **made)
+                                const nsd_dslash_plan *plan, nsd_dslash **made)
 {
+    const nsd_dslash_options *options = &plan->options;
     nsd_dslash *dslash = *made = calloc(1, sizeof *dslash);
     NSD_REQUIRE_MEMORY(dslash);
     dslash->geometry = gauge->geometry;
     dslash->time_boundary = options->time_boundary;
+    memcpy(dslash->twist, options->twist, sizeof dslash->twist);
     dslash->info = (nsd_dslash_info){
         .precision = options->precision,
         .link_reals = options->link_reals,
@@ -129,12 +154,13 @@ static nsd_status assemble_here(nsd_device *device, const nsd_gauge *gauge,
                           (unsigned)nsd_real_bytes(options->precision),
     };
     NSD_TRY(cut_into_domains(dslash, options));
-    NSD_TRY(assign_devices(dslash, device));
+    NSD_TRY(assign_devices(dslash, device, plan->twin));
     for (unsigned i = 0; i < dslash->domain_count; i++) {
         nsd_stencil *stencil = &dslash->domains[i].stencil;
-        NSD_TRY(lay_out(dslash, i, stencil));
+        NSD_TRY(lay_out(dslash, plan, i, stencil));
+        stencil->ending = plan->ending;
         set_time_factors(dslash, stencil);
-        NSD_TRY(upload_links(gauge, options->link_reals, stencil));
+        NSD_TRY(upload_links(gauge, options, stencil));
         NSD_TRY(nsd_halo_create(&dslash->domains[i]));
         dslash->info.halo_bytes += nsd_halo_bytes(&stencil->layout);
     }
@@ -154,10 +180,10 @@ static nsd_status require_like_faces(const nsd_dslash *dslash)
 }
 
 nsd_status nsd_dslash_assemble(nsd_device *device, const nsd_gauge *gauge,
-                               const nsd_dslash_options *options, nsd_dslash **dslash)
+                               const nsd_dslash_plan *plan, nsd_dslash **dslash)
 {
     nsd_status status =
-        nsd_agreed(gauge->geometry.comm, assemble_here(device, gauge, options, dslash));
+        nsd_agreed(gauge->geometry.comm, assemble_here(device, gauge, plan, dslash));
     if (status == NSD_OK)
         status = require_like_faces(*dslash);
     if (status != NSD_OK) {

@@ -5,22 +5,18 @@
 
 #include <stdio.h>
 
-typedef struct {
-    nsd_spinor *out;
-    const nsd_spinor *in, *addend;
-    double a;
-    bool dagger;
-    unsigned parts;
-} application;
-
-static nsd_status launch(const nsd_dslash *dslash, const application *job, unsigned index,
+static nsd_status launch(const nsd_dslash *dslash, const nsd_application *job, unsigned index,
                          nsd_stage stage, cl_event *done)
 {
-    if (!(job->parts & NSD_COMPUTE))
+    if (job->only == NSD_COMMUNICATE)
         return NSD_OK;
     const nsd_domain *domain = &dslash->domains[index];
-    const nsd_hop hop = {&job->out->fields[index], &job->in->fields[index],
-                         job->addend ? &job->addend->fields[index] : NULL, job->a, job->dagger};
+    const nsd_hop hop = {&job->out->fields[index],
+                         &job->in->fields[index],
+                         nsd_field_in(job->addend, index),
+                         nsd_field_in(job->clover, index),
+                         job->sums ? job->sums[index] : NULL,
+                         job->terms};
     cl_mem faces = nsd_buffer_mem(stage == NSD_PACK ? domain->halo.packed : domain->halo.arrived);
     cl_event after = stage == NSD_SHELL ? domain->halo.delivered : NULL;
     return nsd_stencil_launch(&domain->stencil, stage, &hop, faces, after, done);
@@ -31,25 +27,25 @@ static nsd_status flush(const nsd_domain *domain)
     return nsd_opencl(clFlush(nsd_device_queue(domain->stencil.device)), "start the device's work");
 }
 
-static nsd_status send_faces(nsd_dslash *dslash, const application *job, unsigned index)
+static nsd_status send_faces(nsd_dslash *dslash, const nsd_application *job, unsigned index)
 {
     cl_event packed = NULL;
     nsd_status status = launch(dslash, job, index, NSD_PACK, &packed);
-    if (status == NSD_OK && job->parts & NSD_COMMUNICATE)
+    if (status == NSD_OK && job->only != NSD_COMPUTE)
         status = nsd_halo_send(dslash, index, packed);
     nsd_release_event(&packed);
     return status;
 }
 
-static nsd_status compute_interior(nsd_dslash *dslash, const application *job, unsigned index)
+static nsd_status compute_interior(nsd_dslash *dslash, const nsd_application *job, unsigned index)
 {
     NSD_TRY(launch(dslash, job, index, NSD_INTERIOR, NULL));
     return flush(&dslash->domains[index]);
 }
 
-static nsd_status compute_shell(nsd_dslash *dslash, const application *job, unsigned index)
+static nsd_status compute_shell(nsd_dslash *dslash, const nsd_application *job, unsigned index)
 {
-    if (job->parts & NSD_COMMUNICATE)
+    if (job->only != NSD_COMPUTE)
         NSD_TRY(nsd_halo_deliver(dslash, index));
     NSD_TRY(launch(dslash, job, index, NSD_SHELL, NULL));
     return flush(&dslash->domains[index]);
@@ -71,21 +67,27 @@ static nsd_status take_failure(nsd_dslash *dslash)
     return NSD_OK;
 }
 
-static nsd_status apply_with_halos(nsd_dslash *dslash, const application *job)
+nsd_status nsd_dslash_defer(nsd_dslash *dslash, nsd_status status)
+{
+    remember(dslash, status);
+    return nsd_comm_size(dslash->geometry.comm) == 1 ? take_failure(dslash) : NSD_OK;
+}
+
+static nsd_status apply_with_halos(nsd_dslash *dslash, const nsd_application *job)
 {
     for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
         remember(dslash, send_faces(dslash, job, i));
     /* Only now: NVIDIA holds a copy back behind another partition's earlier kernel. */
     for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
         remember(dslash, compute_interior(dslash, job, i));
-    if (job->parts & NSD_COMMUNICATE)
+    if (job->only != NSD_COMPUTE)
         remember(dslash, nsd_halo_exchange(dslash));
     for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
         remember(dslash, compute_shell(dslash, job, i));
-    return nsd_comm_size(dslash->geometry.comm) == 1 ? take_failure(dslash) : NSD_OK;
+    return nsd_dslash_defer(dslash, NSD_OK);
 }
 
-static nsd_status apply(nsd_dslash *dslash, const application *job)
+nsd_status nsd_dslash_run(nsd_dslash *dslash, const nsd_application *job)
 {
     const nsd_spinor *addend = job->addend ? job->addend : job->out;
     NSD_REQUIRE(job->out->dslash == dslash && job->in->dslash == dslash && addend->dslash == dslash,
@@ -102,20 +104,16 @@ static nsd_status apply(nsd_dslash *dslash, const application *job)
 nsd_status nsd_dslash_apply(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *in, bool dagger)
 {
     NSD_REQUIRE_GIVEN(dslash && out && in);
-    return apply(dslash, &(application){out, in, NULL, 0, dagger, NSD_COMPUTE | NSD_COMMUNICATE});
+    return nsd_dslash_run(dslash, &(nsd_application){.out = out, .in = in, .terms.dagger = dagger});
 }
 
 nsd_status nsd_dslash_xpay(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *x, double a,
                            const nsd_spinor *y, bool dagger)
 {
     NSD_REQUIRE_GIVEN(dslash && out && x && y);
-    return apply(dslash, &(application){out, y, x, a, dagger, NSD_COMPUTE | NSD_COMMUNICATE});
-}
-
-nsd_status nsd_dslash_apply_part(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *in,
-                                 nsd_dslash_part part)
-{
-    return apply(dslash, &(application){out, in, NULL, 0, false, part});
+    return nsd_dslash_run(
+        dslash, &(nsd_application){
+                    .out = out, .in = y, .addend = x, .terms = {.dagger = dagger, .a = a, .b = 1}});
 }
 
 nsd_status nsd_dslash_finish(nsd_dslash *dslash)

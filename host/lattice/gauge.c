@@ -63,17 +63,17 @@ nsd_status nsd_gauge_begin(const nsd_lattice *lattice, nsd_gauge **gauge)
     return keep_if_ok(gauge, nsd_comm_agree(given.comm, allocate(&given, gauge)));
 }
 
-/* Copies out the sites whose coordinate along `axis` is `position`, in their own order. */
-static void pack_slice(const nsd_gauge *gauge, unsigned axis, unsigned position, double *slice)
+void nsd_copy_slice(double *links, const unsigned extent[NSD_AXES], unsigned axis,
+                    unsigned position, double *slice, bool to_slice)
 {
-    const nsd_box *box = &gauge->geometry.local;
     size_t run = 1;
     for (unsigned faster = NSD_X; faster < axis; faster++)
-        run *= box->extent[faster];
-    for (size_t site = 0; site < slice_sites(box, axis); site += run)
-        memcpy(slice + site * NSD_SITE_REALS,
-               gauge->links + (site * box->extent[axis] + position * run) * NSD_SITE_REALS,
-               run * SITE_BYTES);
+        run *= extent[faster];
+    for (size_t site = 0; site < nsd_volume(extent) / extent[axis]; site += run) {
+        double *in_slice = slice + site * NSD_SITE_REALS;
+        double *in_box = links + (site * extent[axis] + position * run) * NSD_SITE_REALS;
+        memcpy(to_slice ? in_slice : in_box, to_slice ? in_box : in_slice, run * SITE_BYTES);
+    }
 }
 
 /* Fills the rim on one side with the far slice of the neighbour on that side. */
@@ -82,7 +82,8 @@ static nsd_status shift_rim(nsd_gauge *gauge, unsigned axis, unsigned side, doub
     const nsd_geometry *geometry = &gauge->geometry;
     const size_t bytes = slice_sites(&geometry->local, axis) * SITE_BYTES;
     const int step = side ? +1 : -1;
-    pack_slice(gauge, axis, side ? 0 : geometry->local.extent[axis] - 1, outgoing);
+    nsd_copy_slice(gauge->links, geometry->local.extent, axis,
+                   side ? 0 : geometry->local.extent[axis] - 1, outgoing, true);
     const nsd_message messages[] = {
         {gauge->rim[axis][side], bytes, nsd_neighbour_rank(geometry, axis, step), side, false},
         {outgoing, bytes, nsd_neighbour_rank(geometry, axis, -step), side, true}};

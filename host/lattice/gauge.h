@@ -35,4 +35,8 @@ nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress);
 nsd_status nsd_gauge_generate(const nsd_lattice *lattice, const uint64_t *seed,
                               nsd_progress progress, nsd_gauge **gauge);
 
+/* Copies between a lexicographic box of links and its sites at `position` along `axis`. */
+void nsd_copy_slice(double *links, const unsigned extent[NSD_AXES], unsigned axis,
+                    unsigned position, double *slice, bool to_slice);
+
 #endif

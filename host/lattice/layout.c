@@ -31,13 +31,12 @@ static bool halve_pieces(nsd_layout *layout)
     return longest;
 }
 
-nsd_status nsd_layout_complete(nsd_layout *layout, unsigned float_lanes)
+nsd_status nsd_layout_complete(nsd_layout *layout, unsigned most_lanes)
 {
     NSD_REQUIRE(nsd_volume(layout->box.extent) < UINT32_MAX, NSD_UNSUPPORTED,
                 "a box of %s is over the limit of 2^32 sites: use more ranks",
                 nsd_extent_label(layout->box.extent).chars);
-    const size_t vector_bytes = nsd_min(float_lanes, WIDEST_VECTOR) * sizeof(float);
-    const size_t most_lanes = layout->tiled ? 1 : vector_bytes / nsd_real_bytes(layout->precision);
+    most_lanes = layout->tiled ? 1 : (unsigned)nsd_min(most_lanes, WIDEST_VECTOR);
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         layout->pieces[axis] = 1;
     for (layout->lanes = 1; 2 * layout->lanes <= most_lanes && halve_pieces(layout);)

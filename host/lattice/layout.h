@@ -27,8 +27,8 @@ typedef struct {
     size_t first_on_side_1; /* `cells` unless sides is 2 */
 } nsd_layout;
 
-/* Fills the derived part, with as many lanes as fit the box, up to a vector of `float_lanes`. */
-nsd_status nsd_layout_complete(nsd_layout *layout, unsigned float_lanes);
+/* Fills the derived part, with as many lanes as fit the box, up to `most_lanes`. */
+nsd_status nsd_layout_complete(nsd_layout *layout, unsigned most_lanes);
 
 /* The global coordinates of the site of `parity` in a lane of a cell. */
 void nsd_layout_site(const nsd_layout *layout, unsigned parity, size_t cell, unsigned lane,

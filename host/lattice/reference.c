@@ -32,7 +32,7 @@ enum {
 
 typedef struct {
     const nsd_gauge *gauge;
-    nsd_boundary time_boundary;
+    const nsd_dslash *dslash;
     uint64_t seed;
     double share;
     struct {
@@ -46,9 +46,12 @@ static site_spinor transported(const comparison *job, const unsigned at[NSD_AXES
 {
     const nsd_geometry *geometry = &job->gauge->geometry;
     const int length = (int)geometry->extent[mu], reached = (int)at[mu] + step;
-    double factor = 1;
-    if (mu == NSD_T && (reached < 0 || reached == length) && job->time_boundary != NSD_PERIODIC)
-        factor = job->time_boundary == NSD_ANTIPERIODIC ? -1 : 0;
+    const nsd_boundary boundary = mu == NSD_T ? job->dslash->time_boundary : NSD_PERIODIC;
+    double complex factor = 1;
+    if (reached < 0 || reached == length)
+        factor = cexp(I * (step * job->dslash->twist[mu])) * (boundary == NSD_PERIODIC       ? 1
+                                                              : boundary == NSD_ANTIPERIODIC ? -1
+                                                                                             : 0);
 
     unsigned there[NSD_AXES];
     int link_site[NSD_AXES];
@@ -111,7 +114,7 @@ nsd_status nsd_dslash_check(const nsd_spinor *out, const nsd_gauge *gauge, uint6
                     memcmp(ours->grid, gauge->geometry.grid, sizeof ours->grid) == 0,
                 NSD_BAD_ARGUMENT, "the gauge field is on another lattice than the spinor");
     comparison job = {.gauge = gauge,
-                      .time_boundary = out->dslash->time_boundary,
+                      .dslash = out->dslash,
                       .seed = seed,
                       .share = 2 * sites_to_compare / (double)nsd_volume(ours->extent)};
     NSD_TRY(nsd_spinor_transfer(out, NSD_FROM_DEVICE, compare_site, &job));

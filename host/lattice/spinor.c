@@ -1,9 +1,11 @@
 #include "host/lattice/operator.h"
 #include "host/runtime/system.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-static nsd_status create_here(nsd_dslash *dslash, nsd_parity parity, nsd_spinor **made)
+static nsd_status create_here(nsd_dslash *dslash, nsd_parity parity, unsigned records,
+                              nsd_spinor **made)
 {
     NSD_REQUIRE(parity == NSD_EVEN || parity == NSD_ODD, NSD_BAD_ARGUMENT, "there is no parity %d",
                 parity);
@@ -17,7 +19,7 @@ static nsd_status create_here(nsd_dslash *dslash, nsd_parity parity, nsd_spinor 
         const nsd_stencil *stencil = &dslash->domains[i].stencil;
         nsd_field *field = &spinor->fields[i];
         *field = (nsd_field){
-            .layout = &stencil->layout, .form = {1, NSD_SPINOR_REALS}, .parity = parity};
+            .layout = &stencil->layout, .form = {records, NSD_SPINOR_REALS}, .parity = parity};
         const size_t bytes = nsd_field_bytes(field);
         NSD_TRY(nsd_device_require_room(stencil->device, bytes, bytes, "a spinor field"));
         NSD_TRY(nsd_field_allocate(stencil->device, field));
@@ -25,18 +27,25 @@ static nsd_status create_here(nsd_dslash *dslash, nsd_parity parity, nsd_spinor 
     return NSD_OK;
 }
 
-nsd_status nsd_spinor_create(nsd_dslash *dslash, nsd_parity parity, nsd_spinor **spinor)
+nsd_status nsd_spinor_create_wide(nsd_dslash *dslash, nsd_parity parity, unsigned records,
+                                  nsd_spinor **spinor)
 {
-    NSD_REQUIRE_GIVEN(spinor);
     *spinor = NULL;
-    NSD_REQUIRE_GIVEN(dslash);
     const nsd_status status =
-        nsd_comm_agree(dslash->geometry.comm, create_here(dslash, parity, spinor));
+        nsd_comm_agree(dslash->geometry.comm, create_here(dslash, parity, records, spinor));
     if (status != NSD_OK) {
         nsd_spinor_destroy(*spinor);
         *spinor = NULL;
     }
     return status;
+}
+
+nsd_status nsd_spinor_create(nsd_dslash *dslash, nsd_parity parity, nsd_spinor **spinor)
+{
+    NSD_REQUIRE_GIVEN(spinor);
+    *spinor = NULL;
+    NSD_REQUIRE_GIVEN(dslash);
+    return nsd_spinor_create_wide(dslash, parity, 1, spinor);
 }
 
 void nsd_spinor_destroy(nsd_spinor *spinor)
@@ -56,73 +65,77 @@ nsd_status nsd_spinor_transfer(const nsd_spinor *spinor, nsd_direction direction
     return nsd_comm_agree(spinor->dslash->geometry.comm, status);
 }
 
-/* A caller's array. It is written only when the direction is from the device. */
 typedef struct {
+    nsd_host_array array;
     const nsd_box *box;
-    void *reals;
-    nsd_order order;
-    nsd_precision precision;
     nsd_direction direction;
-} host_array;
+} array_copy;
 
-static size_t position_in(const host_array *array, const unsigned at[NSD_AXES])
+static size_t position_in(const array_copy *job, const unsigned at[NSD_AXES])
 {
     unsigned local[NSD_AXES];
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        local[axis] = at[axis] - array->box->origin[axis];
-    const size_t index = nsd_site_index(array->box->extent, local);
-    if (array->order == NSD_ORDER_LEXICOGRAPHIC)
+        local[axis] = at[axis] - job->box->origin[axis];
+    const size_t index = nsd_site_index(job->box->extent, local);
+    if (job->array.order == NSD_ORDER_LEXICOGRAPHIC)
         return index;
-    const bool in_second_half = array->order != NSD_ORDER_ONE_PARITY && nsd_parity_of(at);
-    return index / 2 + (in_second_half ? nsd_volume(array->box->extent) / 2 : 0);
+    const bool in_second_half = job->array.order != NSD_ORDER_ONE_PARITY && nsd_parity_of(at);
+    return index / 2 + (in_second_half ? nsd_volume(job->box->extent) / 2 : 0);
+}
+
+static double shifted(double value, int exponent)
+{
+    return exponent ? ldexp(value, exponent) : value;
 }
 
 static void copy_site(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
 {
     (void)worker;
-    const host_array *array = context;
-    const size_t first = position_in(array, at) * NSD_SPINOR_REALS;
-    double *wide = array->reals;
-    float *narrow = array->reals;
+    const array_copy *job = context;
+    const size_t first = position_in(job, at) * NSD_SPINOR_REALS;
+    const bool is_wide = job->array.precision == NSD_DOUBLE;
+    double *wide = job->array.reals;
+    float *narrow = job->array.reals;
     for (size_t i = 0; i < NSD_SPINOR_REALS; i++) {
-        if (array->direction == NSD_TO_DEVICE)
-            reals[i] = array->precision == NSD_DOUBLE ? wide[first + i] : narrow[first + i];
-        else if (array->precision == NSD_DOUBLE)
-            wide[first + i] = reals[i];
+        if (job->direction == NSD_TO_DEVICE)
+            reals[i] = shifted(is_wide ? wide[first + i] : narrow[first + i], job->array.exponent);
+        else if (is_wide)
+            wide[first + i] = shifted(reals[i], -job->array.exponent);
         else
-            narrow[first + i] = (float)reals[i];
+            narrow[first + i] = (float)shifted(reals[i], -job->array.exponent);
     }
 }
 
-static nsd_status check_array(const host_array *array)
+static nsd_status check_array(nsd_host_array array)
 {
-    NSD_REQUIRE(array->reals, NSD_BAD_ARGUMENT, "the host array is NULL");
-    NSD_REQUIRE((unsigned)array->order <= NSD_ORDER_ONE_PARITY &&
-                    (unsigned)array->precision <= NSD_DOUBLE,
+    NSD_REQUIRE(array.reals, NSD_BAD_ARGUMENT, "the host array is NULL");
+    NSD_REQUIRE((unsigned)array.order <= NSD_ORDER_ONE_PARITY &&
+                    (unsigned)array.precision <= NSD_DOUBLE,
                 NSD_BAD_ARGUMENT, "there is no host array of order %d and precision %d",
-                array->order, array->precision);
+                array.order, array.precision);
     return NSD_OK;
 }
 
-static nsd_status copy_array(const nsd_spinor *spinor, host_array array)
+nsd_status nsd_spinor_copy(const nsd_spinor *spinor, nsd_direction direction, nsd_host_array array)
 {
-    array.box = &spinor->dslash->geometry.local;
-    NSD_TRY(nsd_comm_agree(spinor->dslash->geometry.comm, check_array(&array)));
-    return nsd_spinor_transfer(spinor, array.direction, copy_site, &array);
+    array_copy job = {array, &spinor->dslash->geometry.local, direction};
+    NSD_TRY(nsd_comm_agree(spinor->dslash->geometry.comm, check_array(array)));
+    return nsd_spinor_transfer(spinor, direction, copy_site, &job);
 }
 
 nsd_status nsd_spinor_upload(nsd_spinor *spinor, const void *host, nsd_order order,
                              nsd_precision precision)
 {
     NSD_REQUIRE_GIVEN(spinor);
-    return copy_array(spinor, (host_array){NULL, (void *)host, order, precision, NSD_TO_DEVICE});
+    return nsd_spinor_copy(spinor, NSD_TO_DEVICE,
+                           (nsd_host_array){(void *)host, order, precision, 0});
 }
 
 nsd_status nsd_spinor_download(const nsd_spinor *spinor, void *host, nsd_order order,
                                nsd_precision precision)
 {
     NSD_REQUIRE_GIVEN(spinor);
-    return copy_array(spinor, (host_array){NULL, host, order, precision, NSD_FROM_DEVICE});
+    return nsd_spinor_copy(spinor, NSD_FROM_DEVICE, (nsd_host_array){host, order, precision, 0});
 }
 
 void nsd_random_site(const nsd_geometry *geometry, uint64_t seed, const unsigned at[NSD_AXES],

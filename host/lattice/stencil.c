@@ -4,15 +4,10 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "host/runtime/text.h"
-#include "partition/tasks.h"
 
 #include <stdlib.h>
 
-enum {
-    SHELL_GROUP_SIZE = 128
-};
-
-/* The twin of hop.clh's. */
+/* The twins of hop.clh's and ending.clh's. */
 typedef struct {
     cl_uint parity;
     cl_float sign;
@@ -20,78 +15,47 @@ typedef struct {
     cl_uint cells;
 } hop_settings;
 
-static size_t task_cells(const nsd_stencil *stencil, nsd_stage stage)
-{
-    return stencil->layout.tiled ? stencil->group_size[stage] : stencil->layout.tile_cells;
-}
+typedef struct {
+    cl_uint clover_on_addend;
+    cl_uint adds_to_out;
+    cl_uint first_sum;
+} ending_flags;
 
-static void define_fixed_shape(const nsd_shape *shape, nsd_text *source)
+static void define_fixed_shape(const nsd_shape *shape, nsd_text *defines)
 {
     const cl_uint *const arrays[] = {shape->extent, shape->cut, shape->block, shape->face_start,
                                      shape->face_cells};
-    nsd_text_printf(source, "#define FIXED_SHAPE ");
+    nsd_text_printf(defines, "#define FIXED_SHAPE ");
     for (size_t i = 0; i < NSD_COUNT_OF(arrays); i++)
-        nsd_text_printf(source, "{%u, %u, %u, %u}, ", arrays[i][NSD_X], arrays[i][NSD_Y],
+        nsd_text_printf(defines, "{%u, %u, %u, %u}, ", arrays[i][NSD_X], arrays[i][NSD_Y],
                         arrays[i][NSD_Z], arrays[i][NSD_T]);
-    nsd_text_printf(source, "%u\n", shape->first_on_side_1);
+    nsd_text_printf(defines, "%u\n", shape->first_on_side_1);
 }
 
-static void write_source(const nsd_stencil *stencil, nsd_stage stage, nsd_text *source)
+static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, unsigned group_size)
 {
-    const nsd_layout *layout = &stencil->layout;
-    const struct {
-        const char *name;
-        size_t value;
-    } defines[] = {
-        {"PRECISION", 8 * nsd_real_bytes(layout->precision)},
-        {"LINK_REALS", stencil->links[0].form.reals},
-        {"TILED", layout->tiled},
-        {"LANES", layout->lanes},
-        {"LANES_X", layout->pieces[NSD_X]},
-        {"LANES_Y", layout->pieces[NSD_Y]},
-        {"LANES_Z", layout->pieces[NSD_Z]},
-        {"SIDES", layout->sides},
-        {"SHELL", stage == NSD_SHELL},
-        {"GROUP_SIZE", stencil->group_size[stage]},
-        {"TASK_CELLS", task_cells(stencil, stage)},
-    };
-    for (size_t i = 0; i < NSD_COUNT_OF(defines); i++)
-        nsd_text_printf(source, "#define %s %zu\n", defines[i].name, defines[i].value);
+    nsd_cell_kernel_recipe recipe = {"pack.cl", "pack", stencil->links[0].form.reals, NULL,
+                                     group_size};
+    if (stage == NSD_PACK)
+        return nsd_cell_kernel_build(stencil->device, &stencil->layout, recipe,
+                                     &stencil->kernels[stage]);
+
+    nsd_text defines = {0};
+    nsd_text_printf(&defines, "#define SHELL %d\n#define ENDING %d\n", stage == NSD_SHELL,
+                    stencil->ending);
     /* A CPU, a shell, or too few cells to fill a GPU, gain less than compiling each size costs. */
     if (nsd_device_get_info(stencil->device)->type != NSD_DEVICE_CPU && stage == NSD_INTERIOR &&
-        layout->cells >= 1 << 13)
-        define_fixed_shape(&stencil->shape, source);
-    nsd_text_printf(source, "#include <nearside/lattice/%s.cl>\n",
-                    stage == NSD_PACK ? "pack" : "stencil");
-}
-
-static nsd_status compile(nsd_stencil *stencil, nsd_stage stage)
-{
-    nsd_text source = {0};
-    write_source(stencil, stage, &source);
-    if (source.failed)
-        free(source.chars);
-    NSD_REQUIRE_MEMORY(!source.failed);
-    nsd_release_kernel(stencil->kernels[stage]);
+        stencil->layout.cells >= 1 << 13)
+        define_fixed_shape(&stencil->shape, &defines);
+    if (defines.failed)
+        free(defines.chars);
+    NSD_REQUIRE_MEMORY(!defines.failed);
+    recipe = (nsd_cell_kernel_recipe){"stencil.cl", "dslash", recipe.link_reals, defines.chars,
+                                      group_size};
     const nsd_status status =
-        nsd_kernel_build(stencil->device, source.chars, NULL, stage == NSD_PACK ? "pack" : "dslash",
-                         &stencil->kernels[stage]);
-    free(source.chars);
+        nsd_cell_kernel_build(stencil->device, &stencil->layout, recipe, &stencil->kernels[stage]);
+    free(defines.chars);
     return status;
-}
-
-/* A kernel's own limit is known only once it is compiled, for some group size. */
-static nsd_status build_kernel(nsd_stencil *stencil, nsd_stage stage, unsigned group_size)
-{
-    size_t limit = nsd_device_get_info(stencil->device)->max_group_size;
-    do {
-        while (group_size > nsd_max(limit, 1))
-            group_size /= 2;
-        stencil->group_size[stage] = group_size;
-        NSD_TRY(compile(stencil, stage));
-        NSD_TRY(nsd_kernel_max_group_size(stencil->device, stencil->kernels[stage], &limit));
-    } while (group_size > nsd_max(limit, 1));
-    return NSD_OK;
 }
 
 static nsd_status upload_shell(nsd_stencil *stencil, size_t count)
@@ -118,80 +82,78 @@ nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning)
     stencil->cells_on_side_0[NSD_INTERIOR] = interior / 2;
     if (interior < stencil->layout.cells && !stencil->shell)
         NSD_TRY(upload_shell(stencil, stencil->layout.cells - interior));
-    for (nsd_stage stage = 0; stage < NSD_STAGES; stage++) {
-        const unsigned group_size = stage == NSD_INTERIOR ? tuning.group_size : SHELL_GROUP_SIZE;
+    for (nsd_stage stage = 0; stage < NSD_STAGES; stage++)
         if (stencil->cells[stage] > 0)
-            NSD_TRY(build_kernel(stencil, stage, stencil->layout.tiled ? group_size : 1));
-    }
+            NSD_TRY(build_stage(stencil, stage,
+                                stage == NSD_INTERIOR ? tuning.group_size : NSD_USUAL_GROUP_SIZE));
     return NSD_OK;
 }
 
 void nsd_stencil_release(nsd_stencil *stencil)
 {
     for (int stage = 0; stage < NSD_STAGES; stage++)
-        nsd_release_kernel(stencil->kernels[stage]);
+        nsd_release_kernel(stencil->kernels[stage].kernel);
     nsd_buffer_destroy(stencil->shell);
     nsd_field_release(&stencil->links[NSD_EVEN]);
     nsd_field_release(&stencil->links[NSD_ODD]);
     nsd_device_close(stencil->device);
 }
 
-static nsd_status set_field(cl_kernel kernel, unsigned *next, const nsd_field *field)
+static nsd_tasks tasks_of(const nsd_stencil *stencil, nsd_stage stage)
 {
-    cl_mem memory = nsd_field_mem(field), map = nsd_field_map(field);
-    *next += 2;
-    return nsd_set_args(kernel, *next - 2, (nsd_arg[]){NSD_ARG(memory), NSD_ARG(map)}, 2);
+    if (stencil->cells[stage] == 0)
+        return (nsd_tasks){0};
+    return nsd_cell_tasks(&stencil->kernels[stage], stencil->cells[stage],
+                          stencil->cells_on_side_0[stage]);
 }
 
-/* Both kernels begin with these. */
-static nsd_status set_input_args(const nsd_stencil *stencil, nsd_stage stage, const nsd_hop *hop,
-                                 cl_mem faces, unsigned *next)
+size_t nsd_stencil_sums(const nsd_stencil *stencil)
 {
-    cl_kernel kernel = stencil->kernels[stage];
-    cl_mem shell = nsd_buffer_mem(stencil->shell);
-    const hop_settings settings = {
-        .parity = hop->out->parity ^ nsd_parity_of(stencil->layout.box.origin),
-        .sign = hop->dagger ? -1 : 1,
-        .time_factor = {stencil->time_factor[0], stencil->time_factor[1]},
-        .cells = (cl_uint)stencil->cells[stage],
-    };
-    const nsd_arg args[] = {NSD_ARG(stencil->shape), NSD_ARG(settings), NSD_ARG(faces),
-                            NSD_ARG(shell)};
-    NSD_TRY(set_field(kernel, next, hop->in));
-    NSD_TRY(set_field(kernel, next, &stencil->links[hop->in->parity]));
-    NSD_TRY(nsd_set_args(kernel, *next, args, NSD_COUNT_OF(args)));
-    *next += (unsigned)NSD_COUNT_OF(args);
-    return NSD_OK;
+    return tasks_of(stencil, NSD_INTERIOR).count + tasks_of(stencil, NSD_SHELL).count;
 }
 
-static nsd_status set_output_args(const nsd_stencil *stencil, cl_kernel kernel, const nsd_hop *hop,
-                                  unsigned next)
+/* These follow the `first` arguments, which the packing kernel has too. */
+static nsd_status set_output_args(const nsd_stencil *stencil, nsd_stage stage, const nsd_hop *hop,
+                                  unsigned first)
 {
-    const float narrow_a = (float)hop->a;
-    const nsd_arg a = stencil->layout.precision == NSD_DOUBLE ? NSD_ARG(hop->a) : NSD_ARG(narrow_a);
-    NSD_TRY(set_field(kernel, &next, &stencil->links[hop->out->parity]));
-    NSD_TRY(set_field(kernel, &next, hop->out));
-    NSD_TRY(set_field(kernel, &next, hop->addend));
-    return nsd_set_args(kernel, next, &a, 1);
+    const bool wide = stencil->layout.precision == NSD_DOUBLE;
+    const float narrow_a = (float)hop->terms.a, narrow_b = (float)hop->terms.b;
+    const ending_flags flags = {hop->terms.clover_on_addend, hop->terms.adds_to_out,
+                                stage == NSD_SHELL ? (cl_uint)tasks_of(stencil, NSD_INTERIOR).count
+                                                   : 0};
+    const nsd_arg args[] = {NSD_FIELD_ARGS(&stencil->links[hop->out->parity]),
+                            NSD_FIELD_ARGS(hop->out),
+                            NSD_FIELD_ARGS(hop->addend),
+                            NSD_FIELD_ARGS(hop->clover),
+                            NSD_ARG(hop->sums),
+                            wide ? NSD_ARG(hop->terms.a) : NSD_ARG(narrow_a),
+                            wide ? NSD_ARG(hop->terms.b) : NSD_ARG(narrow_b),
+                            NSD_ARG(flags)};
+    return nsd_set_args(stencil->kernels[stage].kernel, first, args, NSD_COUNT_OF(args));
 }
 
 nsd_status nsd_stencil_launch(const nsd_stencil *stencil, nsd_stage stage, const nsd_hop *hop,
                               cl_mem faces, cl_event after, cl_event *done)
 {
-    cl_kernel kernel = stencil->kernels[stage];
+    cl_kernel kernel = stencil->kernels[stage].kernel;
     if (!kernel)
         return NSD_OK;
-    unsigned next = 0;
-    NSD_TRY(set_input_args(stencil, stage, hop, faces, &next));
-    if (stage != NSD_PACK)
-        NSD_TRY(set_output_args(stencil, kernel, hop, next));
-    const nsd_tasks tasks = {
-        .count = nsd_divide_up(stencil->cells[stage], task_cells(stencil, stage)),
-        .group_size = stencil->group_size[stage],
-        .by_side = stencil->layout.sides == 2,
-        .on_side_0 = stencil->cells_on_side_0[stage] / task_cells(stencil, stage),
-        .after = after,
-        .done = done,
+    cl_mem shell = nsd_buffer_mem(stencil->shell);
+    const hop_settings settings = {
+        .parity = hop->out->parity ^ nsd_parity_of(stencil->layout.box.origin),
+        .sign = hop->terms.dagger ? -1 : 1,
+        .time_factor = {stencil->time_factor[0], stencil->time_factor[1]},
+        .cells = (cl_uint)stencil->cells[stage],
     };
+    const nsd_arg args[] = {
+        NSD_FIELD_ARGS(hop->in), NSD_FIELD_ARGS(&stencil->links[hop->in->parity]),
+        NSD_ARG(stencil->shape), NSD_ARG(settings),
+        NSD_ARG(faces),          NSD_ARG(shell)};
+    NSD_TRY(nsd_set_args(kernel, 0, args, NSD_COUNT_OF(args)));
+    if (stage != NSD_PACK)
+        NSD_TRY(set_output_args(stencil, stage, hop, NSD_COUNT_OF(args)));
+    nsd_tasks tasks = tasks_of(stencil, stage);
+    tasks.after = after;
+    tasks.done = done;
     return nsd_enqueue_tasks(stencil->device, kernel, &tasks);
 }

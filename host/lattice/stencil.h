@@ -2,7 +2,7 @@
 #ifndef NSD_LATTICE_STENCIL_H
 #define NSD_LATTICE_STENCIL_H
 
-#include "host/lattice/field.h"
+#include "host/lattice/cell_kernel.h"
 #include "host/lattice/shape.h"
 
 /* Choices that change speed and never results. */
@@ -18,8 +18,16 @@ typedef enum {
     NSD_STAGES
 } nsd_stage;
 
+/* How much the kernel can do to D psi before it stores it; see cl/lattice/ending.clh. */
+typedef enum {
+    NSD_END_PLAIN,
+    NSD_END_WILSON,
+    NSD_END_CLOVER
+} nsd_ending_kind;
+
 typedef struct {
     nsd_device *device;
+    nsd_ending_kind ending;
     nsd_layout layout;
     nsd_field links[2];   /* by parity */
     float time_factor[2]; /* of a step that leaves the box backward, and forward, in t */
@@ -29,8 +37,7 @@ typedef struct {
     nsd_buffer *shell; /* the list of its cells */
     size_t cells[NSD_STAGES];
     size_t cells_on_side_0[NSD_STAGES];
-    cl_kernel kernels[NSD_STAGES]; /* NULL for a stage without cells */
-    unsigned group_size[NSD_STAGES];
+    nsd_cell_kernel kernels[NSD_STAGES]; /* none for a stage without cells */
 } nsd_stencil;
 
 /* May be called again, with another tuning. */
@@ -39,12 +46,22 @@ nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning);
 /* Releases the links and the device too. */
 void nsd_stencil_release(nsd_stencil *stencil);
 
-/* out = D in, or addend + a D in. */
+/* out = D in, or with an addend: out = [out +] b addend + a D in. A clover term multiplies D in, or
+ * the addend. NSD_END_PLAIN has only `dagger` and `a`. */
 typedef struct {
-    const nsd_field *out, *in, *addend;
-    double a;
     bool dagger;
+    double a, b;
+    bool adds_to_out;
+    bool clover_on_addend;
+} nsd_hop_terms;
+
+typedef struct {
+    const nsd_field *out, *in, *addend, *clover;
+    cl_mem sums; /* if not NULL, receives nsd_stencil_sums() doubles that add up to |out|^2 */
+    nsd_hop_terms terms;
 } nsd_hop;
+
+size_t nsd_stencil_sums(const nsd_stencil *stencil);
 
 /* `faces` is written by NSD_PACK and read by NSD_SHELL. The events are as in nsd_ordering. */
 nsd_status nsd_stencil_launch(const nsd_stencil *stencil, nsd_stage stage, const nsd_hop *hop,

@@ -40,7 +40,7 @@ static const candidate lane_candidates[CANDIDATES] = {
 typedef struct {
     nsd_device *device;
     const nsd_gauge *gauge;
-    nsd_dslash_options options;
+    nsd_dslash_plan plan;
     const candidate *candidates;
     nsd_dslash *dslash;          /* the latest that was assembled: two would double the memory */
     nsd_spinor *in, *out;        /* for timing it, made on first use */
@@ -89,15 +89,16 @@ static nsd_status time_tuning(void *context, unsigned index, double *seconds)
 static nsd_status select_for(tuner *job, const char *what, nsd_selection selection,
                              unsigned *choice)
 {
-    const nsd_dslash_options *options = &job->options;
+    const nsd_dslash_options *options = &job->plan.options;
     const nsd_geometry *geometry = &job->gauge->geometry;
     char key[512];
     snprintf(key, sizeof key,
-             "dslash %s: placement %d, %s on %s, %zu bits, %u reals, layout %d, %u parts as %s",
-             what, options->placement, nsd_extent_label(geometry->extent).chars,
-             nsd_extent_label(geometry->grid).chars, 8 * nsd_real_bytes(options->precision),
-             options->link_reals, options->layout, options->partitions,
-             nsd_extent_label(options->partition_grid).chars);
+             "dslash %s: ending %d, twin %d, placement %d, %s on %s, %zu bits, %u reals, layout "
+             "%d, %u parts as %s",
+             what, job->plan.ending, job->plan.twin != NULL, options->placement,
+             nsd_extent_label(geometry->extent).chars, nsd_extent_label(geometry->grid).chars,
+             8 * nsd_real_bytes(options->precision), options->link_reals, options->layout,
+             options->partitions, nsd_extent_label(options->partition_grid).chars);
     selection.size = sizeof selection;
     selection.key = key;
     selection.source = stencil_source;
@@ -114,13 +115,13 @@ static bool worth_tuning(const tuner *job)
 /* Leaves a built operator of this form in job->dslash. */
 static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
 {
-    if (job->dslash && job->options.placement == form->placement &&
-        job->options.link_reals == form->link_reals)
+    if (job->dslash && job->plan.options.placement == form->placement &&
+        job->plan.options.link_reals == form->link_reals)
         return NSD_OK;
     drop_spinors(job);
     nsd_dslash_destroy(job->dslash);
-    job->options = *form;
-    NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->options, &job->dslash));
+    job->plan.options = *form;
+    NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->plan, &job->dslash));
 
     const char *names[CANDIDATES];
     for (int i = 0; i < CANDIDATES; i++)
@@ -152,12 +153,12 @@ static nsd_status tune(tuner *job)
     static const char *const placements[] = {"off", "sides"};
     static const char *const links[] = {"12 reals", "18 reals"};
     nsd_selection forms = {.count = 2, .time = time_form};
-    job->forms[0] = job->forms[1] = job->options;
-    if (job->options.placement == NSD_PLACE_AUTO) {
+    job->forms[0] = job->forms[1] = job->plan.options;
+    if (job->plan.options.placement == NSD_PLACE_AUTO) {
         forms.names = placements;
         job->forms[0].placement = NSD_PLACE_OFF;
         job->forms[1].placement = NSD_PLACE_SIDES;
-    } else if (job->options.link_reals == 0) {
+    } else if (job->plan.options.link_reals == 0) {
         forms.names = links;
         job->forms[0].link_reals = 12;
         job->forms[1].link_reals = 18;
@@ -168,14 +169,14 @@ static nsd_status tune(tuner *job)
     return prepare(job, &job->forms[choice]);
 }
 
-nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_options options,
+nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_plan plan,
                            nsd_dslash **dslash)
 {
     tuner job = {.device = device,
                  .gauge = gauge,
-                 .options = options,
+                 .plan = plan,
                  .candidates =
-                     options.layout == NSD_LAYOUT_TILES ? tile_candidates : lane_candidates};
+                     plan.options.layout == NSD_LAYOUT_TILES ? tile_candidates : lane_candidates};
     const nsd_status status = tune(&job);
     drop_spinors(&job);
     if (status == NSD_OK)

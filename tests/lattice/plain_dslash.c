@@ -84,7 +84,7 @@ typedef struct {
     const unsigned *extent;
     site_links *links;
     site_spinor *in;
-    double time_factor;
+    double complex crossing[4]; /* the factor of a link that leaves the lattice */
     double gamma_sign;
 } plain_operator;
 
@@ -95,8 +95,8 @@ static void plain_site(const plain_operator *d, size_t site, site_spinor out)
     for (int mu = 0; mu < 4; mu++) {
         const size_t ahead = plain_neighbour(d->extent, site, mu, +1);
         const size_t behind = plain_neighbour(d->extent, site, mu, -1);
-        const double forward = mu == 3 && at[3] == d->extent[3] - 1 ? d->time_factor : 1;
-        const double backward = mu == 3 && at[3] == 0 ? d->time_factor : 1;
+        const double complex forward = at[mu] == d->extent[mu] - 1 ? d->crossing[mu] : 1;
+        const double complex backward = at[mu] == 0 ? conj(d->crossing[mu]) : 1;
         for (int i = 0; i < 12 * 12; i++) {
             const int s = i / 36, r = i / 9 % 4, a = i / 3 % 3, b = i % 3;
             const double complex gamma = d->gamma_sign * plain_gammas[mu][s][r];
@@ -106,6 +106,37 @@ static void plain_site(const plain_operator *d, size_t site, site_spinor out)
                     d->in[behind][r][b];
         }
     }
+}
+
+site_spinor *plain_dslash(const nsd_gauge *whole, const nsd_dslash_options *options,
+                          site_spinor *in, bool dagger)
+{
+    static const double factors[] = {
+        [NSD_PERIODIC] = 1, [NSD_ANTIPERIODIC] = -1, [NSD_DIRICHLET] = 0};
+    plain_operator d = {
+        nsd_gauge_get_info(whole)->extent, links_of(whole), in, {0}, dagger ? -1 : 1};
+    for (int mu = 0; mu < 4; mu++)
+        d.crossing[mu] =
+            cexp(I * options->twist[mu]) * (mu == 3 ? factors[options->time_boundary] : 1);
+    site_spinor *out = zeroed(plain_volume(d.extent), sizeof *out);
+    for (size_t site = 0; site < plain_volume(d.extent); site++)
+        plain_site(&d, site, out[site]);
+    free(d.links);
+    return out;
+}
+
+site_spinor *box_of(const nsd_gauge *gauge, site_spinor *whole)
+{
+    const nsd_gauge_info *info = nsd_gauge_get_info(gauge);
+    site_spinor *part = zeroed(plain_volume(info->local.extent), sizeof *part);
+    for (size_t local = 0; local < plain_volume(info->local.extent); local++) {
+        unsigned at[4];
+        plain_coordinates(info->local.extent, local, at);
+        for (int mu = 0; mu < 4; mu++)
+            at[mu] += info->local.origin[mu];
+        memcpy(part[local], whole[site_at(info->extent, at)], sizeof *part);
+    }
+    return part;
 }
 
 site_spinor *library_dslash(nsd_dslash *dslash, site_spinor *in, size_t sites, bool dagger)
@@ -126,46 +157,28 @@ site_spinor *library_dslash(nsd_dslash *dslash, site_spinor *in, size_t sites, b
     return out;
 }
 
-static double error_in_box(nsd_dslash *dslash, const plain_operator *d, const nsd_box *box)
-{
-    const size_t sites = plain_volume(box->extent);
-    site_spinor *in = zeroed(sites, sizeof *in), *expected = zeroed(sites, sizeof *expected);
-    for (size_t local = 0; local < sites; local++) {
-        unsigned at[4];
-        plain_coordinates(box->extent, local, at);
-        for (int mu = 0; mu < 4; mu++)
-            at[mu] += box->origin[mu];
-        memcpy(in[local], d->in[site_at(d->extent, at)], sizeof *in);
-        plain_site(d, site_at(d->extent, at), expected[local]);
-    }
-    site_spinor *got = library_dslash(dslash, in, sites, d->gamma_sign < 0);
-    const double error = relative_difference(got, expected, sites);
-    free(in);
-    free(expected);
-    free(got);
-    return error;
-}
-
 nsd_dslash_info assert_matches_plain(nsd_device *device, const nsd_gauge *gauge,
                                      const nsd_gauge *whole, nsd_dslash_options options)
 {
-    static const double factors[] = {
-        [NSD_PERIODIC] = 1, [NSD_ANTIPERIODIC] = -1, [NSD_DIRICHLET] = 0};
     const nsd_gauge_info *field = nsd_gauge_get_info(gauge);
-    const double limit = options.precision == NSD_DOUBLE ? 1e-13 : 1e-5;
+    const size_t sites = plain_volume(field->local.extent);
+    site_spinor *in = random_spinors(plain_volume(field->extent), 5), *own_in = box_of(gauge, in);
     nsd_dslash *dslash;
     options.size = sizeof options;
     assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
-    plain_operator d = {field->extent, links_of(whole),
-                        random_spinors(plain_volume(field->extent), 5),
-                        factors[options.time_boundary], 1};
-    assert_below(error_in_box(dslash, &d, &field->local), limit);
-    d.gamma_sign = -1;
-    assert_below(error_in_box(dslash, &d, &field->local), limit);
-
+    for (int dagger = 0; dagger < 2; dagger++) {
+        site_spinor *out = plain_dslash(whole, &options, in, dagger),
+                    *expected = box_of(gauge, out);
+        site_spinor *got = library_dslash(dslash, own_in, sites, dagger);
+        assert_below(relative_difference(got, expected, sites),
+                     options.precision == NSD_DOUBLE ? 1e-13 : 1e-5);
+        free(out);
+        free(expected);
+        free(got);
+    }
     const nsd_dslash_info used = *nsd_dslash_get_info(dslash);
-    free(d.links);
-    free(d.in);
+    free(in);
+    free(own_in);
     nsd_dslash_destroy(dslash);
     return used;
 }

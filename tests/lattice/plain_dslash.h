@@ -27,6 +27,14 @@ nsd_gauge *random_gauge(const unsigned extent[4], uint64_t seed);
 /* |a - b| / |b| */
 double relative_difference(site_spinor *a, site_spinor *b, size_t sites);
 
+/* D or D^+ with the options' boundaries, for a field on one process. The caller frees the result.
+ */
+site_spinor *plain_dslash(const nsd_gauge *whole, const nsd_dslash_options *options,
+                          site_spinor *in, bool dagger);
+
+/* The sites of `whole` that this rank has of `gauge`. The caller frees them. */
+site_spinor *box_of(const nsd_gauge *gauge, site_spinor *whole);
+
 /* The library's D, or D^+, on both parities of the rank's box. The caller frees the result. */
 site_spinor *library_dslash(nsd_dslash *dslash, site_spinor *in, size_t sites, bool dagger);
 

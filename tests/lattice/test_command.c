@@ -103,6 +103,12 @@ static void the_experiments_run(void **state)
     assert_rows_are_honest(run);
     assert_true(number_at(result_named(run, "dslash/form/single-12/8x8x8x16"), "ratio") > 0);
 
+    run = run_shell("$nearside bench solve --quick --json --only solve/cg");
+    assert_rows_are_honest(run);
+    assert_true(number_at(result_named(run, "solve/cg-iteration"), "cost") > 0);
+    run = run_shell("$nearside bench solve --quick --json --only bicgstab");
+    assert_below(number_at(result_named(run, "solve/bicgstab-vs-cg"), "true_residual"), 1e-10);
+
     run = run_shell("$nearside bench locality --quick --json");
     assert_rows_are_honest(run);
     result_named(run, "locality/sides");

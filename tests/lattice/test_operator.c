@@ -56,6 +56,16 @@ static void random_shapes_and_boundaries(void **state)
     }
 }
 
+static void twists_keep_all_18_reals(void **state)
+{
+    const nsd_dslash_options options = {.precision = NSD_DOUBLE,
+                                        .link_reals = 12,
+                                        .time_boundary = NSD_ANTIPERIODIC,
+                                        .twist = {0.3, -1.1, 2, 0.7}};
+    assert_int_equal(
+        assert_random_matches_plain(*state, (unsigned[]){6, 4, 10, 2}, options).link_reals, 18);
+}
+
 static void a_device_with_small_groups(void **state)
 {
     (void)state;
@@ -75,6 +85,7 @@ int main(void)
         cmocka_unit_test(tiles_on_any_device),
         cmocka_unit_test(lanes_along_one_axis_or_several),
         cmocka_unit_test(random_shapes_and_boundaries),
+        cmocka_unit_test(twists_keep_all_18_reals),
         cmocka_unit_test(a_device_with_small_groups),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);

@@ -1,12 +1,13 @@
 /* Real MPI ranks. A failed assertion ends the process, and so the job. */
 #include "host/lattice/operator.h"
 #include "host/runtime/device.h"
-#include "tests/lattice/plain_dslash.h"
+#include "tests/lattice/plain_wilson.h"
 #include "tests/support/made_up_sides.h"
 
 #include <nearside/mpi.h>
 #include <nearside/partition.h>
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,6 +80,36 @@ static void ranks_with_sides_and_with_partitions(void **state)
     assert_grid(whole, extent, grid, options);
 }
 
+/* The clover's leaves reach the ranks across a box's edges. */
+static void a_clover_solve_does_not_depend_on_the_grid(void **state)
+{
+    (void)state;
+    const unsigned extent[4] = {6, 6, 6, 6}, grid[4] = {1, nsd_comm_size(comm) / 2, 1, 2};
+    const nsd_dslash_options boundary = {.size = sizeof boundary,
+                                         .time_boundary = NSD_ANTIPERIODIC};
+    const nsd_solver_options options = {
+        .size = sizeof options, .kappa = 0.13, .csw = 1.3, .dslash = &boundary};
+    nsd_gauge *gauge = shared_gauge(extent, grid), *whole = random_gauge(extent, 3);
+    site_spinor *x = random_spinors(plain_volume(extent), 1), *b = plain_wilson(whole, &options, x);
+    site_spinor *expected = box_of(gauge, x), *got = box_of(gauge, b);
+    nsd_solver *solver;
+    assert_ok(nsd_solver_create(device, gauge, &options, &solver));
+    assert_ok(nsd_solve(solver, got, got, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+    assert_below(relative_difference(got, expected, plain_volume(extent) / nsd_comm_size(comm)),
+                 1e-11);
+
+    got[0][0][0] = nsd_comm_rank(comm) == 1 ? NAN : 1;
+    assert_fails(nsd_solve(solver, got, got, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE), NSD_BAD_DATA,
+                 "NaN");
+    nsd_solver_destroy(solver);
+    nsd_gauge_destroy(gauge);
+    nsd_gauge_destroy(whole);
+    free(x);
+    free(b);
+    free(expected);
+    free(got);
+}
+
 static void one_ranks_failure_is_everyones(void **state)
 {
     (void)state;
@@ -96,7 +127,7 @@ static void one_ranks_failure_is_everyones(void **state)
     assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
     /* A launch that the device refuses, in the middle of a run. */
     if (unlucky)
-        dslash->domains[0].stencil.group_size[NSD_PACK] = 1 << 20;
+        dslash->domains[0].stencil.kernels[NSD_PACK].group_size = 1 << 20;
     for (int i = 0; i < 3; i++)
         assert_ok(nsd_dslash_apply(dslash, out, in, false));
     assert_fails(nsd_dslash_finish(dslash), NSD_UNSUPPORTED, "rank 1: a work-group");
@@ -112,6 +143,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(every_axis_and_pair_of_axes),
         cmocka_unit_test(chosen_grids_and_thin_slices),
         cmocka_unit_test(ranks_with_sides_and_with_partitions),
+        cmocka_unit_test(a_clover_solve_does_not_depend_on_the_grid),
         cmocka_unit_test(one_ranks_failure_is_everyones),
     };
     int provided;

@@ -1,0 +1,202 @@
+/* What the solver adds to its Dslashes, and what mixed precision and fused kernels take away. The
+ * fields stay on the device, as they do between the iterations of a real solve. */
+#include "bench/commands/output.h"
+#include "bench/experiments/dslash_subject.h"
+#include "host/lattice/solver/solver.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* On a random field this is a moderately light quark: some hundred iterations. */
+static const double kappa = 0.23, tolerance = 1e-10;
+
+enum {
+    HOPS_PER_ITERATION = 4,
+    STEPS_PER_START = 40
+};
+
+typedef struct {
+    bench_session *session;
+    nsd_gauge *gauge;
+    nsd_solver *mixed;
+} bench;
+
+/* A subject's context. */
+typedef struct {
+    nsd_solver *solver;
+    nsd_method method;
+    nsd_solve_info outcome;
+} solve_job;
+
+static nsd_status create_solver(bench *all, nsd_iteration_precision precision, nsd_blas blas,
+                                nsd_solver **solver)
+{
+    const cli_run *run = all->session->run;
+    const nsd_dslash_options boundary = {.size = sizeof boundary,
+                                         .time_boundary = NSD_ANTIPERIODIC};
+    const nsd_solver_options options = {.size = sizeof options,
+                                        .kappa = all->session->quick ? kappa / 2 : kappa,
+                                        .dslash = &boundary,
+                                        .precision = precision,
+                                        .blas = blas,
+                                        .tolerance = tolerance};
+    unsigned extent[4];
+    if (*solver)
+        return NSD_OK;
+    bench_suitable_lattice(all->session, extent);
+    NSD_TRY(bench_random_gauge(run->comm, extent, &all->gauge));
+    NSD_TRY(nsd_solver_create(run->device, all->gauge, &options, solver));
+    NSD_TRY(nsd_spinor_randomize((*solver)->b[NSD_EVEN], 1));
+    return nsd_spinor_randomize((*solver)->b[NSD_ODD], 1);
+}
+
+static nsd_status run_solves(void *context, size_t iterations)
+{
+    solve_job *job = context;
+    job->solver->options.method = job->method;
+    for (size_t i = 0; i < iterations; i++) {
+        const nsd_status status = nsd_solver_run(job->solver);
+        if (status != NSD_OK && status != NSD_NOT_CONVERGED)
+            return status;
+    }
+    job->outcome = job->solver->info;
+    return NSD_OK;
+}
+
+static nsd_status check_solve(void *context)
+{
+    const double residual = ((const solve_job *)context)->outcome.true_residual;
+    NSD_REQUIRE(residual <= tolerance, NSD_BAD_DATA, "the true residual is %.1e", residual);
+    return NSD_OK;
+}
+
+static bench_subject solve_subject(const char *name, solve_job *job)
+{
+    bench_subject subject = {
+        .context = job, .run = run_solves, .check = check_solve, .work = 1, .iterations = 1};
+    snprintf(subject.name, sizeof subject.name, "%s", name);
+    return subject;
+}
+
+/* Mixed precision with the default vector algebra, against another way. */
+typedef struct {
+    const char *name, *baseline;
+    nsd_method method, baseline_method;
+    nsd_iteration_precision baseline_precision;
+    nsd_blas baseline_blas;
+} comparison;
+
+static const comparison comparisons[] = {
+    {"solve/mixed-vs-double", "CG in double", NSD_METHOD_CG, NSD_METHOD_CG, NSD_ITERATE_DOUBLE,
+     NSD_BLAS_AUTO},
+    {"solve/bicgstab-vs-cg", "CG", NSD_METHOD_BICGSTAB, NSD_METHOD_CG, NSD_ITERATE_MIXED,
+     NSD_BLAS_AUTO},
+    {"solve/fused-vs-clblast", "CG on CLBlast", NSD_METHOD_CG, NSD_METHOD_CG, NSD_ITERATE_MIXED,
+     NSD_BLAS_CLBLAST},
+};
+
+static nsd_status compare(bench *all, const comparison *c, nsd_solver **other)
+{
+    const bool same_solver =
+        c->baseline_precision == NSD_ITERATE_MIXED && c->baseline_blas == NSD_BLAS_AUTO;
+    nsd_status status = create_solver(all, NSD_ITERATE_MIXED, NSD_BLAS_AUTO, &all->mixed);
+    if (status == NSD_OK && !same_solver)
+        status = create_solver(all, c->baseline_precision, c->baseline_blas, other);
+    solve_job jobs[2] = {
+        {.solver = all->mixed, .method = c->method},
+        {.solver = same_solver ? all->mixed : *other, .method = c->baseline_method}};
+    bench_subject pair[2] = {solve_subject("mixed", &jobs[0]),
+                             solve_subject(c->baseline, &jobs[1])};
+    NSD_TRY(bench_admit(all->session, &pair[0], status));
+    pair[1].skipped = pair[0].skipped;
+    NSD_TRY(bench_measure(all->session, c->name, pair, 2));
+
+    json_t *row = bench_add_speedup(all->session, c->name, &pair[0], &pair[1]);
+    if (pair[0].skipped || pair[1].skipped)
+        return NSD_OK;
+    json_object_update_new(row,
+                           json_pack("{s:o, s:f, s:f, s:i, s:i}", "lattice",
+                                     json_extent(nsd_gauge_get_info(all->gauge)->extent), "seconds",
+                                     pair[0].seconds, "baseline_seconds", pair[1].seconds,
+                                     "iterations", (int)jobs[0].outcome.iterations,
+                                     "baseline_iterations", (int)jobs[1].outcome.iterations));
+    json_set_figure(row, "true_residual", jobs[0].outcome.true_residual, NULL);
+    return NSD_OK;
+}
+
+/* Starting anew keeps the numbers in range. It is timed too, and costs about one more iteration. */
+static nsd_status run_iterations(void *context, size_t starts)
+{
+    nsd_solver *solver = context;
+    for (size_t start = 0; start < starts; start++) {
+        NSD_TRY(nsd_krylov_begin(&solver->krylov));
+        for (int step = 0; step < STEPS_PER_START; step++)
+            NSD_TRY(nsd_cg_step(&solver->krylov));
+    }
+    return nsd_dslash_finish(solver->krylov.fast->dslash);
+}
+
+/* The running residual must have fallen, and must be the true one to single precision. */
+static nsd_status check_iterations(void *context)
+{
+    nsd_krylov *k = &((nsd_solver *)context)->krylov;
+    const double running = sqrt(k->r2);
+    NSD_TRY(nsd_krylov_update(k));
+    const double actual = sqrt(k->r2);
+    NSD_TRY(nsd_krylov_begin(k));
+    const double source = sqrt(k->r2);
+    NSD_REQUIRE(actual < 0.5 * source && fabs(actual - running) < 1e-5 * source, NSD_BAD_DATA,
+                "CG reckons a residual of %.3e, and it is %.3e", running / source, actual / source);
+    return NSD_OK;
+}
+
+static nsd_status set_up_iterations(bench *all, bench_subject pair[2])
+{
+    NSD_TRY(create_solver(all, NSD_ITERATE_MIXED, NSD_BLAS_AUTO, &all->mixed));
+    pair[0] =
+        (bench_subject){.context = all->mixed, .run = run_iterations, .check = check_iterations};
+    NSD_TRY(nsd_wilson_reduce(&all->mixed->precise, all->mixed->b, all->mixed->krylov.b));
+    return bench_dslash_subject(all->session->run->device, all->gauge, NULL, &pair[1]);
+}
+
+static nsd_status measure_iteration(bench *all, const char *name, bench_subject pair[2])
+{
+    NSD_TRY(bench_admit(all->session, &pair[0], set_up_iterations(all, pair)));
+    pair[1].skipped = pair[0].skipped;
+    NSD_TRY(bench_measure(all->session, name, pair, 2));
+    const bench_row cost = {.name = name,
+                            .value = 1e6 * pair[0].seconds / STEPS_PER_START,
+                            .reason = pair[0].reason,
+                            .unit = "us",
+                            .spread = hypot(pair[0].spread, pair[1].spread),
+                            .baseline_name = "its four Dslashes alone",
+                            .baseline_value = 1e6 * HOPS_PER_ITERATION * pair[1].seconds,
+                            .verified = pair[0].verified && pair[1].verified,
+                            .failure = pair[0].wrong   ? pair[0].reason
+                                       : pair[1].wrong ? pair[1].reason
+                                                       : NULL};
+    json_set_figure(bench_add_derived(all->session, &cost), "cost",
+                    cost.value / cost.baseline_value, cost.reason);
+    return NSD_OK;
+}
+
+static nsd_status run_solve(bench_session *session)
+{
+    static const char iteration_row[] = "solve/cg-iteration";
+    bench all = {.session = session};
+    bench_subject pair[2] = {0};
+    nsd_status status =
+        bench_wants(session, iteration_row) ? measure_iteration(&all, iteration_row, pair) : NSD_OK;
+    bench_release(pair, 2);
+    for (size_t i = 0; i < NSD_COUNT_OF(comparisons) && status == NSD_OK; i++) {
+        nsd_solver *other = NULL;
+        if (bench_wants(session, comparisons[i].name))
+            status = compare(&all, &comparisons[i], &other);
+        nsd_solver_destroy(other);
+    }
+    nsd_solver_destroy(all.mixed);
+    nsd_gauge_destroy(all.gauge);
+    return status;
+}
+
+const bench_experiment solve_experiment = {"solve", (const bench_plot[]){{0}}, run_solve};

@@ -1,0 +1,166 @@
+/* Builds A = 1 + factor * sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+), and its inverse. It
+ * runs once a gauge field, so its loops stay loops. */
+// clang-format off
+// lint: -DPRECISION=64 -DLINK_REALS=18 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_CELLS=128
+// clang-format on
+#include <nearside/lattice/clover.clh>
+
+/* The rank's links in lexicographic order, with a border of one site. host/lattice/solver/clover.c
+ * fills its twin. */
+typedef struct {
+    long corner; /* the box's first site */
+    long stride[AXES];
+} padding;
+
+typedef struct {
+    const __global double *links;
+    padding pad;
+    long lane_offset[LANES];
+} padded_gauge;
+
+typedef struct {
+    number at[6][6];
+} block;
+
+static link gather_link(const padded_gauge *gauge, long site, int mu)
+{
+    link u = {.upcoming = 0};
+    for (int lane = 0; lane < LANES; lane++) {
+        const __global double *reals =
+            gauge->links + ((site + gauge->lane_offset[lane]) * AXES + mu) * 18;
+        for (int i = 0; i < 9; i++) {
+            ((scalar *)&u.at[i].re)[lane] = (scalar)reals[2 * i];
+            ((scalar *)&u.at[i].im)[lane] = (scalar)reals[2 * i + 1];
+        }
+    }
+    return u;
+}
+
+static link link_product(link a, link b)
+{
+    link result = a;
+    UNROLLED (i, 9) {
+        const int row = i / 3, column = i % 3;
+        result.at[i] = number_of(0, 0);
+        UNROLLED (k, 3)
+            result.at[i] = plus_product(result.at[i], a.at[3 * row + k], b.at[3 * k + column]);
+    }
+    return result;
+}
+
+/* Leaf `first` walks +mu, +nu, -mu, -nu, beginning with that one of the four steps. */
+static link leaf(const padded_gauge *gauge, long site, int mu, int nu, int first)
+{
+    link path = {.upcoming = 0};
+#pragma unroll 1
+    for (int step = first; step < first + 4; step++) {
+        const int axis = step % 2 ? nu : mu;
+        const bool forward = step % 4 < 2;
+        site -= forward ? 0 : gauge->pad.stride[axis];
+        const link stored = gather_link(gauge, site, axis);
+        const link u = forward ? stored : adjoint(stored);
+        site += forward ? gauge->pad.stride[axis] : 0;
+        path = step == first ? u : link_product(path, u);
+    }
+    return path;
+}
+
+/* Follows row `*spin` of gamma_mu to its one entry, and returns that entry's power of i. */
+static int follow_gamma(int mu, int *spin)
+{
+    const int row = *spin;
+    if (row < 2) {
+        *spin = gamma_column(mu, row);
+        return gamma_power(mu, row);
+    }
+    *spin = gamma_column(mu, 0) == row ? 0 : 1;
+    return -gamma_power(mu, *spin);
+}
+
+static void add_leaf(block blocks[2], link q, int mu, int nu, scalar factor)
+{
+#pragma unroll 1
+    for (int spin = 0; spin < 4; spin++) {
+        int column = spin;
+        const int first_power = follow_gamma(mu, &column);
+        const int power = first_power + follow_gamma(nu, &column);
+        for (int i = 0; i < 9; i++) {
+            const number strength = plus_scaled(q.at[i], -1, conjugate(q.at[3 * (i % 3) + i / 3]));
+            number *entry = &blocks[spin / 2].at[3 * (spin % 2) + i / 3][3 * (column % 2) + i % 3];
+            *entry = plus_scaled(*entry, factor, turned(strength, power));
+        }
+    }
+}
+
+/* Gauss-Jordan in place. The pivots of a Hermitian matrix are real, and near 1 for any usable csw;
+ * a zero one gives infinities, which the solver reports. */
+static void invert(block *m)
+{
+#pragma unroll 1
+    for (int pivot = 0; pivot < 6; pivot++) {
+        const number reciprocal = number_of(1 / m->at[pivot][pivot].re, 0);
+        m->at[pivot][pivot] = number_of(1, 0);
+        for (int column = 0; column < 6; column++)
+            m->at[pivot][column] = product(reciprocal, m->at[pivot][column]);
+        for (int row = 0; row < 6; row++) {
+            if (row == pivot)
+                continue;
+            const number factor = turned(m->at[row][pivot], 2);
+            m->at[row][pivot] = number_of(0, 0);
+            for (int column = 0; column < 6; column++)
+                m->at[row][column] = plus_product(m->at[row][column], factor, m->at[pivot][column]);
+        }
+    }
+}
+
+static void store_blocks(shape s, field f, uint index, const block blocks[2])
+{
+    clover_term term;
+    UNROLLED (b, 2) {
+        UNROLLED (pair, 3)
+            CLOVER_NUMBER(term, b, pair) = number_of(blocks[b].at[2 * pair][2 * pair].re,
+                                                     blocks[b].at[2 * pair + 1][2 * pair + 1].re);
+        UNROLLED (i, 36)
+            if (i % 6 < i / 6)
+                CLOVER_NUMBER(term, b, below_diagonal(i / 6, i % 6)) = blocks[b].at[i / 6][i % 6];
+    }
+    UNROLLED (record, CLOVER_RECORDS)
+        store_record(s, f, index, CLOVER_RECORDS, record, term.records[record]);
+}
+
+static void build_blocks(const padded_gauge *gauge, cell c, scalar factor, block blocks[2])
+{
+    long site = gauge->pad.corner + c.at[X] + c.odd_x;
+    for (int mu = X; mu < AXES; mu++)
+        site += c.at[mu] * gauge->pad.stride[mu];
+    for (int i = 0; i < 72; i++)
+        blocks[i / 36].at[i / 6 % 6][i % 6] = number_of((real)(i / 6 % 6 == i % 6 ? 1 : 0), 0);
+#pragma unroll 1
+    for (int i = 0; i < AXES * AXES * 4; i++) {
+        const int mu = i / 16, nu = i / 4 % 4;
+        if (mu < nu)
+            add_leaf(blocks, leaf(gauge, site, mu, nu, i % 4), mu, nu, factor);
+    }
+}
+
+LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out),
+                            const __global double *links, padding pad, uint parity, double factor,
+                            uint inverts, NSD_TASKS)
+{
+    padded_gauge gauge = {links, pad, {0}};
+    for (int lane = 0; lane < LANES; lane++)
+        gauge.lane_offset[lane] = pad.stride[X] * (lane % LANES_X) * 2 * s.extent[X] +
+                                  pad.stride[Y] * (lane / LANES_X % LANES_Y) * s.extent[Y] +
+                                  pad.stride[Z] * (lane / LANES_X / LANES_Y) * s.extent[Z];
+
+    NSD_FOR_EACH_TASK (task) {
+        FOR_EACH_CELL (n, task, cells) {
+            block blocks[2];
+            build_blocks(&gauge, cell_of_index(s, parity, n), (scalar)factor, blocks);
+#pragma unroll 1
+            for (uint b = 0; b < 2 * inverts; b++)
+                invert(&blocks[b]);
+            store_blocks(s, field_of(out, out_map), n, blocks);
+        }
+    }
+}

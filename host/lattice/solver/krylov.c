@@ -1,0 +1,185 @@
+/* When to make a reliable update, when to start afresh, and when to give up. */
+#include "host/lattice/solver/krylov.h"
+
+#include <math.h>
+
+enum {
+    MOST_SETBACKS = 4,
+    /* CG's residual may rise for long while its error falls, so this is for BiCGStab alone. */
+    PATIENCE = 1000
+};
+
+/* A running residual this far above the source is not coming back. */
+static const double divergence = 1e8;
+
+static nsd_status clear(nsd_wilson *wilson, nsd_spinor *spinor)
+{
+    return nsd_combine(&wilson->vectors, &(nsd_combination){.out = spinor});
+}
+
+static nsd_status add_correction(nsd_krylov *k)
+{
+    nsd_spinor *correction = k->work[NSD_CORRECTION];
+    if (k->fast != k->precise)
+        return nsd_vectors_map(&k->precise->vectors, NSD_ADD_NARROW, k->x, correction, NULL);
+    return nsd_combine(&k->precise->vectors,
+                       &(nsd_combination){.out = k->x, .terms = {{1, k->x}, {1, correction}}});
+}
+
+/* `residual`'s norm has been started. */
+static nsd_status carry_on_from(nsd_krylov *k, const nsd_spinor *residual)
+{
+    nsd_vectors *vectors = &k->precise->vectors;
+    nsd_sums sums;
+    NSD_TRY(k->fast != k->precise
+                ? nsd_vectors_map(vectors, NSD_ROUND_TO_NARROW, residual, k->work[NSD_R], NULL)
+                : nsd_combine(vectors,
+                              &(nsd_combination){.out = k->work[NSD_R], .terms = {{1, residual}}}));
+    NSD_TRY(clear(k->fast, k->work[NSD_CORRECTION]));
+    NSD_TRY(nsd_vectors_sums(vectors, &sums));
+    k->r2 = sums.norm2;
+    return NSD_OK;
+}
+
+nsd_status nsd_krylov_begin(nsd_krylov *k)
+{
+    k->restarts = true;
+    k->breakdowns = 0;
+    NSD_TRY(clear(k->precise, k->x));
+    NSD_TRY(
+        nsd_combine(&k->precise->vectors, &(nsd_combination){.terms = {{1, k->b}}, .sums = true}));
+    return carry_on_from(k, k->b);
+}
+
+nsd_status nsd_krylov_update(nsd_krylov *k)
+{
+    NSD_TRY(add_correction(k));
+    NSD_TRY(nsd_combine(&k->precise->vectors,
+                        &(nsd_combination){.out = k->true_r, .terms = {{1, k->b}}}));
+    NSD_TRY(nsd_wilson_schur(
+        k->precise, &(nsd_schur){k->true_r, k->x, -1, .adds_to_out = true, .starts_norm = true}));
+    return carry_on_from(k, k->true_r);
+}
+
+/* Residuals here are relative to the source. */
+typedef struct {
+    nsd_krylov *k;
+    const nsd_solver_options *options;
+    nsd_solve_info *info;
+    double source_norm;
+    double target;
+    double best;    /* true residual */
+    double highest; /* running residual since the last update */
+    double lowest;  /* running residual, and when */
+    unsigned lowest_at;
+    unsigned setbacks; /* since `best` last improved */
+    bool broke_down;   /* the latest of them */
+} course;
+
+static double residual_of(const course *c)
+{
+    return sqrt(c->k->r2) / c->source_norm;
+}
+
+static bool is_update_due(const course *c, double running)
+{
+    const double drop = c->k->fast == c->k->precise ? 1e-6 : 1e-2;
+    return !(running > c->target && running > drop * c->highest && running < divergence) ||
+           c->info->iterations == c->options->max_iterations;
+}
+
+static nsd_status update(course *c, double running)
+{
+    nsd_krylov *k = c->k;
+    const bool is_lost = !(running < divergence);
+    if (is_lost)
+        NSD_TRY(clear(k->fast, k->work[NSD_CORRECTION]));
+    NSD_TRY(nsd_krylov_update(k));
+    c->info->reliable_updates++;
+    const double residual = c->highest = residual_of(c);
+
+    /* The directions are worthless once the recursion has parted from the truth. */
+    k->restarts = is_lost || !(residual < 2 * running);
+    if (residual < 0.9 * c->best) {
+        c->setbacks = 0;
+    } else if (k->restarts) {
+        c->setbacks++;
+        c->broke_down = is_lost;
+    }
+    c->best = fmin(c->best, residual);
+    return c->info->method == NSD_METHOD_BICGSTAB && !k->restarts ? nsd_bicgstab_refresh(k)
+                                                                  : NSD_OK;
+}
+
+static nsd_status require_hope(const course *c)
+{
+    const char *method = c->info->method == NSD_METHOD_CG ? "CG" : "BiCGStab";
+    const unsigned iterations = c->info->iterations;
+    NSD_REQUIRE(c->setbacks < MOST_SETBACKS || !c->broke_down, NSD_NOT_CONVERGED,
+                "%s broke down after %u iterations, at a residual of %.2e: M may be singular",
+                method, iterations, c->best);
+    NSD_REQUIRE(c->setbacks < MOST_SETBACKS, NSD_NOT_CONVERGED,
+                "a tolerance of %g cannot be reached: rounding holds the residual at %.2e",
+                c->options->tolerance, c->best);
+    NSD_REQUIRE(iterations < c->options->max_iterations, NSD_NOT_CONVERGED,
+                "%s reached the limit of %u iterations, at a residual of %.2e", method, iterations,
+                residual_of(c));
+    NSD_REQUIRE(c->info->method == NSD_METHOD_CG || iterations - c->lowest_at < PATIENCE,
+                NSD_NOT_CONVERGED,
+                "BiCGStab made no progress in %d iterations, at a residual of %.2e: try CG",
+                PATIENCE, c->lowest);
+    return NSD_OK;
+}
+
+static nsd_status iterate(course *c)
+{
+    nsd_solve_info *info = c->info;
+    NSD_TRY(info->method == NSD_METHOD_CG ? nsd_cg_step(c->k) : nsd_bicgstab_step(c->k));
+    info->iterations++;
+    const double running = residual_of(c);
+    c->highest = fmax(c->highest, running);
+    if (running < c->lowest) {
+        c->lowest = running;
+        c->lowest_at = info->iterations;
+    }
+    if (is_update_due(c, running) || info->iterations - c->lowest_at == PATIENCE)
+        NSD_TRY(update(c, running));
+    if (c->options->progress)
+        c->options->progress(c->options->progress_context, info->iterations, residual_of(c));
+    return NSD_OK;
+}
+
+/* A running residual within the target brings an update, so the loop ends on a true one. */
+static nsd_status run_method(course *c, nsd_method method)
+{
+    c->info->method = method;
+    c->best = c->highest = c->lowest = residual_of(c);
+    c->lowest_at = c->info->iterations;
+    c->setbacks = 0;
+    c->k->restarts = true;
+    while (!(residual_of(c) <= c->target)) {
+        NSD_TRY(require_hope(c));
+        NSD_TRY(iterate(c));
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_solver_options *options, double source_norm,
+                            nsd_solve_info *info)
+{
+    /* A margin, as the whole system's residual rounds differently. */
+    course c = {k, options, info, source_norm, .target = 0.95 * options->tolerance};
+    NSD_TRY(nsd_krylov_begin(k));
+    NSD_REQUIRE(
+        isfinite(k->r2), NSD_NOT_CONVERGED,
+        "the solver broke down at the start: the clover term is singular, or kappa is huge");
+    if (options->method != NSD_METHOD_AUTO)
+        return run_method(&c, options->method);
+
+    const nsd_status status = run_method(&c, NSD_METHOD_BICGSTAB);
+    if (status != NSD_NOT_CONVERGED || info->iterations == options->max_iterations)
+        return status;
+    if (!(residual_of(&c) < 1))
+        NSD_TRY(nsd_krylov_begin(k));
+    return run_method(&c, NSD_METHOD_CG);
+}

@@ -1,0 +1,230 @@
+/* Solutions are held against the tests' own operator, and failures must say what they are. */
+#include "tests/lattice/plain_wilson.h"
+#include "tests/support/made_up_sides.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SITES = 4 * 4 * 4 * 6
+};
+
+static const nsd_lattice lattice = {.size = sizeof lattice, .extent = {4, 4, 4, 6}};
+
+static nsd_device *device;
+static nsd_gauge *gauge, *unit;
+static site_spinor *noise, point[SITES], x[SITES];
+static nsd_solve_info outcome;
+
+static int set_up(void **state)
+{
+    (void)state;
+    assert_ok(nsd_device_open(NULL, &device));
+    gauge = random_gauge(lattice.extent, 1);
+    assert_ok(nsd_gauge_create_unit(&lattice, &unit));
+    noise = random_spinors(SITES, 1);
+    point[0][0][0] = 1;
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    free(noise);
+    nsd_gauge_destroy(gauge);
+    nsd_gauge_destroy(unit);
+    nsd_device_close(device);
+    return 0;
+}
+
+/* Solves into x. Whatever the status, the residual that is reported must be the real one. */
+static nsd_status solve(const nsd_gauge *field, nsd_solver_options options,
+                        nsd_dslash_options dslash, site_spinor *b)
+{
+    nsd_solver *solver;
+    options.size = sizeof options;
+    dslash.size = sizeof dslash;
+    options.dslash = &dslash;
+    assert_ok(nsd_solver_create(device, field, &options, &solver));
+    const nsd_status status = nsd_solve(solver, x, b, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE);
+    outcome = *nsd_solver_get_info(solver);
+    nsd_solver_destroy(solver);
+
+    site_spinor *product = plain_wilson(field, &options, x);
+    const double residual = relative_difference(product, b, SITES);
+    free(product);
+    if (status == NSD_OK)
+        assert_below(residual, (options.tolerance ? options.tolerance : 1e-12) + 1e-15);
+    if (outcome.true_residual < 1)
+        assert_near(outcome.true_residual, residual, 1e-3 * residual + 1e-14);
+    return status;
+}
+
+static const nsd_dslash_options antiperiodic = {.time_boundary = NSD_ANTIPERIODIC};
+
+static void every_method_and_precision(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < 8; i++) {
+        const nsd_solver_options options = {.kappa = 0.17,
+                                            .csw = i / 4 ? 1.1 : 0,
+                                            .precision = i / 2 % 2,
+                                            .method = i % 2 ? NSD_METHOD_CG : NSD_METHOD_BICGSTAB};
+        assert_ok(solve(gauge, options, (nsd_dslash_options){.time_boundary = i % 3},
+                        i % 3 ? noise : point));
+        assert_int_equal(outcome.method, options.method);
+        assert_in_range(outcome.iterations, 10, 300);
+        assert_true(options.precision == NSD_ITERATE_DOUBLE || outcome.reliable_updates >= 3);
+    }
+}
+
+static void twisted_boundaries_stay_out_of_the_clover_term(void **state)
+{
+    (void)state;
+    assert_ok(solve(
+        gauge, (nsd_solver_options){.kappa = 0.12, .csw = 1.5, .precision = NSD_ITERATE_DOUBLE},
+        (nsd_dslash_options){.twist = {0.5, 1, -2, 3}}, noise));
+}
+
+static void by_side_in_partitions_and_on_clblast(void **state)
+{
+    (void)state;
+    nsd_solver_options options = {.kappa = 0.15, .csw = 1};
+    nsd_device *usual = device;
+    device = open_device_with_sides();
+    assert_ok(solve(gauge, options, (nsd_dslash_options){.placement = NSD_PLACE_SIDES}, noise));
+    nsd_device_close(device);
+    device = usual;
+    options.csw = 0;
+    options.precision = NSD_ITERATE_DOUBLE;
+    assert_ok(
+        solve(gauge, options, (nsd_dslash_options){.placement = NSD_PLACE_PARTITIONS}, noise));
+    options.blas = NSD_BLAS_CLBLAST;
+    for (options.method = NSD_METHOD_CG; options.method <= NSD_METHOD_BICGSTAB; options.method++)
+        assert_ok(solve(gauge, options, antiperiodic, noise));
+}
+
+static void count_progress(void *context, unsigned iteration, double residual)
+{
+    unsigned *calls = context;
+    assert_int_equal(iteration, ++*calls);
+    assert_true(residual >= 0);
+}
+
+static void a_solve_repeats_bit_for_bit(void **state)
+{
+    (void)state;
+    static site_spinor first[SITES];
+    unsigned calls = 0;
+    nsd_solver_options options = {.kappa = 0.2};
+    assert_ok(solve(gauge, options, antiperiodic, noise));
+    memcpy(first, x, sizeof x);
+    options.progress = count_progress;
+    options.progress_context = &calls;
+    assert_ok(solve(gauge, options, antiperiodic, noise));
+    assert_memory_equal(first, x, sizeof x);
+    assert_int_equal(calls, outcome.iterations);
+}
+
+static void odd_sources(void **state)
+{
+    (void)state;
+    static site_spinor b[SITES], expected[SITES];
+    const nsd_solver_options options = {.size = sizeof options, .kappa = 0.15};
+    const double scales[] = {1, 1e-20, 1e-300, 1e300, 0};
+    nsd_solver *solver;
+    assert_ok(nsd_solver_create(device, gauge, &options, &solver));
+    assert_ok(nsd_solve(solver, expected, point, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+    for (size_t i = 0; i < NSD_COUNT_OF(scales); i++) {
+        b[0][0][0] = scales[i];
+        assert_ok(nsd_solve(solver, x, b, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+        for (size_t site = 0; site < SITES; site++)
+            assert_below(cabs(x[site][1][2] - scales[i] * expected[site][1][2]), 1e-11 * scales[i]);
+    }
+    assert_true(nsd_solver_get_info(solver)->true_residual == 0);
+    x[0][0][0] = 7;
+    b[SITES - 1][3][2] = NAN;
+    assert_fails(nsd_solve(solver, x, b, NSD_ORDER_QDP, NSD_DOUBLE), NSD_BAD_DATA, "NaN");
+    assert_true(x[0][0][0] == 7);
+    assert_fails(nsd_solve(solver, x, b, NSD_ORDER_ONE_PARITY, NSD_DOUBLE), NSD_BAD_ARGUMENT,
+                 "both");
+    nsd_solver_destroy(solver);
+}
+
+static void failures_name_their_cause(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < 6; i++) {
+        nsd_solver_options options = {
+            .kappa = 0.17, .method = i % 3, .precision = i / 3, .max_iterations = 5};
+        assert_fails(solve(gauge, options, antiperiodic, noise), NSD_NOT_CONVERGED,
+                     "limit of 5 iterations");
+        assert_below(outcome.true_residual, 1);
+        options.max_iterations = 0;
+        options.tolerance = 1e-25;
+        assert_fails(solve(gauge, options, antiperiodic, noise), NSD_NOT_CONVERGED,
+                     "cannot be reached");
+        assert_below(outcome.true_residual, 1e-14);
+    }
+}
+
+/* At kappa = 1/8 the free periodic operator maps a constant to zero. */
+static void a_singular_operator_is_never_a_success(void **state)
+{
+    (void)state;
+    static site_spinor constant[SITES];
+    for (size_t site = 0; site < SITES; site++)
+        constant[site][0][0] = 1;
+    for (unsigned i = 0; i < 6; i++) {
+        const nsd_solver_options options = {
+            .kappa = 0.125, .method = i % 3, .precision = i / 3, .max_iterations = 300};
+        assert_fails(solve(unit, options, (nsd_dslash_options){0}, constant), NSD_NOT_CONVERGED,
+                     "broke down");
+        assert_fails(solve(unit, options, (nsd_dslash_options){0}, point), NSD_NOT_CONVERGED,
+                     "residual");
+    }
+    assert_fails(solve(gauge, (nsd_solver_options){.kappa = 1e200, .max_iterations = 50},
+                       antiperiodic, noise),
+                 NSD_NOT_CONVERGED, "broke down");
+}
+
+/* Far beyond the critical kappa the spectrum surrounds zero, which defeats BiCGStab. */
+static void auto_falls_back_to_cg(void **state)
+{
+    (void)state;
+    assert_ok(solve(gauge,
+                    (nsd_solver_options){.kappa = 0.4, .tolerance = 1e-6, .max_iterations = 30000},
+                    antiperiodic, noise));
+    assert_int_equal(outcome.method, NSD_METHOD_CG);
+}
+
+static void wrong_options_are_refused(void **state)
+{
+    (void)state;
+    nsd_solver *solver;
+    nsd_solver_options options = NSD_SOLVER_OPTIONS_INIT;
+    assert_fails(nsd_solver_create(device, gauge, &options, &solver), NSD_BAD_ARGUMENT, "kappa");
+    options.kappa = nsd_kappa_from_mass(1);
+    assert_true(options.kappa == 0.1);
+    options.tolerance = NAN;
+    assert_fails(nsd_solver_create(device, gauge, &options, &solver), NSD_BAD_ARGUMENT,
+                 "tolerance");
+    assert_null(solver);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_method_and_precision),
+        cmocka_unit_test(twisted_boundaries_stay_out_of_the_clover_term),
+        cmocka_unit_test(by_side_in_partitions_and_on_clblast),
+        cmocka_unit_test(a_solve_repeats_bit_for_bit),
+        cmocka_unit_test(odd_sources),
+        cmocka_unit_test(failures_name_their_cause),
+        cmocka_unit_test(a_singular_operator_is_never_a_success),
+        cmocka_unit_test(auto_falls_back_to_cg),
+        cmocka_unit_test(wrong_options_are_refused),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
