@@ -12,6 +12,7 @@ target_sources(nearside PRIVATE
   geometry.c
   halo.c
   layout.c
+  propagator.c
   reference.c
   shape.c
   solver/clover.c

@@ -8,4 +8,5 @@ target_sources(nearside PRIVATE
   nersc.c
   openqcd.c
   payload.c
+  propagator_file.c
   transfer.c)

@@ -20,7 +20,7 @@ typedef struct {
     unsigned extent[4];
     uint64_t payload_offset;
     unsigned real_bytes; /* 4 or 8 */
-    unsigned rows;       /* of each link: 2 or 3 */
+    unsigned rows;       /* of each link: 2 or 3; a spinor is stored as four links of 1 */
     bool big_endian;
     bool has_sums;
     nsd_sums sums;

@@ -40,6 +40,9 @@ nsd_status nsd_read_openqcd_links(const nsd_gauge_file *file, const nsd_gauge_pa
 /* Recognises an open file and reads its header. `given` is all zero, or the user's extents. */
 nsd_status nsd_read_header(nsd_gauge_file *file, const unsigned given[4]);
 
+/* As QIO writes a date. */
+nsd_label nsd_date_now(void);
+
 /* The frame of either format that can be written. The first call dates the header. */
 nsd_status nsd_frame(nsd_gauge_header *header, nsd_text *before, nsd_text *after);
 

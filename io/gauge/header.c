@@ -132,12 +132,14 @@ nsd_status nsd_read_header(nsd_gauge_file *file, const unsigned given[4])
     return NSD_OK;
 }
 
-static nsd_label date_now(void)
+nsd_label nsd_date_now(void)
 {
     const time_t now = time(NULL);
     struct tm parts;
     nsd_label date;
+    locale_t callers = enter_c_locale();
     strftime(date.chars, sizeof date.chars, "%a %b %e %H:%M:%S %Y UTC", gmtime_r(&now, &parts));
+    leave_c_locale(callers);
     return date;
 }
 
@@ -145,7 +147,7 @@ nsd_status nsd_frame(nsd_gauge_header *header, nsd_text *before, nsd_text *after
 {
     locale_t callers = enter_c_locale();
     if (!*header->date.chars)
-        header->date = date_now();
+        header->date = nsd_date_now();
     if (header->format == NSD_FORMAT_NERSC)
         nsd_frame_nersc(header, before);
     else

@@ -91,16 +91,18 @@ static nsd_status move_piece(const movement *job, piece next, unsigned char *sto
 {
     const size_t site_bytes = nsd_site_bytes(job->header);
     const uint64_t offset = job->header->payload_offset + next.in_file * site_bytes;
-    double *links = job->part->links + next.in_box * NSD_SITE_REALS;
     if (job->source) {
+        double *links = job->part->links + next.in_box * NSD_SITE_REALS;
         NSD_TRY(nsd_input_read(job->source, offset, stored, next.count * site_bytes));
         nsd_decode_links(job->header, stored, 4 * next.count, links);
         return NSD_OK;
     }
+    const size_t site_reals = site_bytes / job->header->real_bytes;
+    const double *reals = job->part->links + next.in_box * site_reals;
     if (job->header->real_bytes == sizeof(float))
-        encode_floats(links, next.count * NSD_SITE_REALS, stored);
+        encode_floats(reals, next.count * site_reals, stored);
     else
-        encode_doubles(links, next.count * NSD_SITE_REALS, stored);
+        encode_doubles(reals, next.count * site_reals, stored);
     return nsd_draft_write(job->target, offset, stored, next.count * site_bytes);
 }
 

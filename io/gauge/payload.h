@@ -20,4 +20,14 @@ nsd_status nsd_read_payload(const nsd_gauge_file *file, const nsd_gauge_part *pa
 nsd_status nsd_write_payload(const nsd_draft *draft, const nsd_gauge_header *header,
                              const nsd_gauge_part *part, nsd_progress progress, nsd_sums *sums);
 
+/* transfer.c. Each of these is collective. */
+
+/* A draft that rank 0 owns, and whose name the other ranks know. */
+nsd_status nsd_shared_draft_begin(const nsd_comm *comm, const char *path, nsd_draft *draft);
+nsd_status nsd_shared_draft_end(const nsd_comm *comm, nsd_draft *draft, nsd_status status);
+
+/* Writes every rank's part, which may be empty, and sets the header's sums. */
+nsd_status nsd_shared_draft_write(nsd_draft *draft, nsd_gauge_header *header,
+                                  const nsd_gauge_part *part, nsd_progress progress);
+
 #endif

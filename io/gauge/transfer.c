@@ -84,6 +84,32 @@ static nsd_status write_as_guest(nsd_draft *draft, const nsd_gauge_header *heade
     return status;
 }
 
+nsd_status nsd_shared_draft_begin(const nsd_comm *comm, const char *path, nsd_draft *draft)
+{
+    *draft = (nsd_draft){0};
+    NSD_TRY(nsd_comm_agree(comm, nsd_comm_rank(comm) == 0 ? nsd_draft_begin(path, draft) : NSD_OK));
+    const nsd_status status = nsd_comm_broadcast(comm, 0, draft, sizeof *draft);
+    return status == NSD_OK ? NSD_OK : nsd_shared_draft_end(comm, draft, status);
+}
+
+nsd_status nsd_shared_draft_end(const nsd_comm *comm, nsd_draft *draft, nsd_status status)
+{
+    return nsd_comm_agree(comm, nsd_comm_rank(comm) == 0 ? nsd_draft_end(draft, status) : status);
+}
+
+nsd_status nsd_shared_draft_write(nsd_draft *draft, nsd_gauge_header *header,
+                                  const nsd_gauge_part *part, nsd_progress progress)
+{
+    const nsd_comm *comm = part->comm;
+    nsd_sums sums = {0};
+    NSD_TRY(nsd_comm_agree(comm, nsd_comm_rank(comm) == 0
+                                     ? nsd_write_payload(draft, header, part, progress, &sums)
+                                     : write_as_guest(draft, header, part, progress, &sums)));
+    NSD_TRY(nsd_sums_reduce(header->format, comm, &sums));
+    header->sums = sums;
+    return NSD_OK;
+}
+
 /* The frame is written twice: first to place the payload, then with the payload's checksum. */
 static nsd_status fill_draft(nsd_draft *draft, nsd_gauge_header *header, const nsd_gauge_part *part,
                              nsd_progress progress)
@@ -92,12 +118,7 @@ static nsd_status fill_draft(nsd_draft *draft, nsd_gauge_header *header, const n
     const bool owner = nsd_comm_rank(comm) == 0;
     NSD_TRY(nsd_comm_agree(comm, owner ? write_frame(draft, header) : NSD_OK));
     NSD_TRY(nsd_comm_broadcast(comm, 0, header, sizeof *header));
-    NSD_TRY(nsd_comm_broadcast(comm, 0, draft, sizeof *draft));
-    nsd_sums sums = {0};
-    NSD_TRY(nsd_comm_agree(comm, owner ? nsd_write_payload(draft, header, part, progress, &sums)
-                                       : write_as_guest(draft, header, part, progress, &sums)));
-    NSD_TRY(nsd_sums_reduce(header->format, comm, &sums));
-    header->sums = sums;
+    NSD_TRY(nsd_shared_draft_write(draft, header, part, progress));
     return owner ? write_frame(draft, header) : NSD_OK;
 }
 
@@ -107,9 +128,7 @@ nsd_status nsd_gauge_file_write(const char *path, nsd_gauge_header header,
     header.rows = 3;
     header.big_endian = true;
     header.has_sums = true;
-    const bool owner = nsd_comm_rank(part->comm) == 0;
-    nsd_draft draft = {0};
-    NSD_TRY(nsd_comm_agree(part->comm, owner ? nsd_draft_begin(path, &draft) : NSD_OK));
-    const nsd_status status = fill_draft(&draft, &header, part, progress);
-    return nsd_comm_agree(part->comm, owner ? nsd_draft_end(&draft, status) : status);
+    nsd_draft draft;
+    NSD_TRY(nsd_shared_draft_begin(part->comm, path, &draft));
+    return nsd_shared_draft_end(part->comm, &draft, fill_draft(&draft, &header, part, progress));
 }
