@@ -13,6 +13,11 @@ add_library(nearside-cli STATIC
   commands/progress.c
   commands/report.c
   commands/run.c
+  commands/solve.c
+  commands/solve_measure.c
+  commands/solve_paths.c
+  commands/solve_request.c
+  commands/solve_result.c
   commands/table.c
   commands/trace_file.c
   commands/world.c)

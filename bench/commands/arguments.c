@@ -14,7 +14,8 @@ static const cli_option common_options[] = {
 
 /* getopt_long() returns an option's index plus this, clear of its own answers. */
 enum {
-    FIRST_OPTION = 256
+    FIRST_OPTION = 256,
+    OPERAND = 1 /* its answer for a word that is no option */
 };
 
 static void add_options(cli_run *run, const cli_option *options)
@@ -47,6 +48,13 @@ static nsd_status check_operands(const cli_run *run)
     return NSD_OK;
 }
 
+static bool is_operand(const cli_run *run, int answer)
+{
+    const char *repeatable = run->command->operand_option;
+    return answer == OPERAND || (answer >= FIRST_OPTION && repeatable &&
+                                 !strcmp(run->options[answer - FIRST_OPTION]->name, repeatable));
+}
+
 nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
 {
     add_options(run, run->command->options);
@@ -57,16 +65,21 @@ nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
                                    FIRST_OPTION + (int)i};
     const int help = FIRST_OPTION + (int)run->option_count - 1;
 
+    /* Operands gather, in order, in the places of words that have been read. */
+    run->operands = argv;
     optind = 0;
-    for (int answer; (answer = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+    for (int answer; (answer = getopt_long(argc, argv, "-:h", known, NULL)) != -1;) {
         if (answer == 'h')
             answer = help;
-        if (answer < FIRST_OPTION)
+        if (is_operand(run, answer))
+            run->operands[run->operand_count++] = optarg;
+        else if (answer >= FIRST_OPTION)
+            run->values[answer - FIRST_OPTION] = optarg ? optarg : "";
+        else
             return refuse_option(run, answer, argv[optind - 1]);
-        run->values[answer - FIRST_OPTION] = optarg ? optarg : "";
     }
-    run->operands = argv + optind;
-    run->operand_count = argc - optind;
+    while (optind < argc)
+        run->operands[run->operand_count++] = argv[optind++];
     return cli_value(run, "help") ? NSD_OK : check_operands(run);
 }
 

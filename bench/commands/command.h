@@ -21,7 +21,8 @@ typedef struct {
     const char *summary;
     const char *operands; /* as help shows them */
     int min_operands, max_operands;
-    const cli_option *options; /* ends with a NULL name */
+    const char *operand_option; /* one that can be repeated: each value counts as an operand */
+    const cli_option *options;  /* ends with a NULL name */
     /* Runs on every rank. NSD_BAD_ARGUMENT is wrong usage, and any other failure exits with 1. */
     nsd_status (*run)(cli_run *run);
 } cli_command;
@@ -47,6 +48,7 @@ extern const cli_command devices_command;
 extern const cli_command gauge_command;
 extern const cli_command graph_command;
 extern const cli_command dslash_command;
+extern const cli_command solve_command;
 extern const cli_command report_command;
 
 /* arguments.c */

@@ -1,12 +1,24 @@
 #include "bench/commands/gauge_source.h"
 #include "bench/commands/lattice_options.h"
 #include "bench/commands/output.h"
+#include "bench/commands/parse.h"
 #include "bench/commands/progress.h"
 #include "bench/commands/table.h"
 #include "bench/experiments/copy.h"
 #include "bench/experiments/dslash_subject.h"
 
 #include <math.h>
+
+static const cli_option dslash_options[] = {
+    {"gauge", "FILE|unit|random[:SEED]", "the gauge field (default: random)"},
+    {"lattice", "XxYxZxT", "the extents (default: the file's, or a size that suits the device)"},
+    {"precision", "double|single", "default: single"},
+    {"boundary", "periodic|antiperiodic|dirichlet", "in time (default: periodic)"},
+    CLI_LATTICE_OPTIONS,
+    BENCH_COUNTERS_OPTION,
+    {"quick", NULL, "time briefly: for checking the result rather than the speed"},
+    {0},
+};
 
 enum {
     DSLASH,
@@ -63,17 +75,10 @@ static void print_result(const cli_run *run, const bench_subject *dslash, const 
     table_print(&table, stdout);
 }
 
-static void note_fallbacks(const cli_run *run, const nsd_dslash_options *asked,
-                           const dslash_job *job)
+static const char *gauge_source(const cli_run *run)
 {
-    const nsd_dslash_info *info = nsd_dslash_get_info(job->dslash);
-    if (asked->link_reals && asked->link_reals != info->link_reals)
-        cli_note(run,
-                 "keeping %u reals a link: this field's third rows can be rebuilt only to %.1e",
-                 info->link_reals, nsd_gauge_get_info(job->gauge)->third_row_error);
-    if (info->placement_note)
-        cli_note(run, "running unplaced, as there are no clear NUMA sides: %s",
-                 info->placement_note);
+    const char *source = cli_value(run, "gauge");
+    return source ? source : "random";
 }
 
 static nsd_status report(cli_run *run, const char *source, const bench_subject subjects[SUBJECTS],
@@ -103,25 +108,30 @@ static nsd_status measure(const bench_session *session, const cli_lattice_option
     cli_progress("preparing the operator", -1);
     NSD_TRY(bench_dslash_subject(run->device, gauge, &options->dslash, &subjects[DSLASH]));
     const uint64_t device_bytes = nsd_device_peak_bytes(run->device);
-    note_fallbacks(run, &options->dslash, subjects[DSLASH].context);
+    const dslash_job *job = subjects[DSLASH].context;
+    cli_note_fallbacks(run, &options->dslash, nsd_dslash_get_info(job->dslash),
+                       nsd_gauge_get_info(gauge));
     subjects[DSLASH].wants_energy = true;
     NSD_TRY(bench_copy_subject(session, &subjects[COPY]));
     NSD_TRY(bench_measure(session, "timing the Dslash", subjects, SUBJECTS));
-    return report(run, options->gauge_source, subjects, device_bytes);
+    return report(run, gauge_source(run), subjects, device_bytes);
 }
 
 static nsd_status run_dslash(cli_run *run)
 {
     const bench_session session = {.run = run, .quick = cli_value(run, "quick") != NULL};
     cli_lattice_options options;
-    NSD_TRY(cli_read_lattice_options(run, &options));
+    unsigned single = 1;
+    NSD_TRY(cli_read_lattice_options(run, NSD_PERIODIC, &options));
+    NSD_TRY(parse_choice("precision", cli_value(run, "precision"), "double|single", &single));
+    options.dslash.precision = single ? NSD_SINGLE : NSD_DOUBLE;
     NSD_TRY(cli_open_device(run));
-    if (!cli_value(run, "lattice") && !cli_gauge_is_file(options.gauge_source))
+    if (!cli_value(run, "lattice") && !cli_gauge_is_file(gauge_source(run)))
         bench_suitable_lattice(&session, options.lattice.extent);
 
     nsd_gauge *gauge;
     bench_subject subjects[SUBJECTS] = {0};
-    NSD_TRY(cli_load_gauge(run, options.gauge_source, &options.lattice, &gauge));
+    NSD_TRY(cli_load_gauge(run, gauge_source(run), &options.lattice, &gauge));
     const nsd_status status = measure(&session, &options, gauge, subjects);
     bench_release(subjects, SUBJECTS);
     nsd_gauge_destroy(gauge);
@@ -132,6 +142,6 @@ const cli_command dslash_command = {
     .name = "dslash",
     .summary = "Time the Wilson Dslash on a gauge field, and check its result",
     .operands = "",
-    .options = cli_dslash_options,
+    .options = dslash_options,
     .run = run_dslash,
 };

@@ -23,13 +23,26 @@ void cli_gauge_progress(void *what, double fraction)
     cli_progress(what, fraction);
 }
 
+static nsd_status read_seed(const char *source, uint64_t *seed)
+{
+    NSD_REQUIRE(!has_seed(source) ||
+                    parse_count("gauge", source + strlen(seeded), 0, UINT64_MAX, seed) == NSD_OK,
+                NSD_BAD_ARGUMENT, "'%s': give the seed as a whole number, such as random:7",
+                source);
+    return NSD_OK;
+}
+
+nsd_status cli_check_gauge_source(const char *source)
+{
+    uint64_t seed;
+    NSD_REQUIRE(*source, NSD_BAD_ARGUMENT, "the name of the gauge file is empty");
+    return read_seed(source, &seed);
+}
+
 static nsd_status generate(const char *source, const nsd_lattice *lattice, nsd_gauge **gauge)
 {
     uint64_t seed = 1;
-    NSD_REQUIRE(!has_seed(source) ||
-                    parse_count("gauge", source + strlen(seeded), 0, UINT64_MAX, &seed) == NSD_OK,
-                NSD_BAD_ARGUMENT, "'%s': give the seed as a whole number, such as random:7",
-                source);
+    NSD_TRY(read_seed(source, &seed));
     NSD_REQUIRE(lattice->extent[0], NSD_BAD_ARGUMENT,
                 "the field '%s' needs a size: give --lattice, such as 8x8x8x16", source);
     const nsd_progress progress = {cli_gauge_progress, "generating the gauge field", 0, 1};

@@ -9,6 +9,9 @@
 /* Whether `source` names a file, rather than "unit", "random" or "random:SEED". */
 bool cli_gauge_is_file(const char *source);
 
+/* Refuses a name that can be no field's, without opening anything. */
+nsd_status cli_check_gauge_source(const char *source);
+
 /* Collective. Generates or reads the field, honouring --no-verify. For a file the extents of
  * `lattice` may be all zero; otherwise they must be the file's own. */
 nsd_status cli_load_gauge(cli_run *run, const char *source, const nsd_lattice *lattice,

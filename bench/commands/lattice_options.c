@@ -1,37 +1,22 @@
 #include "bench/commands/lattice_options.h"
 
 #include "bench/commands/parse.h"
-#include "bench/experiments/harness.h"
 #include "host/lattice/geometry.h"
 
 #include <limits.h>
-
-const cli_option cli_dslash_options[] = {
-    {"gauge", "FILE|unit|random[:SEED]", "the gauge field (default: random)"},
-    {"lattice", "XxYxZxT", "the extents (default: the file's, or a size that suits the device)"},
-    {"no-verify", NULL, "accept a file with a wrong checksum, plaquette or link trace"},
-    {"precision", "double|single", "default: single"},
-    {"links", "18|12", "reals stored a link (default: the fastest that is exact enough)"},
-    {"boundary", "periodic|antiperiodic|dirichlet", "in time (default: periodic)"},
-    {"placement", "auto|off|sides|partitions", "of the fields in memory (default: auto)"},
-    {"partitions", "N", "split each rank's device into this many (default: 2)"},
-    {"grid", "XxYxZxT", "ranks, or ranks times partitions, along each axis (default: chosen)"},
-    {"layout", "auto|tiles|lanes", "the GPU's or the CPU's layout (default: by the device)"},
-    BENCH_COUNTERS_OPTION,
-    {"quick", NULL, "time briefly: for checking the result rather than the speed"},
-    {0},
-};
+#include <math.h>
 
 static nsd_status read_operator(const cli_run *run, nsd_dslash_options *dslash)
 {
     static const unsigned link_reals[] = {18, 12, 0};
-    unsigned single = 1, links = 2, boundary = NSD_PERIODIC, layout = NSD_LAYOUT_AUTO;
-    NSD_TRY(parse_choice("precision", cli_value(run, "precision"), "double|single", &single));
+    unsigned links = 2, boundary = dslash->time_boundary, layout = NSD_LAYOUT_AUTO;
     NSD_TRY(parse_choice("links", cli_value(run, "links"), "18|12", &links));
     NSD_TRY(parse_choice("boundary", cli_value(run, "boundary"), "periodic|antiperiodic|dirichlet",
                          &boundary));
     NSD_TRY(parse_choice("layout", cli_value(run, "layout"), "auto|tiles|lanes", &layout));
-    dslash->precision = single ? NSD_SINGLE : NSD_DOUBLE;
+    NSD_TRY(parse_reals("twist", cli_value(run, "twist"), NSD_AXES, dslash->twist));
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        dslash->twist[axis] *= M_PI;
     dslash->link_reals = link_reals[links];
     dslash->time_boundary = (nsd_boundary)boundary;
     dslash->layout = (nsd_layout_kind)layout;
@@ -81,14 +66,35 @@ static nsd_status read_grid(const cli_run *run, cli_lattice_options *options)
     return NSD_OK;
 }
 
-nsd_status cli_read_lattice_options(const cli_run *run, cli_lattice_options *options)
+nsd_status cli_read_lattice_options(const cli_run *run, nsd_boundary boundary,
+                                    cli_lattice_options *options)
 {
-    const char *source = cli_value(run, "gauge");
-    *options = (cli_lattice_options){source ? source : "random", NSD_LATTICE_INIT,
-                                     NSD_DSLASH_OPTIONS_INIT};
+    *options = (cli_lattice_options){NSD_LATTICE_INIT, NSD_DSLASH_OPTIONS_INIT};
+    options->dslash.time_boundary = boundary;
     options->lattice.comm = run->comm;
     NSD_TRY(parse_extent("lattice", cli_value(run, "lattice"), options->lattice.extent));
     NSD_TRY(read_operator(run, &options->dslash));
     NSD_TRY(read_placement(run, &options->dslash));
     return read_grid(run, options);
+}
+
+bool cli_is_twisted(const nsd_dslash_options *options)
+{
+    const double *twist = options->twist;
+    return twist[NSD_X] != 0 || twist[NSD_Y] != 0 || twist[NSD_Z] != 0 || twist[NSD_T] != 0;
+}
+
+void cli_note_fallbacks(const cli_run *run, const nsd_dslash_options *asked,
+                        const nsd_dslash_info *used, const nsd_gauge_info *gauge)
+{
+    const bool other_links = asked->link_reals && asked->link_reals != used->link_reals;
+    if (other_links && cli_is_twisted(asked))
+        cli_note(run, "keeping %u reals a link, as a twist needs", used->link_reals);
+    else if (other_links)
+        cli_note(run,
+                 "keeping %u reals a link: this field's third rows can be rebuilt only to %.1e",
+                 used->link_reals, gauge->third_row_error);
+    if (used->placement_note)
+        cli_note(run, "running unplaced, as there are no clear NUMA sides: %s",
+                 used->placement_note);
 }

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -101,6 +102,50 @@ nsd_status parse_size(const char *option, const char *text, uint64_t *bytes)
     NSD_REQUIRE(!text || read_size(text, bytes), NSD_BAD_ARGUMENT,
                 "--%s '%s': give a size such as 4096, 4k, 512M or 2GiB", option, text);
     return NSD_OK;
+}
+
+/* Only decimal numbers: strtod() alone would take "0x0" and "nan" too. */
+static bool take_real(const char **text, double *real)
+{
+    char digits[64] = "", *end = NULL;
+    *text += strspn(*text, " ");
+    const size_t length = strspn(*text, "+-.0123456789eEdD");
+    if (length == 0 || length >= sizeof digits)
+        return false;
+    memcpy(digits, *text, length);
+    char *fortran_exponent = strpbrk(digits, "dD");
+    if (fortran_exponent)
+        *fortran_exponent = 'e';
+    *real = strtod(digits, &end);
+    *text += length;
+    *real *= take_word(text, "k") ? 1000 : 1;
+    *text += strspn(*text, " ");
+    return *end == '\0';
+}
+
+static bool read_reals(const char *text, unsigned count, double *reals)
+{
+    for (unsigned i = 0; i < count; i++) {
+        double divisor = 1;
+        if (i > 0 && !take_word(&text, ","))
+            take_word(&text, "x");
+        if (!take_real(&text, &reals[i]) || (take_word(&text, "/") && !take_real(&text, &divisor)))
+            return false;
+        reals[i] /= divisor;
+        if (!isfinite(reals[i]))
+            return false;
+    }
+    return *text == '\0';
+}
+
+nsd_status parse_reals(const char *option, const char *text, unsigned count, double *reals)
+{
+    if (!text || read_reals(text, count, reals))
+        return NSD_OK;
+    NSD_REQUIRE(count > 1, NSD_BAD_ARGUMENT, "--%s '%s': give a number, such as 0.125 or 1e-10",
+                option, text);
+    return NSD_FAIL(NSD_BAD_ARGUMENT, "--%s '%s': give %u numbers with commas between them", option,
+                    text, count);
 }
 
 nsd_status parse_choice(const char *option, const char *text, const char *choices, unsigned *index)

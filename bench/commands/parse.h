@@ -16,6 +16,9 @@ nsd_status parse_count(const char *option, const char *text, uint64_t least, uin
 /* Bytes: "4096", "4k", "512M", "1.5 GB" or "2GiB", in any case. Every unit is a power of 1024. */
 nsd_status parse_size(const char *option, const char *text, uint64_t *bytes);
 
+/* `count` finite numbers, between commas or spaces: "0.125", "1e-10", "1d-10", "1/3" or "10k". */
+nsd_status parse_reals(const char *option, const char *text, unsigned count, double *reals);
+
 /* The position of `text`, in any case, among `choices`: "auto|off|sides". */
 nsd_status parse_choice(const char *option, const char *text, const char *choices, unsigned *index);
 

@@ -1,0 +1,189 @@
+/* The propagator file, alone and under mpiexec. A failed assertion ends the process. */
+#include "bench/commands/command.h"
+#include "partition/comm.h"
+#include "tests/solve/correlators.h"
+#include "tests/solve/plain_propagator.h"
+
+#include <nearside/propagator.h>
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Halves of y, z and t are odd, so that a box can begin on an odd site. */
+static const unsigned extent[4] = {4, 6, 2, 6};
+
+enum {
+    SLICE = 4 * 6 * 2,
+    SITES = 6 * SLICE,
+    SOURCE_T = 4
+};
+
+static nsd_comm *comm;
+
+static test_path shared_path(const char *name)
+{
+    test_path path = scratch_path(name);
+    assert_ok(nsd_comm_broadcast(comm, 0, &path, sizeof path));
+    return path;
+}
+
+static nsd_lattice lattice_cut_along(int axis)
+{
+    nsd_lattice lattice = {.size = sizeof lattice, .grid = {1, 1, 1, 1}, .comm = comm};
+    memcpy(lattice.extent, extent, sizeof extent);
+    lattice.grid[axis] = nsd_comm_size(comm);
+    return lattice;
+}
+
+/* The first lies in one slice, and the others everywhere. */
+static site_spinor *source_of(unsigned pair)
+{
+    site_spinor *source = random_spinors(SITES, 100 + pair);
+    for (size_t site = 0; pair == 0 && site < SITES; site++)
+        if (site / SLICE != SOURCE_T)
+            memset(source[site], 0, sizeof *source);
+    return source;
+}
+
+/* The box's part of `whole`, which is freed, as a caller would hold it. */
+static void *callers_array(site_spinor *whole, const nsd_box *box, nsd_order order,
+                           nsd_precision precision)
+{
+    const size_t sites = plain_volume(box->extent);
+    site_spinor *part = part_in_box(whole, extent, box);
+    void *array = calloc(sites, sizeof *part);
+    assert_that(array, "out of memory");
+    for (size_t i = 0; i < 12 * sites; i++) {
+        const size_t site = i / 12;
+        unsigned at[4], parity = 0;
+        plain_coordinates(box->extent, site, at);
+        for (int mu = 0; mu < 4; mu++)
+            parity ^= (box->origin[mu] + at[mu]) & 1;
+        const size_t place = order == NSD_ORDER_QDP ? parity * sites / 2 + site / 2 : site;
+        if (precision == NSD_DOUBLE)
+            ((double complex *)array)[12 * place + i % 12] = part[site][i / 3 % 4][i % 3];
+        else
+            ((float complex *)array)[12 * place + i % 12] =
+                (float complex)part[site][i / 3 % 4][i % 3];
+    }
+    free(part);
+    free(whole);
+    return array;
+}
+
+static nsd_propagator_file *written(const char *path, int axis, nsd_order order,
+                                    nsd_precision precision, bool single_file)
+{
+    const nsd_lattice lattice = lattice_cut_along(axis);
+    const nsd_propagator_options options = {sizeof options, "m < 0 & more", single_file};
+    nsd_propagator_file *file;
+    nsd_box box;
+    assert_ok(nsd_lattice_local_box(&lattice, &box));
+    assert_ok(nsd_propagator_create(path, &lattice, &options, &file));
+    for (unsigned pair = 0; pair < 4; pair++) {
+        void *b = callers_array(source_of(pair), &box, order, precision);
+        void *x = callers_array(random_spinors(SITES, pair), &box, order, precision);
+        assert_ok(nsd_propagator_append(file, pair / 3, pair % 3, x, b, order, precision));
+        free(b);
+        free(x);
+    }
+    return file;
+}
+
+static void assert_holds(const plain_spinors *stored, site_spinor *expected, double limit)
+{
+    assert_below(relative_difference(stored->sites, expected, SITES), limit);
+    free(expected);
+}
+
+/* The reader works out each checksum for the whole lattice, knowing of no grid. */
+static void assert_round_trip(int axis, nsd_order order, nsd_precision precision, bool single_file)
+{
+    const test_path path = shared_path("round.prop");
+    nsd_propagator_file *file = written(path.chars, axis, order, precision, single_file);
+    assert_ok(nsd_propagator_commit(file));
+    assert_fails(nsd_propagator_commit(file), NSD_BAD_ARGUMENT, "closed");
+    nsd_propagator_destroy(file);
+
+    plain_propagator found = read_propagator(path.chars);
+    const double limit = precision == NSD_SINGLE || single_file ? 1e-7 : 1e-300;
+    assert_int_equal(found.pairs, 4);
+    assert_memory_equal(found.extent, extent, sizeof extent);
+    assert_contains(found.info, "m &#60; 0 &#38; more</info>");
+    for (unsigned pair = 0; pair < found.pairs; pair++) {
+        assert_int_equal(found.source[pair].slices, pair == 0 ? 1 : extent[3]);
+        assert_int_equal(found.solution[pair].real_bytes, single_file ? 4 : 8);
+        assert_holds(&found.source[pair], source_of(pair), limit);
+        assert_holds(&found.solution[pair], random_spinors(SITES, pair), limit);
+    }
+    free_propagator(&found);
+}
+
+static void every_grid_order_and_precision_gives_the_same_file(void **state)
+{
+    (void)state;
+    for (int axis = 0; axis < 4; axis++) {
+        assert_round_trip(axis, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE, false);
+        assert_round_trip(axis, NSD_ORDER_QDP, NSD_DOUBLE, true);
+        assert_round_trip(axis, NSD_ORDER_QDP, NSD_SINGLE, false);
+    }
+}
+
+static size_t files_named(const char *pattern)
+{
+    const test_path path = shared_path(pattern);
+    glob_t found = {0};
+    glob(path.chars, 0, NULL, &found);
+    const size_t count = found.gl_pathc;
+    globfree(&found);
+    assert_ok(nsd_comm_agree(comm, NSD_OK));
+    return count;
+}
+
+static void a_file_appears_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    const test_path path = shared_path("partial.prop");
+    nsd_propagator_file *file = written(path.chars, 3, NSD_ORDER_QDP, NSD_DOUBLE, false);
+    assert_int_equal(files_named("partial.prop"), 0);
+    assert_int_equal(files_named("partial.prop*"), 1);
+
+    /* One rank's mistake is everyone's. */
+    site_spinor *x = random_spinors(SITES, 1);
+    const unsigned colour = nsd_comm_rank(comm) + 1 == nsd_comm_size(comm) ? 3 : 0;
+    assert_fails(nsd_propagator_append(file, 0, colour, x, x, NSD_ORDER_QDP, NSD_DOUBLE),
+                 NSD_BAD_ARGUMENT, "colour 3");
+    assert_fails(nsd_propagator_commit(file), NSD_BAD_ARGUMENT, "lacks a pair");
+    nsd_propagator_destroy(file);
+    assert_int_equal(files_named("partial.prop*"), 0);
+    free(x);
+}
+
+static void empty_and_unwritable_files_are_refused(void **state)
+{
+    (void)state;
+    const nsd_lattice lattice = lattice_cut_along(3);
+    nsd_propagator_file *file;
+    assert_fails(nsd_propagator_create(shared_path("absent/a.prop").chars, &lattice, NULL, &file),
+                 NSD_IO_ERROR, "absent/a.prop");
+    assert_null(file);
+    assert_ok(nsd_propagator_create(shared_path("empty.prop").chars, &lattice, NULL, &file));
+    assert_fails(nsd_propagator_commit(file), NSD_BAD_ARGUMENT, "nothing was appended");
+    nsd_propagator_destroy(file);
+    assert_int_equal(files_named("empty.prop*"), 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_grid_order_and_precision_gives_the_same_file),
+        cmocka_unit_test(a_file_appears_whole_or_not_at_all),
+        cmocka_unit_test(empty_and_unwritable_files_are_refused),
+    };
+    setenv("CMOCKA_TEST_ABORT", "1", 1);
+    assert_ok(cli_join_world(&comm));
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    cli_leave_world(comm);
+    return failures;
+}
