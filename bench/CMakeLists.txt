@@ -30,5 +30,4 @@ add_executable(nearside-program main.c)
 target_link_libraries(nearside-program PRIVATE nearside-cli)
 set_target_properties(nearside-program PROPERTIES
   OUTPUT_NAME nearside
-  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
-  INSTALL_RPATH_USE_LINK_PATH ON)
+  RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -5,7 +5,6 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CLBLAST REQUIRED IMPORTED_TARGET clblast)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(URING REQUIRED IMPORTED_TARGET liburing)
 
 if(NEARSIDE_MPI)
@@ -21,6 +20,10 @@ if(NEARSIDE_PAPI)
   if(NOT PAPI_FOUND OR NOT PAPI_SDE_LIBRARY)
     message(FATAL_ERROR "No PAPI 7 with libsde found: install it, or pass -DNEARSIDE_PAPI=OFF")
   endif()
+endif()
+
+if(NEARSIDE_PROGRAM)
+  pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 endif()
 
 if(NEARSIDE_TESTS)

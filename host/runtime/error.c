@@ -1,5 +1,7 @@
 #include "host/runtime/error.h"
 
+#include <nearside/version.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>

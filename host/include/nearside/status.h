@@ -16,13 +16,16 @@
 #ifndef NEARSIDE_STATUS_H
 #define NEARSIDE_STATUS_H
 
+// clang-format off
+/* The shared library exports what is declared between these two, and nothing else. */
 #ifdef __cplusplus
-#define NSD_BEGIN_DECLS extern "C" {
-#define NSD_END_DECLS }
+#define NSD_BEGIN_DECLS _Pragma("GCC visibility push(default)") extern "C" {
+#define NSD_END_DECLS } _Pragma("GCC visibility pop")
 #else
-#define NSD_BEGIN_DECLS
-#define NSD_END_DECLS
+#define NSD_BEGIN_DECLS _Pragma("GCC visibility push(default)")
+#define NSD_END_DECLS _Pragma("GCC visibility pop")
 #endif
+// clang-format on
 
 NSD_BEGIN_DECLS
 

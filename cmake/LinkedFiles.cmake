@@ -1,0 +1,51 @@
+# What a target links, as plain files, for the things that are written out at installation.
+
+# Sets `result` to the library files, names and flags that `item` stands for, through any depth of
+# targets. This project's own libraries are looked through, not listed.
+function(nearside_linked_files item result)
+  if(NOT TARGET "${item}")
+    set(${result} "${item}" PARENT_SCOPE)
+    return()
+  endif()
+  set(files)
+  get_target_property(imported ${item} IMPORTED)
+  get_target_property(type ${item} TYPE)
+  if(imported AND NOT type STREQUAL "INTERFACE_LIBRARY")
+    get_target_property(files ${item} LOCATION)
+  endif()
+  if(imported)
+    get_property(children TARGET ${item} PROPERTY INTERFACE_LINK_LIBRARIES)
+  else()
+    get_property(children TARGET ${item} PROPERTY LINK_LIBRARIES)
+  endif()
+  # CMake marks entries that another folder added with "::@".
+  list(FILTER children EXCLUDE REGEX "^::@")
+  foreach(child IN LISTS children)
+    nearside_linked_files("${child}" more)
+    list(APPEND files ${more})
+  endforeach()
+  list(REMOVE_DUPLICATES files)
+  set(${result} "${files}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the folders of `target`'s libraries that the system's loader may not search.
+function(nearside_unusual_folders target result)
+  nearside_linked_files(${target} files)
+  list(FILTER files INCLUDE REGEX "^/")
+  list(TRANSFORM files REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+  list(FILTER folders EXCLUDE REGEX "^(/usr)?/lib(64|/${CMAKE_LIBRARY_ARCHITECTURE})?$")
+  list(REMOVE_DUPLICATES folders)
+  set(${result} "${folders}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the linker flags for `target`'s libraries, as a pkg-config file gives them.
+function(nearside_link_flags target result)
+  nearside_unusual_folders(${target} flags)
+  list(TRANSFORM flags PREPEND -L)
+  nearside_linked_files(${target} files)
+  list(TRANSFORM files REPLACE "^/.*/lib([^/]*)\\.(so|a)$" "\\1")
+  list(TRANSFORM files PREPEND -l REGEX "^[^-/]")
+  list(APPEND flags ${files})
+  list(JOIN flags " " flags)
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
