@@ -21,10 +21,7 @@ typedef struct {
     bool plain_io;    /* use neither io_uring nor O_DIRECT */
 } nsd_cache_options;
 
-#define NSD_CACHE_OPTIONS_INIT                                                                     \
-    {                                                                                              \
-        .size = sizeof(nsd_cache_options)                                                          \
-    }
+#define NSD_CACHE_OPTIONS_INIT NSD_DEFAULTS(nsd_cache_options)
 
 typedef struct {
     uint64_t bytes;
@@ -60,10 +57,7 @@ typedef struct {
     bool no_read_ahead;
 } nsd_array_options;
 
-#define NSD_ARRAY_OPTIONS_INIT                                                                     \
-    {                                                                                              \
-        .size = sizeof(nsd_array_options)                                                          \
-    }
+#define NSD_ARRAY_OPTIONS_INIT NSD_DEFAULTS(nsd_array_options)
 
 typedef struct {
     uint64_t bytes;

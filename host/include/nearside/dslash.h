@@ -54,14 +54,7 @@ typedef struct {
     double twist[4];
 } nsd_dslash_options;
 
-#define NSD_DSLASH_OPTIONS_INIT                                                                    \
-    {                                                                                              \
-        sizeof(nsd_dslash_options), NSD_SINGLE, 0, NSD_PERIODIC, NSD_PLACE_AUTO, 0, {0},           \
-            NSD_LAYOUT_AUTO,                                                                       \
-        {                                                                                          \
-            0                                                                                      \
-        }                                                                                          \
-    }
+#define NSD_DSLASH_OPTIONS_INIT NSD_DEFAULTS(nsd_dslash_options)
 
 /* What is really used. */
 typedef struct {

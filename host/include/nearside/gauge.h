@@ -53,10 +53,7 @@ typedef struct {
     bool no_verify;
 } nsd_gauge_load_options;
 
-#define NSD_GAUGE_LOAD_OPTIONS_INIT                                                                \
-    {                                                                                              \
-        sizeof(nsd_gauge_load_options), NULL, NULL, false                                          \
-    }
+#define NSD_GAUGE_LOAD_OPTIONS_INIT NSD_DEFAULTS(nsd_gauge_load_options)
 
 /* Reads a file in any of the formats, which is recognised by its content. Each rank reads its own
  * box. The extents of `lattice` are all zero or the file's own, and are needed only where the file
@@ -72,10 +69,7 @@ typedef struct {
     bool single_precision;
 } nsd_gauge_save_options;
 
-#define NSD_GAUGE_SAVE_OPTIONS_INIT                                                                \
-    {                                                                                              \
-        sizeof(nsd_gauge_save_options), NULL, NULL, NSD_FORMAT_NONE, false                         \
-    }
+#define NSD_GAUGE_SAVE_OPTIONS_INIT NSD_DEFAULTS(nsd_gauge_save_options)
 
 /* Writes a file that appears whole or not at all. Each rank writes its own box, so all of them
  * must see the file's folder. */

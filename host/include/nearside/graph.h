@@ -19,10 +19,7 @@ typedef struct {
     void (*progress)(const char *doing, double fraction);
 } nsd_graph_options;
 
-#define NSD_GRAPH_OPTIONS_INIT                                                                     \
-    {                                                                                              \
-        .size = sizeof(nsd_graph_options)                                                          \
-    }
+#define NSD_GRAPH_OPTIONS_INIT NSD_DEFAULTS(nsd_graph_options)
 
 typedef struct {
     const char *format; /* of the source: "csr", "matrix-market", "edge-list" or "kronecker" */

@@ -45,10 +45,7 @@ typedef struct {
     const nsd_comm *comm;
 } nsd_lattice;
 
-#define NSD_LATTICE_INIT                                                                           \
-    {                                                                                              \
-        sizeof(nsd_lattice), {0}, {0}, NULL                                                        \
-    }
+#define NSD_LATTICE_INIT NSD_DEFAULTS(nsd_lattice)
 
 /* A block of sites, in global coordinates. */
 typedef struct {

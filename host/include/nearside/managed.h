@@ -30,10 +30,7 @@ typedef struct {
     bool paged_only;      /* take none of the device's memory, as if the allocation did not fit */
 } nsd_managed_options;
 
-#define NSD_MANAGED_OPTIONS_INIT                                                                   \
-    {                                                                                              \
-        sizeof(nsd_managed_options), 0, false, false, false                                        \
-    }
+#define NSD_MANAGED_OPTIONS_INIT NSD_DEFAULTS(nsd_managed_options)
 
 /* Allocates `bytes` of zeros, for `device` and for all that share its context. */
 nsd_status nsd_managed_alloc(nsd_device *device, size_t bytes, const nsd_managed_options *options,
@@ -96,10 +93,7 @@ typedef struct {
     nsd_paging_mode mode;
 } nsd_managed_cache_options;
 
-#define NSD_MANAGED_CACHE_OPTIONS_INIT                                                             \
-    {                                                                                              \
-        sizeof(nsd_managed_cache_options), 0, NSD_PAGING_AUTO                                      \
-    }
+#define NSD_MANAGED_CACHE_OPTIONS_INIT NSD_DEFAULTS(nsd_managed_cache_options)
 
 nsd_status nsd_managed_cache_create(nsd_device *device, uint64_t bytes,
                                     const nsd_managed_cache_options *options,

@@ -30,10 +30,7 @@ typedef struct {
     bool skip_energy;      /* spares waiting up to 0.15 s, at each end, for a GPU's meter to step */
 } nsd_region_options;
 
-#define NSD_REGION_OPTIONS_INIT                                                                    \
-    {                                                                                              \
-        sizeof(nsd_region_options), NULL, false, false, false                                      \
-    }
+#define NSD_REGION_OPTIONS_INIT NSD_DEFAULTS(nsd_region_options)
 
 /* Waits for the device's queue, and begins. What cannot be measured is no failure. */
 nsd_status nsd_region_begin(nsd_device *device, const nsd_region_options *options,

@@ -16,6 +16,7 @@
 #include <nearside/measure.h>
 #include <nearside/paging.h>
 #include <nearside/partition.h>
+#include <nearside/propagator.h>
 #include <nearside/ranks.h>
 #include <nearside/schedule.h>
 #include <nearside/select.h>

@@ -17,10 +17,7 @@ typedef struct {
     bool single_precision;
 } nsd_propagator_options;
 
-#define NSD_PROPAGATOR_OPTIONS_INIT                                                                \
-    {                                                                                              \
-        sizeof(nsd_propagator_options), NULL, false                                                \
-    }
+#define NSD_PROPAGATOR_OPTIONS_INIT NSD_DEFAULTS(nsd_propagator_options)
 
 /* The extents and the grid of `lattice` are the gauge field's: see nsd_gauge_get_info(). */
 nsd_status nsd_propagator_create(const char *path, const nsd_lattice *lattice,

@@ -28,10 +28,7 @@ typedef struct {
     unsigned batch;      /* tasks that a work-item gets with each draw from the queue */
 } nsd_schedule;
 
-#define NSD_SCHEDULE_INIT                                                                          \
-    {                                                                                              \
-        .size = sizeof(nsd_schedule)                                                               \
-    }
+#define NSD_SCHEDULE_INIT NSD_DEFAULTS(nsd_schedule)
 
 /* A kernel of begin and step, with its arguments and its unfinished tasks. */
 typedef struct nsd_job nsd_job;
@@ -58,10 +55,7 @@ typedef struct {
     void *serve_context;
 } nsd_job_options;
 
-#define NSD_JOB_OPTIONS_INIT                                                                       \
-    {                                                                                              \
-        .size = sizeof(nsd_job_options)                                                            \
-    }
+#define NSD_JOB_OPTIONS_INIT NSD_DEFAULTS(nsd_job_options)
 
 /* Builds kernel `name` of `source` for the plain launch; other forms are built when first used. */
 nsd_status nsd_job_create(nsd_device *device, const char *source, const char *name,
@@ -143,10 +137,7 @@ typedef struct {
     bool retune;  /* ignore what earlier processes chose */
 } nsd_tuned_options;
 
-#define NSD_TUNED_OPTIONS_INIT                                                                     \
-    {                                                                                              \
-        .size = sizeof(nsd_tuned_options)                                                          \
-    }
+#define NSD_TUNED_OPTIONS_INIT NSD_DEFAULTS(nsd_tuned_options)
 
 nsd_status nsd_tuned_create(nsd_device *device, const char *source, const char *name,
                             const nsd_tuned_options *options, nsd_tuned **tuned);

@@ -21,10 +21,7 @@ typedef struct {
     bool retune;          /* ignore what is remembered */
 } nsd_selection;
 
-#define NSD_SELECTION_INIT                                                                         \
-    {                                                                                              \
-        .size = sizeof(nsd_selection)                                                              \
-    }
+#define NSD_SELECTION_INIT NSD_DEFAULTS(nsd_selection)
 
 /* Collective. Gives the index of the remembered candidate, or else measures. Choices are kept by
  * name, and for one list of names. A cache that cannot be read or written is no failure. */

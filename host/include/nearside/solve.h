@@ -49,10 +49,7 @@ typedef struct {
     void *progress_context;
 } nsd_solver_options;
 
-#define NSD_SOLVER_OPTIONS_INIT                                                                    \
-    {                                                                                              \
-        .size = sizeof(nsd_solver_options)                                                         \
-    }
+#define NSD_SOLVER_OPTIONS_INIT NSD_DEFAULTS(nsd_solver_options)
 
 /* Of the latest solve. */
 typedef struct {

@@ -25,6 +25,13 @@
 #define NSD_BEGIN_DECLS _Pragma("GCC visibility push(default)")
 #define NSD_END_DECLS _Pragma("GCC visibility pop")
 #endif
+
+/* What the _INIT macros stand for: an option struct's size, and zeros. */
+#ifdef __cplusplus
+#define NSD_DEFAULTS(type) ([] { auto made = type(); made.size = sizeof made; return made; }())
+#else
+#define NSD_DEFAULTS(type) {.size = sizeof(type)}
+#endif
 // clang-format on
 
 NSD_BEGIN_DECLS
