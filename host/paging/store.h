@@ -10,7 +10,7 @@
 
 enum {
     NSD_MOST_STORE_WORKERS = 32,
-    NSD_LARGEST_STORE_BATCH = 64
+    NSD_LARGEST_STORE_BATCH = 256
 };
 
 /* Neighbouring pages of one space. No two transfers under way share a page. */

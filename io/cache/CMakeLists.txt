@@ -2,6 +2,7 @@ target_sources(nearside PRIVATE
   array.c
   cache.c
   file.c
+  merge.c
   requests.c
   store.c)
 target_link_libraries(nearside PRIVATE PkgConfig::URING)

@@ -148,6 +148,7 @@ nsd_status nsd_array_open_striped(nsd_cache *cache, const char *const *paths, un
                         .file_count = count,
                         .stripe_bytes = taken.stripe_bytes,
                         .writable = taken.access != NSD_READ_ONLY,
+                        .reads_ahead = !taken.no_read_ahead,
                         .next = cache->arrays};
     cache->arrays = made;
     const nsd_status status = set_up(made, paths, &taken);

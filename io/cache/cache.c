@@ -39,6 +39,8 @@ static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_o
                                                 .transfer = nsd_cache_transfer,
                                                 .explain = nsd_cache_explain,
                                                 .workers = options->threads}};
+    NSD_TRY(nsd_host_allocate((uint64_t)options->threads * NSD_MERGE_BUFFER_BYTES,
+                              "merging requests", (void **)&cache->merge_buffers));
     NSD_TRY(nsd_pager_create(device, &engine, &cache->pager));
     for (unsigned i = 0; i < options->threads && !options->plain_io; i++)
         cache->rings[i] = nsd_ring_create();
@@ -63,7 +65,7 @@ nsd_status nsd_cache_create(nsd_device *device, const nsd_cache_options *options
     if (status == NSD_OK)
         *cache = made;
     else
-        free(made);
+        nsd_cache_destroy(made);
     return status;
 }
 
@@ -80,15 +82,16 @@ void nsd_cache_destroy(nsd_cache *cache)
         nsd_array_free(cache->arrays);
     for (size_t i = 0; i < NSD_COUNT_OF(cache->rings); i++)
         nsd_ring_destroy(cache->rings[i]);
+    free(cache->merge_buffers);
     free(cache);
 }
 
 const nsd_cache_info *nsd_cache_get_info(nsd_cache *cache)
 {
-    cache->info.reads = cache->traffic.requests[0];
-    cache->info.writes = cache->traffic.requests[1];
-    cache->info.bytes_read = cache->traffic.bytes[0];
-    cache->info.bytes_written = cache->traffic.bytes[1];
+    cache->info.reads = cache->requests[0];
+    cache->info.writes = cache->requests[1];
+    cache->info.bytes_read = cache->bytes[0];
+    cache->info.bytes_written = cache->bytes[1];
     return &cache->info;
 }
 

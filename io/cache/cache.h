@@ -4,17 +4,12 @@
 
 #include "host/paging/pager.h"
 #include "io/cache/file.h"
-#include "io/cache/requests.h"
+#include "io/cache/merge.h"
 
 #include <nearside/cache.h>
 
 #include <pthread.h>
 #include <stdatomic.h>
-
-/* By direction: reading, then writing. */
-typedef struct {
-    _Atomic uint64_t requests[2], bytes[2];
-} nsd_traffic;
 
 struct nsd_cache {
     nsd_pager *pager;
@@ -22,7 +17,8 @@ struct nsd_cache {
     bool plain_io;
     nsd_ring *rings[NSD_MOST_STORE_WORKERS]; /* by worker */
     nsd_array *arrays;
-    nsd_traffic traffic;
+    char *merge_buffers;                    /* by worker */
+    _Atomic uint64_t requests[2], bytes[2]; /* as in nsd_traffic */
     /* Shared by direct writes. A file's last, partial block must go through the system's cache,
      * which may write its neighbours back too, so that write holds it alone. */
     pthread_rwlock_t writing;
@@ -35,7 +31,7 @@ struct nsd_array {
     nsd_file *files;
     unsigned file_count;
     uint64_t stripe_bytes;
-    bool writable;
+    bool writable, reads_ahead;
     _Atomic uint8_t *written; /* a bit a page; if it is there, the other pages are zeros */
     atomic_bool unsynced;
     int sync_error; /* stays, because the system reports a lost write only once */
@@ -43,7 +39,7 @@ struct nsd_array {
 };
 
 /* store.c */
-void nsd_cache_transfer(void *cache, unsigned worker, nsd_transfer *batch, size_t count);
+void nsd_cache_transfer(void *context, unsigned worker, nsd_transfer *batch, size_t count);
 nsd_status nsd_cache_explain(void *cache, const nsd_transfer *failed);
 
 /* The unit of direct I/O. */

@@ -7,9 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    WIDEST_GAP = 32 << 10
+};
+
 typedef struct {
     nsd_cache *cache;
     nsd_ring *ring;
+    char *merge_buffer;
     size_t count;
     bool writes;
     nsd_request requests[NSD_MOST_REQUESTS];
@@ -18,7 +23,7 @@ typedef struct {
 
 size_t nsd_cache_block(const nsd_cache *cache)
 {
-    return nsd_min(cache->info.page_bytes, 4096);
+    return nsd_min(cache->info.page_bytes, NSD_LARGEST_BLOCK);
 }
 
 static const nsd_file *file_at(const nsd_array *array, uint64_t offset)
@@ -42,32 +47,34 @@ static void mark_written(const nsd_transfer *transfer)
         array->written[page / 8] |= (uint8_t)(1 << page % 8);
 }
 
-static void account(request_list *list)
+static void perform_unlocked(request_list *list)
 {
-    uint64_t requests[2] = {0}, bytes[2] = {0};
-    for (size_t i = 0; i < list->count; i++) {
-        const nsd_request *request = &list->requests[i];
-        requests[request->writes]++;
-        bytes[request->writes] += request->done;
-        if (request->error)
-            list->owners[i]->error = request->error;
-    }
+    const nsd_traffic done =
+        nsd_perform_merged(list->ring, list->merge_buffer, list->requests, list->count);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->requests[i].error)
+            list->owners[i]->error = list->requests[i].error;
     for (size_t writes = 0; writes < 2; writes++) {
-        list->cache->traffic.requests[writes] += requests[writes];
-        list->cache->traffic.bytes[writes] += bytes[writes];
+        list->cache->requests[writes] += done.requests[writes];
+        list->cache->bytes[writes] += done.bytes[writes];
     }
     list->count = 0;
-    list->writes = false;
 }
 
 static void perform(request_list *list)
 {
     if (list->writes)
         pthread_rwlock_rdlock(&list->cache->writing);
-    nsd_perform_requests(list->ring, list->requests, list->count);
+    perform_unlocked(list);
     if (list->writes)
         pthread_rwlock_unlock(&list->cache->writing);
-    account(list);
+    list->writes = false;
+}
+
+static void append(request_list *list, nsd_request request, nsd_transfer *owner)
+{
+    list->owners[list->count] = owner;
+    list->requests[list->count++] = request;
 }
 
 /* A direct write would be of whole blocks, and lengthen the file. */
@@ -75,13 +82,11 @@ static void write_partial_block(request_list *list, nsd_request request, nsd_tra
 {
     perform(list);
     pthread_rwlock_wrlock(&list->cache->writing);
-    nsd_perform_requests(NULL, &request, 1);
-    if (!request.error && fdatasync(request.descriptor) != 0)
-        request.error = errno;
+    append(list, request, owner);
+    perform_unlocked(list);
+    if (!owner->error && fdatasync(request.descriptor) != 0)
+        owner->error = errno;
     pthread_rwlock_unlock(&list->cache->writing);
-    list->owners[list->count] = owner;
-    list->requests[list->count++] = request;
-    account(list);
 }
 
 /* The piece is `bytes` from `start` of the transfer, in one stripe. */
@@ -100,6 +105,7 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
         .memory = (char *)transfer->memory + start,
         .bytes = bytes,
         .padding = transfer->writes ? 0 : padding,
+        .widest_gap = array->reads_ahead && !transfer->writes ? WIDEST_GAP : 0,
         /* Writing would lengthen it again, and hide the loss behind zeros. */
         .error = transfer->writes && nsd_file_has_shrunk(file) ? NSD_FILE_ENDED : 0};
     if (transfer->writes && padding) {
@@ -107,8 +113,7 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
         return;
     }
     list->writes |= transfer->writes;
-    list->owners[list->count] = transfer;
-    list->requests[list->count++] = request;
+    append(list, request, transfer);
     if (list->count == NSD_MOST_REQUESTS)
         perform(list);
 }
@@ -139,9 +144,13 @@ static void add_transfer(request_list *list, nsd_transfer *transfer)
     }
 }
 
-void nsd_cache_transfer(void *cache, unsigned worker, nsd_transfer *batch, size_t count)
+void nsd_cache_transfer(void *context, unsigned worker, nsd_transfer *batch, size_t count)
 {
-    request_list list = {.cache = cache, .ring = ((nsd_cache *)cache)->rings[worker]};
+    nsd_cache *cache = context;
+    request_list list = {.cache = cache,
+                         .ring = cache->rings[worker],
+                         .merge_buffer =
+                             cache->merge_buffers + (size_t)worker * NSD_MERGE_BUFFER_BYTES};
     for (size_t i = 0; i < count; i++)
         add_transfer(&list, &batch[i]);
     perform(&list);

@@ -142,7 +142,9 @@ static nsd_status set_up_paged(cache_suite *suite, const lookup_plan *plan, benc
     lookups *own = subject->context;
     const size_t bytes = plan->count * sizeof(uint64_t);
     NSD_TRY(cache_rig_create(suite, plan->cache, &own->rig));
-    NSD_TRY(nsd_array_open(own->rig.cache, file_of(suite, plan), NULL, &own->rig.array));
+    /* So that it makes the requests that the baseline makes. */
+    const nsd_array_options exact = {.size = sizeof exact, .no_read_ahead = true};
+    NSD_TRY(nsd_array_open(own->rig.cache, file_of(suite, plan), &exact, &own->rig.array));
     NSD_TRY(cache_rig_build(suite, "lookups", NULL, &own->rig));
     NSD_TRY(nsd_buffer_create(suite->device, bytes, &own->device_answers));
     NSD_TRY(nsd_buffer_create_from(suite->device, bytes, own->indices, &own->device_indices));

@@ -54,7 +54,7 @@ typedef struct {
     nsd_array_access access;
     uint64_t bytes;      /* for NSD_CREATE; otherwise the files' lengths decide */
     size_t stripe_bytes; /* that go to one file before the next: whole pages; default 2 MiB */
-    bool no_read_ahead;
+    bool no_read_ahead;  /* read only the pages asked for: none ahead, and no gaps between them */
 } nsd_array_options;
 
 #define NSD_ARRAY_OPTIONS_INIT NSD_DEFAULTS(nsd_array_options)

@@ -1,0 +1,21 @@
+/* A disk charges about as much for a request as for 50 KiB of data. So small requests that lie
+ * close together in a file are done as one, through a buffer. All others go straight to their
+ * memory. */
+#ifndef NSD_CACHE_MERGE_H
+#define NSD_CACHE_MERGE_H
+
+#include "io/cache/requests.h"
+
+enum {
+    NSD_MERGE_BUFFER_BYTES = 2 << 20
+};
+
+/* By direction: reading, then writing. */
+typedef struct {
+    uint64_t requests[2], bytes[2];
+} nsd_traffic;
+
+/* As nsd_perform_requests(). `buffer` is aligned for direct I/O. Returns what the system did. */
+nsd_traffic nsd_perform_merged(nsd_ring *ring, char *buffer, nsd_request *requests, size_t count);
+
+#endif
