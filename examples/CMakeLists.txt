@@ -6,6 +6,7 @@ function(nearside_example name)
 endfunction()
 
 nearside_example(dslash)
+nearside_example(managed)
 nearside_example(partition)
 nearside_example(region)
 nearside_example(schedule)

@@ -47,7 +47,7 @@ static inline bool nsd_cache_is_idle(const nsd_managed_cache *cache)
 }
 
 void nsd_release_cache(nsd_managed_cache *cache);
-void *nsd_run_errands(void *cache);
+void *nsd_run_errands(void *argument); /* a cache */
 
 /* Has a member's pages moved as `touch` says, after what is now in `queue` if that is not NULL. */
 nsd_status nsd_post_errand(nsd_pages pages, nsd_touch touch, cl_command_queue queue);

@@ -140,7 +140,8 @@ static void bad_arrays_are_refused(void **state)
                  "not in managed");
     assert_fails(nsd_managed_job_set_array(kernel.job, 0, address_of(&a, 1)), NSD_BAD_ARGUMENT,
                  "its start");
-    assert_fails(nsd_managed_job_set_array(kernel.job, 0, b.start), NSD_BAD_ARGUMENT, "both the same");
+    assert_fails(nsd_managed_job_set_array(kernel.job, 0, b.start), NSD_BAD_ARGUMENT,
+                 "both the same");
     assert_fails(run_faulting(&kernel, a.start, 2 * a.page_words, 1, true, 1, &sum),
                  NSD_BAD_ARGUMENT, "index");
     assert_ok(nsd_managed_hold(a.start, 1, NSD_MANAGED_READ));
