@@ -21,4 +21,5 @@ target_sources(nearside PRIVATE
   survey.c
   svm_test.c
   transfers.c
+  views.c
   widen.c)

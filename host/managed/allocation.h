@@ -106,6 +106,12 @@ static inline size_t nsd_pages_bytes(nsd_pages pages)
     return (pages.end - pages.first) * pages.allocation->info.page_bytes;
 }
 
+/* The first of the pages that share a page table with `page`, if the allocation is so aligned. */
+static inline size_t nsd_table_start(const nsd_allocation *allocation, size_t page)
+{
+    return page - page % (NSD_HUGE_PAGE_BYTES / allocation->info.page_bytes);
+}
+
 /* Without what lies beyond the allocation's end. */
 static inline size_t nsd_true_bytes(nsd_pages pages)
 {

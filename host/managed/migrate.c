@@ -5,17 +5,18 @@
 #include "host/runtime/system.h"
 
 /* A range goes in pieces, so that changing one's protection overlaps copying another. The first
- * and the last overlap nothing, so pieces are small at the ends and large between. */
-static const size_t smallest_piece = (size_t)1 << 20, largest_piece = (size_t)32 << 20;
+ * and the last overlap nothing, so pieces are small at the ends and large between. They end where
+ * page tables do, which views move whole. */
+static const size_t smallest_piece = NSD_HUGE_PAGE_BYTES, largest_piece = (size_t)32 << 20;
 
 static nsd_pages piece_at(nsd_pages all, size_t first, nsd_location to)
 {
     const size_t page_bytes = all.allocation->info.page_bytes;
     const size_t behind = first - all.first, ahead = all.end - first;
-    const size_t wanted = (to == NSD_HOST ? nsd_min(behind, ahead / 4) : behind / 3) * page_bytes;
+    const size_t wanted = (to == NSD_HOST ? nsd_min(behind, ahead / 4) : behind) * page_bytes;
     const size_t bytes = nsd_min(nsd_max(wanted, smallest_piece), largest_piece);
-    return (nsd_pages){all.allocation, first,
-                       first + nsd_min(nsd_divide_up(bytes, page_bytes), ahead)};
+    const size_t end = nsd_table_start(all.allocation, first + bytes / page_bytes);
+    return (nsd_pages){all.allocation, first, nsd_min(end, all.end)};
 }
 
 /* Returns whether any now has a copy due. The engine makes a member's copies. */

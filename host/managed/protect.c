@@ -3,14 +3,13 @@
 #include "host/managed/allocation.h"
 #include "host/runtime/system.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/mman.h>
-
 /* Beyond nsd_rights: the address shows the device's copy. */
 enum {
-    EXPOSED = NSD_MAY_WRITE + 1
+    EXPOSED = NSD_DEVICE_VIEW
 };
+
+_Static_assert(+NSD_MAY_READ == +NSD_READ_VIEW && +NSD_MAY_WRITE == +NSD_WRITE_VIEW,
+               "rights are numbered as their views");
 
 typedef unsigned (*rights_rule)(const nsd_allocation *allocation, const nsd_page *page);
 
@@ -24,25 +23,12 @@ static size_t count_edges(nsd_pages run)
     return edges;
 }
 
-static nsd_status change_mapping(nsd_pages run, unsigned rights)
-{
-    static const int protections[] = {PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE,
-                                      PROT_READ | PROT_WRITE};
-    const nsd_storage *storage = &run.allocation->storage;
-    const size_t offset = nsd_pages_offset(run), bytes = nsd_pages_bytes(run);
-    if (rights == EXPOSED || run.allocation->pages[run.first].rights == EXPOSED)
-        return nsd_storage_show(storage, rights == EXPOSED ? NSD_DEVICE : NSD_HOST, offset, bytes,
-                                protections[rights]);
-    NSD_REQUIRE(mprotect(storage->start + offset, bytes, protections[rights]) == 0,
-                NSD_OUT_OF_MEMORY, "cannot protect managed memory: %s", strerror(errno));
-    return NSD_OK;
-}
-
 static nsd_status set_rights(nsd_pages run, unsigned rights)
 {
     static uint64_t changes;
     nsd_allocation *allocation = run.allocation;
-    NSD_TRY(change_mapping(run, rights));
+    NSD_TRY(nsd_storage_show(&allocation->storage, allocation->pages[run.first].rights, rights,
+                             nsd_pages_offset(run), nsd_pages_bytes(run)));
     allocation->rights_changes = ++changes;
     allocation->edges -= count_edges(run);
     for (size_t i = run.first; i < run.end; i++)
@@ -51,7 +37,7 @@ static nsd_status set_rights(nsd_pages run, unsigned rights)
     return NSD_OK;
 }
 
-/* Moves `run` on to the next pages below `end` that one system call can put right. */
+/* Moves `run` on to the next pages below `end` that need the same change. */
 static bool next_change(nsd_pages *run, size_t end, rights_rule rule, unsigned *rights)
 {
     const nsd_allocation *allocation = run->allocation;
@@ -61,7 +47,7 @@ static bool next_change(nsd_pages *run, size_t end, rights_rule rule, unsigned *
         i++;
     run->first = i;
     while (i < end && rule(allocation, &pages[i]) == *rights &&
-           (pages[i].rights == EXPOSED) == (pages[run->first].rights == EXPOSED))
+           pages[i].rights == pages[run->first].rights)
         i++;
     run->end = i;
     return run->first < end;
@@ -120,8 +106,8 @@ static nsd_status apply(nsd_pages pages, rights_rule rule)
         return NSD_OK;
     unsigned rights = 0;
     for (nsd_pages run = nsd_before(pages); next_change(&run, pages.end, rule, &rights);) {
-        NSD_TRY(make_room_for_edges());
         NSD_TRY(nsd_keep_failure(pages.allocation, set_rights(run, rights)));
+        NSD_TRY(make_room_for_edges());
     }
     return NSD_OK;
 }

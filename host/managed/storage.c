@@ -37,11 +37,14 @@ static bool map_zeros(const nsd_storage *storage)
                 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
 }
 
-/* A second mapping of the same memory, which Linux gives where the first is a shared one. */
-static char *map_again(char *start, size_t bytes)
+/* For memory that a driver has pinned. */
+static nsd_status protect_pinned(nsd_storage *storage)
 {
-    void *again = mremap(start, 0, bytes, MREMAP_MAYMOVE);
-    return again == MAP_FAILED ? NULL : again;
+    nsd_create_views(storage->start, storage->bytes, NULL, &storage->views);
+    REQUIRE_SYSTEM(mprotect(storage->start, storage->bytes, PROT_READ | PROT_WRITE) == 0);
+    NSD_TRY(nsd_storage_show(storage, NSD_WRITE_VIEW, NSD_NO_VIEW, 0, storage->bytes));
+    nsd_fill_views(&storage->views);
+    return NSD_OK;
 }
 
 /* A CPU's kernels run in this process. A simulator's, which has no SVM, do not. */
@@ -82,9 +85,8 @@ static nsd_status create_separate(nsd_storage *storage, cl_command_queue queue)
 {
     NSD_TRY(allocate_svm(storage, 0));
     NSD_TRY(zero_both_copies(storage, queue));
-    set_alias(storage, map_again(storage->start, storage->bytes), storage->bytes);
-    REQUIRE_SYSTEM(mprotect(storage->start, storage->bytes, PROT_NONE) == 0);
-    return NSD_OK;
+    set_alias(storage, nsd_map_again(storage->start, storage->bytes, NULL), storage->bytes);
+    return protect_pinned(storage);
 }
 
 static nsd_status create_file(nsd_storage *storage, size_t bytes)
@@ -97,6 +99,15 @@ static nsd_status create_file(nsd_storage *storage, size_t bytes)
     return NSD_OK;
 }
 
+static nsd_status map_file(const nsd_storage *storage, nsd_location side, size_t offset,
+                           size_t bytes, int protection)
+{
+    const size_t in_file = offset + (side == NSD_DEVICE ? storage->bytes : 0);
+    REQUIRE_SYSTEM(mmap(storage->start + offset, bytes, protection, MAP_FIXED | MAP_SHARED,
+                        storage->file, (off_t)in_file) != MAP_FAILED);
+    return NSD_OK;
+}
+
 static nsd_status create_emulated(nsd_storage *storage)
 {
     NSD_TRY(allocate_svm(storage, 0));
@@ -105,7 +116,10 @@ static nsd_status create_emulated(nsd_storage *storage)
     storage->device_copy = clCreateBuffer(storage->device->context, CL_MEM_USE_HOST_PTR,
                                           storage->bytes, storage->alias + storage->bytes, &code);
     NSD_TRY(nsd_opencl(code, "allocate managed memory"));
-    return nsd_storage_show(storage, NSD_HOST, 0, storage->bytes, PROT_NONE);
+    NSD_TRY(map_file(storage, NSD_HOST, 0, storage->bytes, PROT_NONE));
+    nsd_create_views(storage->start, storage->bytes, storage->alias + storage->bytes,
+                     &storage->views);
+    return NSD_OK;
 }
 
 /* The driver keeps its own addresses, and the protected ones are a second mapping. */
@@ -113,7 +127,7 @@ static bool create_pinned(nsd_storage *storage)
 {
     nsd_host_memory *pinned = &storage->pinned;
     nsd_host_memory_create(storage->device, storage->bytes, pinned);
-    storage->start = pinned->start ? map_again(pinned->start, storage->bytes) : NULL;
+    storage->start = pinned->start ? nsd_map_again(pinned->start, storage->bytes, NULL) : NULL;
     if (!storage->start)
         nsd_host_memory_destroy(pinned);
     storage->alias = pinned->start;
@@ -123,14 +137,13 @@ static bool create_pinned(nsd_storage *storage)
 
 static nsd_status create_paged(nsd_storage *storage)
 {
-    if (create_pinned(storage)) {
-        REQUIRE_SYSTEM(mprotect(storage->start, storage->bytes, PROT_NONE) == 0);
-        return NSD_OK;
-    }
+    if (create_pinned(storage))
+        return protect_pinned(storage);
     NSD_TRY(create_file(storage, storage->bytes));
     void *start = mmap(NULL, storage->bytes, PROT_NONE, MAP_SHARED, storage->file, 0);
     REQUIRE_SYSTEM(start != MAP_FAILED);
     storage->start = start;
+    nsd_create_views(start, storage->bytes, NULL, &storage->views);
     return NSD_OK;
 }
 
@@ -165,6 +178,7 @@ void nsd_storage_destroy(nsd_storage *storage)
 {
     if (!storage->device)
         return;
+    nsd_destroy_views(&storage->views);
     if (storage->svm)
         free_svm(storage);
     else if (storage->start)
@@ -192,11 +206,18 @@ nsd_status nsd_storage_copy(const nsd_storage *storage, nsd_location to, size_t 
     return nsd_enqueue_write(storage->device, storage->device_copy, offset, bytes, host, ordering);
 }
 
-nsd_status nsd_storage_show(const nsd_storage *storage, nsd_location side, size_t offset,
-                            size_t bytes, int protection)
+nsd_status nsd_storage_show(nsd_storage *storage, nsd_view from, nsd_view to, size_t offset,
+                            size_t bytes)
 {
-    const size_t in_file = offset + (side == NSD_DEVICE ? storage->bytes : 0);
-    REQUIRE_SYSTEM(mmap(storage->start + offset, bytes, protection, MAP_FIXED | MAP_SHARED,
-                        storage->file, (off_t)in_file) != MAP_FAILED);
+    static const int protections[NSD_VIEWS] = {PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE,
+                                               PROT_READ | PROT_WRITE};
+    nsd_put_view_away(&storage->views, from, offset, bytes);
+    if (nsd_show_view(&storage->views, to, offset, bytes))
+        return NSD_OK;
+    if (from == NSD_DEVICE_VIEW || to == NSD_DEVICE_VIEW)
+        return map_file(storage, to == NSD_DEVICE_VIEW ? NSD_DEVICE : NSD_HOST, offset, bytes,
+                        protections[to]);
+    NSD_REQUIRE(mprotect(storage->start + offset, bytes, protections[to]) == 0, NSD_OUT_OF_MEMORY,
+                "cannot protect managed memory: %s", strerror(errno));
     return NSD_OK;
 }

@@ -3,6 +3,7 @@
 #define NSD_MANAGED_STORAGE_H
 
 #include "host/managed/host_memory.h"
+#include "host/managed/views.h"
 #include "host/runtime/commands.h"
 
 #include <nearside/managed.h>
@@ -16,6 +17,7 @@ typedef struct {
     char *alias;  /* the host's copy at addresses that are never protected; NULL if it cannot be */
     size_t alias_bytes;      /* that were mapped for it here */
     uint64_t device_address; /* at which kernels reach the host's copy, or 0 */
+    nsd_views views;
 
     int file; /* in memory: the host's copy, and after it an emulated device's */
     cl_mem device_copy;
@@ -35,8 +37,8 @@ void nsd_storage_destroy(nsd_storage *storage);
 nsd_status nsd_storage_copy(const nsd_storage *storage, nsd_location to, size_t offset,
                             size_t bytes, const nsd_ordering *ordering);
 
-/* Emulated copies: puts one side's bytes at the allocation's addresses. */
-nsd_status nsd_storage_show(const nsd_storage *storage, nsd_location side, size_t offset,
-                            size_t bytes, int protection);
+/* Changes what the host finds at a range of the allocation's addresses. */
+nsd_status nsd_storage_show(nsd_storage *storage, nsd_view from, nsd_view to, size_t offset,
+                            size_t bytes);
 
 #endif

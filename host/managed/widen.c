@@ -74,7 +74,8 @@ static size_t end_of_lead(const nsd_allocation *allocation, const nsd_fault_stre
     const size_t ahead = nsd_min((page - stream->first) * lead[stream->writes].growth, most);
     if (stream->end > page + ahead / 2)
         return page + 1;
-    return nsd_min(page + 1 + ahead, allocation->page_count);
+    const size_t end = page + 1 + ahead, aligned = nsd_table_start(allocation, end);
+    return nsd_min(aligned > page + ahead / 2 ? aligned : end, allocation->page_count);
 }
 
 nsd_pages nsd_widen_fault(nsd_allocation *allocation, size_t page, bool writes, bool *sequential)

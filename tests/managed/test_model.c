@@ -1,4 +1,5 @@
 /* Random accesses, launches, prefetches and advice, against a plain array. */
+#include "host/managed/allocation.h"
 #include "host/runtime/system.h"
 #include "tests/managed/managed.h"
 
@@ -113,6 +114,14 @@ static void step(model *m)
     actions[draw(m, NSD_COUNT_OF(actions))](m);
 }
 
+/* As on a system that cannot move page tables. */
+static void give_up_views(const model *m)
+{
+    nsd_managed_lock();
+    nsd_find_allocation(m->array.start)->storage.views.given_up = true;
+    nsd_managed_unlock();
+}
+
 static void run_model(nsd_device *device, nsd_managed_options options, const faulting *kernel,
                       uint64_t seed)
 {
@@ -126,8 +135,12 @@ static void run_model(nsd_device *device, nsd_managed_options options, const fau
     m.words = m.array.bytes / sizeof *m.plain;
     m.plain = calloc(m.words, sizeof *m.plain);
     assert_that(m.plain, "out of memory");
-    for (int i = 0; i < (kernel ? STEPS / 3 : STEPS); i++)
+    const int steps = kernel ? STEPS / 3 : STEPS;
+    for (int i = 0; i < steps; i++) {
+        if (i == steps * 3 / 4)
+            give_up_views(&m);
         step(&m);
+    }
     m.first = 0;
     m.count = m.words;
     device_sums(&m);

@@ -21,6 +21,13 @@ static volatile char *forbidden_page(void)
     return mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
+static volatile char *unmapped_page(void)
+{
+    volatile char *page = forbidden_page();
+    munmap((void *)page, 1);
+    return page;
+}
+
 static void repair(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)context;
@@ -42,11 +49,10 @@ static void install(void (*handler)(int, siginfo_t *, void *))
 
 static void misbehave(const char *how, test_array *array)
 {
-    volatile char *volatile unmapped = NULL;
     void (*in_data)(void);
     memcpy(&in_data, &array->start, sizeof in_data);
     if (strcmp(how, "unmapped") == 0)
-        *(unmapped + 64) = 1;
+        *unmapped_page() = 1;
     if (strcmp(how, "forbidden") == 0)
         *forbidden_page() = 1;
     if (strcmp(how, "jump") == 0)
