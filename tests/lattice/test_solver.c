@@ -1,4 +1,5 @@
-/* Solutions are held against the tests' own operator, and failures must say what they are. */
+/* Solutions are held against the tests' own operator, and failures must say what they are. The
+ * lattice is 4^3 in space, as those of tests/solve are, so that they share their kernels. */
 #include "tests/lattice/plain_wilson.h"
 #include "tests/support/made_up_sides.h"
 
@@ -82,9 +83,8 @@ static void every_method_and_precision(void **state)
 static void twisted_boundaries_stay_out_of_the_clover_term(void **state)
 {
     (void)state;
-    assert_ok(solve(
-        gauge, (nsd_solver_options){.kappa = 0.12, .csw = 1.5, .precision = NSD_ITERATE_DOUBLE},
-        (nsd_dslash_options){.twist = {0.5, 1, -2, 3}}, noise));
+    assert_ok(solve(gauge, (nsd_solver_options){.kappa = 0.12, .csw = 1.5},
+                    (nsd_dslash_options){.twist = {0.5, 1, -2, 3}}, noise));
 }
 
 static void by_side_in_partitions_and_on_clblast(void **state)
@@ -96,10 +96,9 @@ static void by_side_in_partitions_and_on_clblast(void **state)
     assert_ok(solve(gauge, options, (nsd_dslash_options){.placement = NSD_PLACE_SIDES}, noise));
     nsd_device_close(device);
     device = usual;
-    options.csw = 0;
-    options.precision = NSD_ITERATE_DOUBLE;
     assert_ok(
         solve(gauge, options, (nsd_dslash_options){.placement = NSD_PLACE_PARTITIONS}, noise));
+    options.csw = 0;
     options.blas = NSD_BLAS_CLBLAST;
     for (options.method = NSD_METHOD_CG; options.method <= NSD_METHOD_BICGSTAB; options.method++)
         assert_ok(solve(gauge, options, antiperiodic, noise));
@@ -152,6 +151,51 @@ static void odd_sources(void **state)
     nsd_solver_destroy(solver);
 }
 
+/* The same source in QDP's order and single precision, solved in place. */
+static void arrays_in_another_order_and_precision(void **state)
+{
+    (void)state;
+    static float complex narrow[SITES][12];
+    static size_t place[SITES];
+    const nsd_solver_options options = {.size = sizeof options, .kappa = 0.15};
+    nsd_solver *solver;
+    for (size_t site = 0; site < SITES; site++) {
+        unsigned at[4];
+        plain_coordinates(lattice.extent, site, at);
+        place[site] = (at[0] + at[1] + at[2] + at[3]) % 2 * SITES / 2 + site / 2;
+        for (int i = 0; i < 12; i++)
+            narrow[place[site]][i] = (float complex)noise[site][i / 3][i % 3];
+    }
+    assert_ok(nsd_solver_create(device, gauge, &options, &solver));
+    assert_ok(nsd_solve(solver, x, noise, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+    assert_ok(nsd_solve(solver, narrow, narrow, NSD_ORDER_QDP, NSD_SINGLE));
+    for (size_t site = 0; site < SITES; site++)
+        for (int i = 0; i < 12; i++)
+            assert_below(cabs(narrow[place[site]][i] - x[site][i / 3][i % 3]), 1e-5);
+    nsd_solver_destroy(solver);
+}
+
+/* On the free periodic field a constant grows by 1 / (1 - 8 kappa). */
+static void a_solution_must_fit_its_array(void **state)
+{
+    (void)state;
+    static float b[SITES][24], out[SITES][24];
+    const nsd_solver_options options = {.size = sizeof options, .kappa = 0.1};
+    const struct {
+        float value;
+        const char *words;
+    } cases[] = {{1e38F, "overflows"}, {1e-44F, "underflows"}};
+    nsd_solver *solver;
+    assert_ok(nsd_solver_create(device, unit, &options, &solver));
+    for (size_t i = 0; i < NSD_COUNT_OF(cases); i++) {
+        for (size_t site = 0; site < SITES; site++)
+            b[site][0] = cases[i].value;
+        assert_fails(nsd_solve(solver, out, b, NSD_ORDER_LEXICOGRAPHIC, NSD_SINGLE), NSD_BAD_DATA,
+                     cases[i].words);
+    }
+    nsd_solver_destroy(solver);
+}
+
 static void failures_name_their_cause(void **state)
 {
     (void)state;
@@ -166,6 +210,22 @@ static void failures_name_their_cause(void **state)
         assert_fails(solve(gauge, options, antiperiodic, noise), NSD_NOT_CONVERGED,
                      "cannot be reached");
         assert_below(outcome.true_residual, 1e-14);
+    }
+}
+
+/* Around the level of rounding, an update changes the residual by as much as is left of it. */
+static void a_tolerance_near_rounding_is_settled_quickly(void **state)
+{
+    (void)state;
+    for (unsigned i = 0; i < 4 * 6; i++) {
+        const nsd_solver_options options = {.kappa = 0.17,
+                                            .method = i % 2 ? NSD_METHOD_CG : NSD_METHOD_BICGSTAB,
+                                            .precision = i / 2 % 2,
+                                            .tolerance = 3e-16 * pow(0.75, i >> 2),
+                                            .max_iterations = 500};
+        if (solve(gauge, options, antiperiodic, noise) != NSD_OK)
+            assert_contains(nsd_last_error(), "cannot be reached");
+        assert_below(outcome.true_residual, 1e-15);
     }
 }
 
@@ -199,6 +259,34 @@ static void auto_falls_back_to_cg(void **state)
     assert_int_equal(outcome.method, NSD_METHOD_CG);
 }
 
+static void auto_leaves_a_stalled_bicgstab_early(void **state)
+{
+    (void)state;
+    assert_ok(solve(unit, (nsd_solver_options){.kappa = 0.15, .max_iterations = 900},
+                    (nsd_dslash_options){0}, point));
+}
+
+/* At kappa = 1/8 the free periodic operator halves a field that alternates along x. */
+static void a_breakdown_leaves_the_solver_usable(void **state)
+{
+    (void)state;
+    static site_spinor constant[SITES], alternating[SITES];
+    for (size_t site = 0; site < SITES; site++) {
+        constant[site][0][0] = 1;
+        alternating[site][0][0] = site % 2 ? 1 : -1;
+    }
+    nsd_solver_options options = {.size = sizeof options, .kappa = 0.125};
+    for (options.blas = NSD_BLAS_FUSED; options.blas <= NSD_BLAS_CLBLAST; options.blas++) {
+        nsd_solver *solver;
+        assert_ok(nsd_solver_create(device, unit, &options, &solver));
+        assert_fails(nsd_solve(solver, x, constant, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE),
+                     NSD_NOT_CONVERGED, "broke down");
+        assert_ok(nsd_solve(solver, x, alternating, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+        assert_below(cabs(x[1][0][0] - 2), 1e-11);
+        nsd_solver_destroy(solver);
+    }
+}
+
 static void wrong_options_are_refused(void **state)
 {
     (void)state;
@@ -221,9 +309,14 @@ int main(void)
         cmocka_unit_test(by_side_in_partitions_and_on_clblast),
         cmocka_unit_test(a_solve_repeats_bit_for_bit),
         cmocka_unit_test(odd_sources),
+        cmocka_unit_test(arrays_in_another_order_and_precision),
+        cmocka_unit_test(a_solution_must_fit_its_array),
         cmocka_unit_test(failures_name_their_cause),
+        cmocka_unit_test(a_tolerance_near_rounding_is_settled_quickly),
         cmocka_unit_test(a_singular_operator_is_never_a_success),
         cmocka_unit_test(auto_falls_back_to_cg),
+        cmocka_unit_test(auto_leaves_a_stalled_bicgstab_early),
+        cmocka_unit_test(a_breakdown_leaves_the_solver_usable),
         cmocka_unit_test(wrong_options_are_refused),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

@@ -1,12 +1,14 @@
 /* When to make a reliable update, when to start afresh, and when to give up. */
 #include "host/lattice/solver/krylov.h"
 
+#include "host/runtime/system.h"
+
 #include <math.h>
 
 enum {
     MOST_SETBACKS = 4,
-    /* CG's residual may rise for long while its error falls, so this is for BiCGStab alone. */
-    PATIENCE = 1000
+    LEAST_PATIENCE = 200,
+    MOST_PATIENCE = 1000
 };
 
 /* A running residual this far above the source is not coming back. */
@@ -81,19 +83,32 @@ static double residual_of(const course *c)
     return sqrt(c->k->r2) / c->source_norm;
 }
 
+/* CG's residual may rise for long while its error falls, so only BiCGStab stalls. With CG to turn
+ * to, it may pause for little longer than it has made progress. */
+static bool has_stalled(const course *c)
+{
+    const size_t patience = c->options->method == NSD_METHOD_AUTO
+                                ? nsd_min(LEAST_PATIENCE + c->lowest_at, MOST_PATIENCE)
+                                : MOST_PATIENCE;
+    return c->info->method == NSD_METHOD_BICGSTAB && c->info->iterations - c->lowest_at >= patience;
+}
+
 static bool is_update_due(const course *c, double running)
 {
     const double drop = c->k->fast == c->k->precise ? 1e-6 : 1e-2;
     return !(running > c->target && running > drop * c->highest && running < divergence) ||
-           c->info->iterations == c->options->max_iterations;
+           c->info->iterations == c->options->max_iterations || has_stalled(c);
 }
 
 static nsd_status update(course *c, double running)
 {
     nsd_krylov *k = c->k;
     const bool is_lost = !(running < divergence);
-    if (is_lost)
+    if (is_lost) {
         NSD_TRY(clear(k->fast, k->work[NSD_CORRECTION]));
+        /* CLBlast spreads a NaN to the padding, which an update does not overwrite. */
+        NSD_TRY(clear(k->fast, k->work[NSD_R]));
+    }
     NSD_TRY(nsd_krylov_update(k));
     c->info->reliable_updates++;
     const double residual = c->highest = residual_of(c);
@@ -102,13 +117,14 @@ static nsd_status update(course *c, double running)
     k->restarts = is_lost || !(residual < 2 * running);
     if (residual < 0.9 * c->best) {
         c->setbacks = 0;
-    } else if (k->restarts) {
+    } else if (k->restarts || running <= c->target) {
         c->setbacks++;
         c->broke_down = is_lost;
     }
     c->best = fmin(c->best, residual);
-    return c->info->method == NSD_METHOD_BICGSTAB && !k->restarts ? nsd_bicgstab_refresh(k)
-                                                                  : NSD_OK;
+    if (k->restarts || residual <= c->target)
+        return NSD_OK;
+    return c->info->method == NSD_METHOD_CG ? nsd_cg_refresh(k) : nsd_bicgstab_refresh(k);
 }
 
 static nsd_status require_hope(const course *c)
@@ -124,10 +140,9 @@ static nsd_status require_hope(const course *c)
     NSD_REQUIRE(iterations < c->options->max_iterations, NSD_NOT_CONVERGED,
                 "%s reached the limit of %u iterations, at a residual of %.2e", method, iterations,
                 residual_of(c));
-    NSD_REQUIRE(c->info->method == NSD_METHOD_CG || iterations - c->lowest_at < PATIENCE,
-                NSD_NOT_CONVERGED,
-                "BiCGStab made no progress in %d iterations, at a residual of %.2e: try CG",
-                PATIENCE, c->lowest);
+    NSD_REQUIRE(!has_stalled(c), NSD_NOT_CONVERGED,
+                "BiCGStab made no progress in %u iterations, at a residual of %.2e: try CG",
+                iterations - c->lowest_at, c->lowest);
     return NSD_OK;
 }
 
@@ -142,7 +157,7 @@ static nsd_status iterate(course *c)
         c->lowest = running;
         c->lowest_at = info->iterations;
     }
-    if (is_update_due(c, running) || info->iterations - c->lowest_at == PATIENCE)
+    if (is_update_due(c, running))
         NSD_TRY(update(c, running));
     if (c->options->progress)
         c->options->progress(c->options->progress_context, info->iterations, residual_of(c));

@@ -35,7 +35,8 @@ typedef struct {
 nsd_status nsd_cg_step(nsd_krylov *k);
 nsd_status nsd_bicgstab_step(nsd_krylov *k);
 
-/* methods.c. For BiCGStab, after r has been replaced. */
+/* methods.c. Lets a method go on after r has been replaced. */
+nsd_status nsd_cg_refresh(nsd_krylov *k);
 nsd_status nsd_bicgstab_refresh(nsd_krylov *k);
 
 /* krylov.c. Starts from x = 0. */

@@ -50,6 +50,15 @@ nsd_status nsd_cg_step(nsd_krylov *k)
     return NSD_OK;
 }
 
+/* A step's length is right only while p is orthogonal to r. Otherwise CG can diverge. */
+nsd_status nsd_cg_refresh(nsd_krylov *k)
+{
+    nsd_spinor *r = k->work[NSD_R], *p = k->work[NSD_P];
+    nsd_sums sums;
+    NSD_TRY(combine_and_sum(k, (nsd_combination){.terms = {{1, p}}, .other = r}, &sums));
+    return combine(k, (nsd_combination){.out = p, .terms = {{1, p}, {-sums.dot / k->r2, r}}});
+}
+
 nsd_status nsd_bicgstab_refresh(nsd_krylov *k)
 {
     nsd_sums sums;

@@ -3,6 +3,7 @@
 #include "host/runtime/system.h"
 #include "partition/comm.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -110,6 +111,8 @@ static nsd_status solve_scaled(nsd_solver *solver, nsd_host_array x, nsd_host_ar
     NSD_TRY(find_largest(solver, x, &largest));
     NSD_REQUIRE(verdict != NSD_OK || isfinite(largest), NSD_BAD_DATA,
                 "the solution overflows the array's precision: scale the source down");
+    NSD_REQUIRE(verdict != NSD_OK || largest >= (x.precision == NSD_DOUBLE ? DBL_MIN : FLT_MIN),
+                NSD_BAD_DATA, "the solution underflows the array's precision: scale the source up");
     return verdict;
 }
 
