@@ -11,6 +11,9 @@ set(test_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 
+# PoCL compiles a kernel for its program's binary, and without this again for its first launch.
+set(compile_kernels_once POCL_WORK_GROUP_SPECIALIZATION=0)
+
 function(nearside_register_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES

@@ -1,7 +1,12 @@
 add_library(test-plain-dslash STATIC plain_dslash.c plain_wilson.c)
 target_link_libraries(test-plain-dslash PUBLIC test-support)
 
-foreach(name command interface operator physics placement samples solver vectors)
+foreach(name command interface operator physics placement samples)
   nearside_test(${name} LIBRARIES test-plain-dslash)
 endforeach()
 nearside_test(ranks RANKS 2 4 LIBRARIES test-plain-dslash)
+
+list(APPEND test_environment ${compile_kernels_once})
+foreach(name solver vectors)
+  nearside_test(${name} LIBRARIES test-plain-dslash)
+endforeach()

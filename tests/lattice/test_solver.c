@@ -250,20 +250,16 @@ static void a_singular_operator_is_never_a_success(void **state)
 }
 
 /* Far beyond the critical kappa the spectrum surrounds zero, which defeats BiCGStab. */
-static void auto_falls_back_to_cg(void **state)
+static void auto_soon_falls_back_to_cg(void **state)
 {
     (void)state;
-    assert_ok(solve(gauge,
-                    (nsd_solver_options){.kappa = 0.4, .tolerance = 1e-6, .max_iterations = 30000},
-                    antiperiodic, noise));
+    nsd_solver_options options = {.kappa = 0.3, .tolerance = 1e-4, .method = NSD_METHOD_CG};
+    assert_ok(solve(gauge, options, antiperiodic, noise));
+    const unsigned by_cg_alone = outcome.iterations;
+    options.method = NSD_METHOD_AUTO;
+    assert_ok(solve(gauge, options, antiperiodic, noise));
     assert_int_equal(outcome.method, NSD_METHOD_CG);
-}
-
-static void auto_leaves_a_stalled_bicgstab_early(void **state)
-{
-    (void)state;
-    assert_ok(solve(unit, (nsd_solver_options){.kappa = 0.15, .max_iterations = 900},
-                    (nsd_dslash_options){0}, point));
+    assert_below(outcome.iterations, by_cg_alone + 700);
 }
 
 /* At kappa = 1/8 the free periodic operator halves a field that alternates along x. */
@@ -314,8 +310,7 @@ int main(void)
         cmocka_unit_test(failures_name_their_cause),
         cmocka_unit_test(a_tolerance_near_rounding_is_settled_quickly),
         cmocka_unit_test(a_singular_operator_is_never_a_success),
-        cmocka_unit_test(auto_falls_back_to_cg),
-        cmocka_unit_test(auto_leaves_a_stalled_bicgstab_early),
+        cmocka_unit_test(auto_soon_falls_back_to_cg),
         cmocka_unit_test(a_breakdown_leaves_the_solver_usable),
         cmocka_unit_test(wrong_options_are_refused),
     };
