@@ -29,8 +29,7 @@ static nsd_status read_text(const char *path, nsd_edge_sink *sink)
     nsd_lines lines;
     nsd_status status = nsd_lines_open(path, sink->progress, &lines);
     if (status == NSD_OK)
-        status = nsd_is_matrix_market(&lines) ? nsd_read_matrix_market(&lines, sink)
-                                              : nsd_read_edge_list(&lines, sink);
+        status = nsd_read_text_graph(&lines, sink);
     sink->bytes_read = lines.file_bytes;
     nsd_lines_close(&lines);
     return status;

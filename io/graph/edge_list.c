@@ -1,6 +1,7 @@
 /* Edge lists: two ids a line, and perhaps more columns. Before the first edge come titles, a header
  * and comments. After it, a line that is neither an edge nor a comment is an error. */
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 #include "io/graph/sources.h"
 
 #include <ctype.h>
@@ -13,10 +14,17 @@ enum {
 };
 
 typedef struct {
+    char text[256];
+    uint64_t number;
+} title;
+
+typedef struct {
     nsd_lines *lines;
-    size_t from, to;  /* columns */
-    size_t width;     /* of the first edge's line */
-    char header[256]; /* the last line before the edges, which joined files repeat */
+    size_t from, to;    /* columns */
+    size_t width;       /* of the first edge's line */
+    size_t named_width; /* of the header, if its columns can be told from a title's words */
+    title header;       /* the last line before the edges, which joined files repeat */
+    title above_header;
 } layout;
 
 static bool is_one_of(nsd_field field, const char *const *names)
@@ -34,8 +42,8 @@ static void read_header(layout *list)
     static const char *const tos[] = {"target", "dst",    "dest", "destination", "to",
                                       "node2",  "node_2", "v",    NULL};
     nsd_field fields[NSD_MOST_FIELDS];
-    const char *line = list->lines->line;
-    const size_t count = nsd_split_fields(line, nsd_separator_of(line), fields);
+    const char *line = list->lines->line, separator = nsd_separator_of(line);
+    const size_t count = nsd_split_fields(line, separator, fields);
     size_t from = NO_COLUMN, to = NO_COLUMN;
     for (size_t i = count; i-- > 0;) {
         from = is_one_of(fields[i], froms) ? i : from;
@@ -44,7 +52,10 @@ static void read_header(layout *list)
     const bool named = from != NO_COLUMN && to != NO_COLUMN;
     list->from = named ? from : count > 2 && fields[0].length == 0;
     list->to = named ? to : list->from + 1;
-    snprintf(list->header, sizeof list->header, "%s", line);
+    list->named_width = separator ? count : 0;
+    list->above_header = list->header;
+    list->header.number = list->lines->number;
+    snprintf(list->header.text, sizeof list->header.text, "%s", line);
 }
 
 /* Some files mix tabs with spaces, or indent by them, so there a tab is first taken as a blank. */
@@ -80,21 +91,86 @@ static bool may_be_title(const char *line)
            nsd_separator_of(line) == *line;
 }
 
-static nsd_status refuse_edge(const nsd_lines *lines)
+/* What pandas writes for columns without names. */
+static bool numbers_its_columns(const nsd_field *fields, size_t count)
 {
-    return nsd_refuse_line(lines, "an edge is two whole numbers from 0 to 2^63 - 1; begin any "
-                                  "other line with #");
+    uint64_t number;
+    for (size_t i = 1; i < count; i++)
+        if (!nsd_field_to_id(fields[i], &number) || number != i - 1)
+            return false;
+    return count > 2 && fields[0].length == 0;
 }
 
+/* It is, if one of its ends is an id and it has the first edge's shape. Between blanks a title can
+ * look so too ("Roads 2024"), so there it must also follow a header or mark a missing value. */
+static bool header_is_damaged_edge(const layout *list)
+{
+    static const char *const missing[] = {"nan",  "na",   "n/a", "#n/a",     "null",
+                                          "none", "-inf", "inf", "infinity", NULL};
+    nsd_field fields[NSD_MOST_FIELDS], names[NSD_MOST_FIELDS];
+    uint64_t id;
+    const char separator = nsd_separator_of(list->lines->line);
+    const size_t count = nsd_split_fields(list->header.text, separator, fields);
+    if (count < 2 || numbers_its_columns(fields, count) ||
+        !(nsd_field_to_id(fields[0], &id) || nsd_field_to_id(fields[1], &id)))
+        return false;
+    if (separator)
+        return count == list->width;
+    return count >= list->width &&
+           (is_one_of(fields[0], missing) || is_one_of(fields[1], missing) ||
+            *fields[0].text == '#' ||
+            nsd_split_fields(list->above_header.text, '\0', names) == list->width);
+}
+
+/* As in "12 345". */
+static bool is_in_thousands(nsd_field field)
+{
+    static const char digits[] = "0123456789";
+    const char *text = field.text, *end = text + field.length;
+    const size_t leading = strspn(text, digits);
+    if (leading > 3 || leading >= field.length)
+        return false;
+    for (text += leading; text < end && *text == ' '; text += 3) {
+        text += strspn(text, " ");
+        if (strspn(text, digits) != 3)
+            return false;
+    }
+    return text == end;
+}
+
+static nsd_status refuse_edge(const nsd_lines *lines)
+{
+    return nsd_refuse_line(lines, "an edge is two whole numbers from 0 to 2^63 - 1, without "
+                                  "thousands separators; begin any other line with #");
+}
+
+/* Later lines are held to the first edge's shape, so it gets the closer look. */
+static nsd_status check_first_edge(layout *list)
+{
+    const nsd_lines *lines = list->lines;
+    const nsd_lines header = {
+        .path = lines->path, .line = list->header.text, .number = list->header.number};
+    nsd_field fields[NSD_MOST_FIELDS];
+    if (header_is_damaged_edge(list))
+        return refuse_edge(&header);
+    if (nsd_split_fields(lines->line, '\t', fields) > 1 &&
+        (is_in_thousands(fields[0]) || is_in_thousands(fields[1])))
+        return refuse_edge(lines);
+    return NSD_OK;
+}
+
+/* Stops short, with no width, at a Matrix Market banner. */
 static nsd_status find_first_edge(layout *list)
 {
     nsd_lines *lines = list->lines;
     uint64_t ends[2];
     for (unsigned titles = 0; lines->line;) {
+        if (nsd_is_matrix_market(lines))
+            return NSD_OK;
         if (!nsd_is_comment(lines->line)) {
             list->width = read_ends(list, ends);
             if (list->width > 0)
-                return NSD_OK;
+                return check_first_edge(list);
             if (++titles > MOST_TITLE_LINES || !may_be_title(lines->line))
                 return refuse_edge(lines);
             read_header(list);
@@ -113,9 +189,11 @@ static nsd_status take_line(const layout *list, nsd_edge_sink *sink)
         return NSD_OK;
     const size_t width = read_ends(list, ends);
     if (width == 0)
-        return strcmp(lines->line, list->header) == 0 ? NSD_OK : refuse_edge(lines);
-    /* That is how adjacency lists, lines of sizes and thousands separators show. */
-    if (width != list->width && !has_words(lines->line))
+        return strcmp(lines->line, list->header.text) == 0 ? NSD_OK : refuse_edge(lines);
+    /* That is how adjacency lists, lines of sizes and thousands separators show. Under a header,
+     * cells may be empty. */
+    if (width != list->width && nsd_max(width, list->width) > list->named_width &&
+        !has_words(lines->line))
         return nsd_refuse_line(lines,
                                "it has %zu columns and the first edge has %zu; if that was no "
                                "edge, begin it with #",
@@ -123,11 +201,13 @@ static nsd_status take_line(const layout *list, nsd_edge_sink *sink)
     return sink->take(sink->context, ends[0], ends[1]);
 }
 
-nsd_status nsd_read_edge_list(nsd_lines *lines, nsd_edge_sink *sink)
+nsd_status nsd_read_text_graph(nsd_lines *lines, nsd_edge_sink *sink)
 {
     layout list = {.lines = lines, .from = 0, .to = 1};
-    sink->format = "edge-list";
     NSD_TRY(find_first_edge(&list));
+    if (list.width == 0)
+        return nsd_read_matrix_market(lines, sink);
+    sink->format = "edge-list";
     while (lines->line) {
         NSD_TRY(take_line(&list, sink));
         NSD_TRY(nsd_lines_next(lines));

@@ -66,10 +66,21 @@ static void blank_out(char *line, const char *sequence)
         memset(found, ' ', strlen(sequence));
 }
 
-static char *tidy(char *line, size_t length, bool ascii)
+/* A terminal's, which come with text that was copied from one. */
+static void blank_out_colours(char *line)
+{
+    for (char *code = line; (code = strstr(code, "\x1b[")); code++) {
+        const size_t length = 2 + strspn(code + 2, "0123456789;");
+        if (code[length] == 'm')
+            memset(code, ' ', length + 1);
+    }
+}
+
+static char *tidy(char *line, size_t length, bool plain)
 {
     line[length] = '\0';
-    if (!ascii) {
+    if (!plain) {
+        blank_out_colours(line);
         blank_out(line, "\xef\xbb\xbf");
         blank_out(line, "\xc2\xa0");
         blank_out(line, "\xe2\x80\x8b");
@@ -85,7 +96,7 @@ static char *tidy(char *line, size_t length, bool ascii)
 static nsd_status read_line(nsd_lines *lines)
 {
     size_t length = 0;
-    bool ascii = true, ended = false;
+    bool plain = true, ended = false;
     lines->number++;
     while (!ended) {
         if (lines->next + lines->unit_bytes > lines->end)
@@ -102,10 +113,10 @@ static nsd_status read_line(nsd_lines *lines)
         NSD_REQUIRE(character && length < NSD_LONGEST_LINE, NSD_BAD_DATA,
                     "%s is not a graph: line %ju %s", lines->path, (uintmax_t)lines->number,
                     character ? "is over 64 KiB long" : "is not text");
-        ascii &= (unsigned char)character < 0x80;
+        plain &= (unsigned char)character < 0x80 && character != '\x1b';
         lines->storage[length++] = character;
     }
-    lines->line = ended || length > 0 ? tidy(lines->storage, length, ascii) : NULL;
+    lines->line = ended || length > 0 ? tidy(lines->storage, length, plain) : NULL;
     return NSD_OK;
 }
 
@@ -145,12 +156,23 @@ void nsd_lines_close(nsd_lines *lines)
     free(lines->storage);
 }
 
+static bool is_spreadsheet_error(const char *text)
+{
+    static const char *const errors[] = {"#N/A",   "#REF!", "#VALUE!", "#DIV/0!",
+                                         "#NAME?", "#NUM!", "#NULL!"};
+    for (size_t i = 0; i < NSD_COUNT_OF(errors); i++)
+        if (strncmp(text, errors[i], strlen(errors[i])) == 0)
+            return true;
+    return false;
+}
+
 bool nsd_is_comment(const char *line)
 {
     if (isdigit((unsigned char)*line))
         return false;
     line += strspn(line, " \t\"");
-    return *line == '#' || *line == '%' || (line[0] == '/' && line[1] == '/');
+    return (*line == '#' && !is_spreadsheet_error(line)) || *line == '%' ||
+           strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0;
 }
 
 /* The one after the first field, so that those in a weight or a remark do not count. */

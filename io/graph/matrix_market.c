@@ -2,6 +2,7 @@
 #include "host/runtime/error.h"
 #include "io/graph/sources.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static bool has_banner(const char *line)
@@ -12,8 +13,11 @@ static bool has_banner(const char *line)
 /* Read as an edge list, a file that lost its banner would gain an edge from its line of sizes. */
 bool nsd_is_matrix_market(const nsd_lines *lines)
 {
-    const char *suffix = strcasestr(lines->path, ".mtx");
-    return has_banner(lines->line) || (suffix && (!suffix[4] || !strcasecmp(suffix + 4, ".gz")));
+    const char *folder_end = strrchr(lines->path, '/');
+    const char *suffix = strcasestr(folder_end ? folder_end : lines->path, ".mtx");
+    const bool named = suffix && (!suffix[4] || !strcasecmp(suffix + 4, ".gz"));
+    const char *start = lines->line + strspn(lines->line, " \t\"");
+    return has_banner(lines->line) || (named && isdigit((unsigned char)*start));
 }
 
 static bool read_numbers(const char *line, size_t count, uint64_t *numbers)

@@ -16,10 +16,12 @@ typedef struct {
     uint64_t bytes_read;
 } nsd_edge_sink;
 
-/* These two begin at the reader's current line, its first that is not blank. */
+/* An edge list, unless it turns out to be Matrix Market. */
+nsd_status nsd_read_text_graph(nsd_lines *lines, nsd_edge_sink *sink);
+
+/* Both look at the reader's current line. */
 bool nsd_is_matrix_market(const nsd_lines *lines);
 nsd_status nsd_read_matrix_market(nsd_lines *lines, nsd_edge_sink *sink);
-nsd_status nsd_read_edge_list(nsd_lines *lines, nsd_edge_sink *sink);
 
 bool nsd_is_kronecker(const char *source);
 nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink);
