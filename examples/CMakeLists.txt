@@ -5,6 +5,7 @@ function(nearside_example name)
   nearside_register_test(examples/${name} example-${name})
 endfunction()
 
+nearside_example(cache)
 nearside_example(dslash)
 nearside_example(managed)
 nearside_example(partition)

@@ -1,0 +1,18 @@
+/* Stands between the library and the system, and passes everything on until it is told otherwise.
+ */
+#ifndef NSD_TESTS_MOCK_DISK_H
+#define NSD_TESTS_MOCK_DISK_H
+
+#include <stdatomic.h>
+
+typedef struct {
+    atomic_bool refuses_io_uring, refuses_direct;
+    atomic_int read_error, write_error, sync_error; /* for errno; not seen through io_uring */
+    atomic_long bad_offset;                         /* reads fail only if they cover it */
+    atomic_bool stutters;                           /* every other call is interrupted or short */
+    atomic_int writes_since_sync;
+} disk_behaviour;
+
+extern disk_behaviour mock_disk;
+
+#endif

@@ -1,0 +1,232 @@
+/* Arrays over real files, in both modes. */
+#include "host/runtime/system.h"
+#include "tests/cache/rig.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The array is 20 times the cache and a little more, which ends in the middle of a word. */
+static void check_model(void **state, rig_plan plan, size_t operations)
+{
+    plan.bytes = 20 * plan.cache.bytes + 301;
+    const rig *r = set_up(state, plan);
+    for (uint64_t seed = plan.bytes; seed < plan.bytes + 3; seed++)
+        operate_at_random(&r->with, seed, r->model, plan.bytes / sizeof *r->model, operations);
+    assert_true(nsd_cache_get_info(r->cache)->pages->pages_written > 0);
+    assert_ok(nsd_array_close(r->array));
+    assert_files_match_model(r);
+}
+
+static void random_operations_match_a_host_array(void **state)
+{
+    check_model(state, (rig_plan){.cache.bytes = 256 * PAGE, .array.access = NSD_READ_WRITE}, 8000);
+}
+
+static void so_do_the_smallest_pages_in_three_stripes(void **state)
+{
+    const rig_plan plan = {.cache = {.bytes = 16 * PAGE, .page_bytes = 512},
+                           .array = {.access = NSD_READ_WRITE, .stripe_bytes = 1536},
+                           .files = 3};
+    check_model(state, plan, 3000);
+}
+
+static void so_do_the_largest_pages(void **state)
+{
+    const rig_plan plan = {.cache = {.bytes = 4 << 20, .page_bytes = 2 << 20},
+                           .array.access = NSD_CREATE};
+    check_model(state, plan, 8);
+}
+
+static void so_does_a_new_array_in_four_stripes(void **state)
+{
+    const rig_plan plan = {.cache.bytes = 64 * PAGE,
+                           .array = {.access = NSD_CREATE, .stripe_bytes = 8 * PAGE},
+                           .files = 4};
+    check_model(state, plan, 1000);
+}
+
+static void a_run_that_only_reads_writes_nothing(void **state)
+{
+    static const struct timespec long_ago[2] = {{1000, 0}, {1000, 0}};
+    struct stat status;
+    const rig *r = set_up_small(state, 400, NSD_READ_WRITE);
+    assert_int_equal(utimensat(AT_FDCWD, r->paths[0].chars, long_ago, 0), 0);
+    assert_ok(read_pages(r, 0, 400, 1));
+    assert_ok(nsd_array_close(r->array));
+    assert_int_equal(nsd_cache_get_info(r->cache)->writes, 0);
+    assert_true(stat(r->paths[0].chars, &status) == 0 && status.st_mtime == 1000);
+}
+
+static void a_last_partial_page_keeps_the_length(void **state)
+{
+    static const size_t lengths[] = {4, 512, PAGE - 1, PAGE + 4, 3 * PAGE + 1026};
+    for (size_t i = 0; i < NSD_COUNT_OF(lengths); i++) {
+        const rig *r = set_up(state, (rig_plan){.cache.bytes = 16 * PAGE,
+                                                .array.access = NSD_READ_WRITE,
+                                                .bytes = lengths[i]});
+        assert_ok(write_pages(r, 0, nsd_divide_up(lengths[i], PAGE), 77));
+        assert_ok(nsd_array_close(r->array));
+        assert_files_match_model(r);
+        tear_down(state);
+    }
+}
+
+static void indices_pass_32_bits(void **state)
+{
+    const uint64_t index = (UINT64_C(1) << 32) + 5;
+    const test_path path = scratch_path("sparse");
+    rig *r = set_up_cache(state, (nsd_cache_options){.bytes = 1 << 20, .page_bytes = 64 << 10});
+    open_array(r, path.chars, (nsd_array_options){.access = NSD_CREATE, .bytes = 4 * index + 4});
+    assert_ok(operate(&r->with, &(operation){.kind = OP_WRITE, .index = index, .value = 77}, 1));
+    assert_ok(nsd_array_evict(r->array));
+    operation reads[] = {{.kind = OP_READ, .index = index}, {.kind = OP_READ, .index = 5}};
+    assert_ok(operate(&r->with, reads, 2));
+    assert_true(reads[0].answer == 77 && reads[1].answer == 0);
+
+    uint32_t stored = 0;
+    const int file = open(path.chars, O_RDONLY);
+    assert_that(file >= 0, "cannot open the array");
+    assert_true(pread(file, &stored, sizeof stored, (off_t)(4 * index)) > 0 && stored == 77);
+    close(file);
+}
+
+static void hits_and_prefetched_pages_are_not_read_again(void **state)
+{
+    const rig *r = set_up_small(state, 100, NSD_READ_ONLY);
+    assert_ok(nsd_array_prefetch(r->array, 20 * PAGE, 10 * PAGE));
+    assert_ok(read_pages(r, 20, 10, 1));
+    const nsd_cache_info *info = nsd_cache_get_info(r->cache);
+    assert_true(info->bytes_read == 10 * PAGE && info->pages->misses == 0);
+    assert_ok(nsd_array_evict(r->array));
+    assert_ok(read_pages(r, 20, 1, 1));
+    assert_int_equal(nsd_cache_get_info(r->cache)->bytes_read, 11 * PAGE);
+}
+
+static void without_read_ahead_only_the_wanted_pages_are_read(void **state)
+{
+    const rig *r = set_up(
+        state,
+        (rig_plan){.cache.bytes = 512 * PAGE, .array.no_read_ahead = 1, .bytes = 400 * PAGE});
+    assert_ok(read_pages(r, 0, 50, 1));
+    assert_ok(read_pages(r, 100, 100, 3));
+    assert_int_equal(nsd_cache_get_info(r->cache)->bytes_read, 150 * PAGE);
+}
+
+static void a_discarded_array_is_written_without_being_read(void **state)
+{
+    const rig *r = set_up_small(state, 100, NSD_READ_WRITE);
+    assert_ok(write_pages(r, 90, 1, 55));
+    assert_ok(nsd_array_discard(r->array));
+    const uint64_t read_before = nsd_cache_get_info(r->cache)->bytes_read;
+    r->model[90 * PAGE_WORDS] = pattern_at(90 * PAGE_WORDS);
+    memset(r->model, 0, 60 * PAGE);
+    assert_ok(write_pages(r, 0, 60, 77));
+    assert_int_equal(nsd_cache_get_info(r->cache)->bytes_read, read_before);
+    assert_ok(read_pages(r, 0, 60, 1));
+    assert_ok(nsd_array_flush(r->array));
+    assert_files_match_model(r);
+}
+
+static void arrays_share_a_cache_which_flushes_them_at_its_end(void **state)
+{
+    rig *r = set_up_small(state, 50, NSD_READ_WRITE);
+    nsd_array *first = r->array;
+    assert_ok(write_pages(r, 0, 50, 77));
+    open_array(r, scratch_path("second").chars,
+               (nsd_array_options){.access = NSD_CREATE, .bytes = 5000 * PAGE});
+    assert_ok(operate(&r->with, &(operation){.kind = OP_WRITE, .value = 5}, 1));
+    assert_ok(nsd_job_set_array(r->with.job, 0, first));
+    assert_ok(read_pages(r, 0, 50, 1));
+    assert_ok(write_pages(r, 0, 5, 88));
+    nsd_cache_destroy(r->cache);
+    r->cache = NULL;
+    assert_files_match_model(r);
+}
+
+static size_t resident_bytes(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+    assert_that(file, "cannot open /proc/self/statm");
+    const char *second = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    assert_that(second, "cannot read /proc/self/statm");
+    return strtoull(second, NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void scan_zeros(rig *r, size_t pages)
+{
+    enum {
+        PAGES_A_RUN = 4096
+    };
+    const test_path path = scratch_path("zeros");
+    open_array(r, path.chars, (nsd_array_options){.access = NSD_CREATE, .bytes = pages * PAGE});
+    assert_ok(nsd_array_close(r->array));
+    open_array(r, path.chars, (nsd_array_options){0});
+    for (size_t first = 0; first < pages; first += PAGES_A_RUN)
+        assert_ok(read_pages(r, first, PAGES_A_RUN, 1));
+}
+
+/* The table takes 12 bytes a page. The allowance is for the allocator's huge pages. */
+static void host_memory_does_not_grow_with_the_file(void **state)
+{
+    const size_t pages = 1 << 17, allowance = 6 << 20;
+    rig *r = set_up_cache(state, (nsd_cache_options){.bytes = 1024 * PAGE, .threads = 1});
+    scan_zeros(r, pages / 16);
+    assert_ok(nsd_array_close(r->array));
+    const size_t before = resident_bytes();
+    scan_zeros(r, pages);
+    assert_in_range(resident_bytes(), 0, before + 12 * pages + allowance);
+    assert_true(nsd_cache_get_info(r->cache)->bytes_read >= pages * PAGE);
+}
+
+static void wrong_arguments_are_refused(void **state)
+{
+    const rig *r = set_up(state, (rig_plan){.cache.bytes = PAGE,
+                                            .array = {.stripe_bytes = PAGE},
+                                            .bytes = 3 * PAGE,
+                                            .files = 2});
+    const char *swapped[] = {r->paths[1].chars, r->paths[0].chars};
+    const nsd_array_options writable = {.size = sizeof writable, .access = NSD_READ_WRITE};
+    const nsd_array_options uneven = {.size = sizeof uneven, .stripe_bytes = 100};
+    const nsd_cache_options odd = {.size = sizeof odd, .page_bytes = 3000};
+    nsd_array *array;
+    nsd_cache *cache;
+    assert_fails(nsd_cache_create(r->device, &odd, &cache), NSD_BAD_ARGUMENT, "power of two");
+    assert_fails(nsd_array_open_striped(r->cache, swapped, 2, &r->plan.array, &array), NSD_BAD_DATA,
+                 "order");
+    assert_fails(nsd_array_open(r->cache, swapped[0], &writable, &array), NSD_BAD_ARGUMENT,
+                 "already open");
+    assert_fails(nsd_array_open(r->cache, swapped[0], &uneven, &array), NSD_BAD_ARGUMENT,
+                 "whole pages");
+    assert_fails(nsd_array_open(r->cache, scratch_path("absent").chars, NULL, &array), NSD_IO_ERROR,
+                 "No such file");
+    assert_fails(nsd_array_open(r->cache, scratch_path("").chars, NULL, &array), NSD_IO_ERROR,
+                 "not a regular file");
+    assert_fails(nsd_array_discard(r->array), NSD_BAD_ARGUMENT, "read-only");
+    assert_ok(read_pages(r, 0, 3, 1));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(random_operations_match_a_host_array),
+        TEST(so_do_the_smallest_pages_in_three_stripes),
+        TEST(so_do_the_largest_pages),
+        TEST(so_does_a_new_array_in_four_stripes),
+        TEST(a_run_that_only_reads_writes_nothing),
+        TEST(a_last_partial_page_keeps_the_length),
+        TEST(indices_pass_32_bits),
+        TEST(hits_and_prefetched_pages_are_not_read_again),
+        TEST(without_read_ahead_only_the_wanted_pages_are_read),
+        TEST(a_discarded_array_is_written_without_being_read),
+        TEST(arrays_share_a_cache_which_flushes_them_at_its_end),
+        TEST(host_memory_does_not_grow_with_the_file),
+        TEST(wrong_arguments_are_refused),
+    };
+    return run_in_both_modes(tests, NSD_COUNT_OF(tests));
+}
