@@ -1,6 +1,7 @@
-/* Solves M x = b for a constant source. On the unit field with periodic time, x = b / (1 - 8
- * kappa). With a gauge file as argument it uses that field, and with a second name it saves b and
- * x. */
+/* Solves M x = b for a constant source, with periodic time.
+ *
+ *   example-solve                  on the unit field, where x = b / (1 - 8 kappa)
+ *   example-solve GAUGE [OUT]      on a file's field, saving b and x to OUT */
 #include <nearside/propagator.h>
 #include <nearside/solve.h>
 

@@ -18,7 +18,7 @@ void add_slices(correlator *sums, site_spinor *psi, const nsd_box *box, int axis
 /* The largest relative difference between `factor` times `found`, and `expected`. */
 double disagreement(correlator found, double factor, correlator expected);
 
-/* Prints the disagreement with another code's result, and holds it below 1e-9. */
+/* Prints the disagreement with a result from elsewhere, and holds it below 1e-9. */
 void assert_reproduces(const char *what, correlator found, double factor, correlator expected);
 
 /* The box's part of a whole field, for free(). */

@@ -1,5 +1,4 @@
-/* `nearside solve` as a user runs it. Every lattice is 4^3 in space, so that few kernels are built.
- */
+/* `nearside solve` as a user runs it. Lattices are 4^3 in space, so that few kernels are built. */
 #include "tests/solve/correlators.h"
 #include "tests/solve/plain_propagator.h"
 
@@ -65,7 +64,7 @@ static void a_gauge_transformation_changes_no_correlator(void **state)
                         " --gauge random:3 transformed --gauge random:4");
     const correlator original = correlator_in(result_of(run, 0));
     assert_string_equal(text_at(result_of(run, 1), "gauge"), "transformed");
-    assert_below(disagreement(correlator_in(result_of(run, 1)), 1, original), 1e-9);
+    assert_reproduces("transformed", correlator_in(result_of(run, 1)), 1, original);
     assert_below(1e-3, disagreement(correlator_in(result_of(run, 2)), 1, original));
 }
 
@@ -80,14 +79,24 @@ static void equivalent_requests_agree(void **state)
     static const char *const requests[] = {
         "--mass 1/6",
         "--kappa 1.2d-1 --method cg --precision double --max-iterations 1e3",
-        "--kappa .12 --boundary periodic --twist 0,0,0,1",
+        "--kappa .12 --blas clblast",
         "--kappa .12 --placement sides",
         "--kappa .12 --placement partitions --grid 1x1x1x2",
     };
     const correlator expected = small_correlator("--kappa 0.12");
     for (size_t i = 0; i < NSD_COUNT_OF(requests); i++)
         assert_below(disagreement(small_correlator(requests[i]), 1, expected), 1e-9);
-    assert_below(1e-4, disagreement(small_correlator("--kappa .12 --twist 0,0,0,1"), 1, expected));
+}
+
+static void a_twist_of_pi_changes_the_boundarys_sign(void **state)
+{
+    (void)state;
+    const correlator antiperiodic = small_correlator("--kappa .12 --csw 1");
+    const correlator twisted =
+        small_correlator("--kappa .12 --csw 1 --boundary periodic --twist 0,0,0,1");
+    const correlator periodic = small_correlator("--kappa .12 --csw 1 --twist 0,0,0,1");
+    assert_below(disagreement(twisted, 1, antiperiodic), 1e-9);
+    assert_below(1e-4, disagreement(periodic, 1, antiperiodic));
 }
 
 /* NaN where it is null. */
@@ -252,6 +261,7 @@ int main(void)
         cmocka_unit_test(cl2qcds_inverter_test_ref4),
         cmocka_unit_test(a_gauge_transformation_changes_no_correlator),
         cmocka_unit_test(equivalent_requests_agree),
+        cmocka_unit_test(a_twist_of_pi_changes_the_boundarys_sign),
         cmocka_unit_test(the_effective_mass_suits_the_boundary),
         cmocka_unit_test(a_saved_propagator_gives_the_printed_correlator),
         cmocka_unit_test(a_bad_configuration_costs_only_its_own_result),

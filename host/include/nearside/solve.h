@@ -60,8 +60,7 @@ typedef struct {
     nsd_method method; /* that it ended with */
 } nsd_solve_info;
 
-/* 1 / (2 (4 + mass)). M keeps its normalisation: the solution of (4 + mass - D / 2) is 2 kappa x.
- */
+/* 1 / (2 (4 + mass)). M keeps its normalisation: (4 + mass - D / 2)^-1 b is 2 kappa x. */
 double nsd_kappa_from_mass(double mass);
 
 /* Puts the links on the device and builds the clover term there; `gauge` may then be destroyed. */
