@@ -56,7 +56,7 @@ static nsd_status solve(const nsd_gauge *field, nsd_solver_options options,
     const double residual = relative_difference(product, b, SITES);
     free(product);
     if (status == NSD_OK)
-        assert_below(residual, (options.tolerance ? options.tolerance : 1e-12) + 1e-15);
+        assert_below(residual, (options.tolerance > 0 ? options.tolerance : 1e-12) + 1e-15);
     if (outcome.true_residual < 1)
         assert_near(outcome.true_residual, residual, 1e-3 * residual + 1e-14);
     return status;

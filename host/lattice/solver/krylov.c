@@ -104,11 +104,8 @@ static nsd_status update(course *c, double running)
 {
     nsd_krylov *k = c->k;
     const bool is_lost = !(running < divergence);
-    if (is_lost) {
+    if (is_lost)
         NSD_TRY(clear(k->fast, k->work[NSD_CORRECTION]));
-        /* CLBlast spreads a NaN to the padding, which an update does not overwrite. */
-        NSD_TRY(clear(k->fast, k->work[NSD_R]));
-    }
     NSD_TRY(nsd_krylov_update(k));
     c->info->reliable_updates++;
     const double residual = c->highest = residual_of(c);
