@@ -9,6 +9,10 @@ function(nearside_remember_folders target)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folders})
 endfunction()
 
+# Builds what is installed, without the tests.
+add_custom_target(nearside-installable)
+add_dependencies(nearside-installable nearside-shared)
+
 # The libraries and headers.
 nearside_remember_folders(nearside-shared)
 install(TARGETS nearside)
@@ -59,6 +63,7 @@ endif()
 
 # The program holds the library, so it needs no file of ours beside it.
 nearside_remember_folders(nearside-program)
+add_dependencies(nearside-installable nearside-program)
 install(TARGETS nearside-program)
 install(FILES "${templates}/completion.bash" RENAME nearside
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
@@ -73,7 +78,6 @@ if(NOT CMAKE_CROSSCOMPILING)
     COMMENT "Writing the man page"
     VERBATIM)
   add_custom_target(nearside-manual ALL DEPENDS nearside.1)
-  # Optional, so that a build of the program and the libraries alone installs too.
-  install(FILES "${PROJECT_BINARY_DIR}/nearside.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1"
-          OPTIONAL)
+  add_dependencies(nearside-installable nearside-manual)
+  install(FILES "${PROJECT_BINARY_DIR}/nearside.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 endif()

@@ -14,8 +14,11 @@ set(test_environment
 # PoCL compiles a kernel for its program's binary, and without this again for its first launch.
 set(compile_kernels_once POCL_WORK_GROUP_SPECIALIZATION=0)
 
+include(Costs.cmake)
+
 function(nearside_register_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
+  nearside_set_cost(${name})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
@@ -56,3 +59,4 @@ add_subdirectory(bench)
 add_subdirectory(program)
 add_subdirectory(report)
 add_subdirectory("${PROJECT_SOURCE_DIR}/examples" "${PROJECT_BINARY_DIR}/examples")
+add_subdirectory(install)
