@@ -1,5 +1,13 @@
 # Sourced by ./quickstart and .ci/run.
 
+# What building, testing and running need.
+build_packages=(gcc libc6-dev ninja-build cmake pkg-config ocl-icd-opencl-dev pocl-opencl-icd
+  libclblast-dev libpapi-dev libhwloc-dev libjansson-dev liburing-dev zlib1g-dev libcmocka-dev)
+# An MPI that is already there, as on a cluster, is the one to use.
+if ! command -v mpicc >/dev/null || ! command -v mpiexec >/dev/null; then
+  build_packages+=(mpich libmpich-dev)
+fi
+
 # Installs those of the named Debian packages that are missing, and says which.
 install_missing() {
   if ! command -v apt-get >/dev/null; then
