@@ -8,37 +8,39 @@ typedef struct {
     uint to_staging;
 } copy_launch;
 
-/* A work-item copies PIECE_WORDS words. The staging area may be host memory, so no cache may
- * answer for it. A page's frame is named here, a launch before any task can see the page. */
-__kernel void copy_pages(const volatile __global nsd_order *orders, __global nsd_table_head *table,
-                         __global uchar *frames, __global uchar *staging, const copy_launch launch)
+/* The orders may be in host memory, where each look costs as much of the bus as a piece of a page.
+ * So what copy_pages() needs of them is brought over once: kind, frame and slot. A page's frame is
+ * named here too, a launch before any task can see the page. */
+__kernel void fetch_orders(const volatile __global nsd_order *orders,
+                           __global nsd_table_head *table, __global uint4 *moves, uint count)
+{
+    if (get_global_id(0) >= count)
+        return;
+    const volatile __global nsd_order *order = orders + get_global_id(0);
+    const uint kind = order->kind, frame = order->frame;
+    moves[get_global_id(0)] = (uint4)(kind, frame, order->slot, 0);
+    if (kind <= NSD_ORDER_INSTALL_MARKED)
+        ((__global nsd_page_entry *)(table + 1))[order->page].frame = frame;
+}
+
+/* A work-item copies PIECE_WORDS words. */
+__kernel void copy_pages(const __global uint4 *moves, __global uchar *frames,
+                         __global uchar *staging, const copy_launch launch)
 {
     const ulong byte = (ulong)get_global_id(0) * PIECE_WORDS * sizeof(uint4);
     if (byte >> launch.page_shift >= launch.count)
         return;
-    const volatile __global nsd_order *order = orders + launch.first + (byte >> launch.page_shift);
-    const uint kind = order->kind, frame = order->frame, slot = order->slot;
+    const uint4 move = moves[launch.first + (byte >> launch.page_shift)];
+    const uint kind = move.x, frame = move.y, slot = move.z;
     if (launch.to_staging ? kind != NSD_ORDER_CLEAN : kind > NSD_ORDER_INSTALL_MARKED)
         return;
     const uint within = byte & ((1U << launch.page_shift) - 1);
-    if (within == 0 && !launch.to_staging)
-        ((__global nsd_page_entry *)(table + 1))[order->page].frame = frame;
     __global uchar *cached = frames + launch.frames_skew + ((ulong)frame << launch.page_shift);
     __global uchar *staged = staging + launch.staging_skew + ((ulong)slot << launch.page_shift);
-    const volatile __global uint4 *from =
-        (__global uint4 *)((launch.to_staging ? cached : staged) + within);
+    const __global uint4 *from = (__global uint4 *)((launch.to_staging ? cached : staged) + within);
     __global uint4 *to = (__global uint4 *)((launch.to_staging ? staged : cached) + within);
     for (uint word = 0; word < PIECE_WORDS; word++)
         to[word] = from[word];
-}
-
-/* In place of copy_pages(), where the store has filled the frames itself. */
-__kernel void name_frames(const volatile __global nsd_order *orders, __global nsd_table_head *table,
-                          uint count)
-{
-    const volatile __global nsd_order *order = orders + get_global_id(0);
-    if (get_global_id(0) < count && order->kind <= NSD_ORDER_INSTALL_MARKED)
-        ((__global nsd_page_entry *)(table + 1))[order->page].frame = order->frame;
 }
 
 /* Only pins race with an order, and an order leaves a pinned page alone, so the loop is short. */

@@ -23,8 +23,8 @@ static nsd_status build_kernels(nsd_mover *mover)
     static const char source[] = "#include <nearside/paging/mover.cl>";
     char options[48];
     snprintf(options, sizeof options, "-DPIECE_WORDS=%zu", piece_words(mover));
-    NSD_TRY(nsd_kernel_build(mover->device, source, options,
-                             mover->direct ? "name_frames" : "copy_pages", &mover->copy));
+    NSD_TRY(nsd_kernel_build(mover->device, source, options, "fetch_orders", &mover->fetch));
+    NSD_TRY(nsd_kernel_build(mover->device, source, options, "copy_pages", &mover->copy));
     return nsd_kernel_build(mover->device, source, options, "apply_orders", &mover->apply);
 }
 
@@ -42,6 +42,8 @@ nsd_status nsd_mover_create(nsd_device *device, nsd_area_kind shared, bool live,
                             &mover->orders));
     if (mover->by_host)
         return NSD_OK;
+    NSD_TRY(nsd_area_create(device, NSD_AREA_DEVICE, NSD_MOST_ORDERS * sizeof(cl_uint4), false,
+                            &mover->moves));
     if (live)
         NSD_TRY(nsd_device_create_queue(device, &mover->side_queue));
     return build_kernels(mover);
@@ -53,12 +55,14 @@ void nsd_mover_destroy(nsd_mover *mover)
         clFinish(mover->side_queue);
         clReleaseCommandQueue(mover->side_queue);
     }
+    nsd_release_kernel(mover->fetch);
     nsd_release_kernel(mover->copy);
     nsd_release_kernel(mover->apply);
     nsd_area_destroy(&mover->table);
     nsd_area_destroy(&mover->frames);
     nsd_area_destroy(&mover->staging);
     nsd_area_destroy(&mover->orders);
+    nsd_area_destroy(&mover->moves);
 }
 
 static bool moves_page(const nsd_order *order, bool to_staging)
@@ -129,17 +133,16 @@ static nsd_status copy_pages(const nsd_mover *mover, const copy_launch *copy)
 {
     const size_t items =
         ((size_t)copy->count << mover->page_shift) / sizeof(cl_uint4) / piece_words(mover);
-    NSD_TRY(NSD_SET_ARGS(mover->copy, NSD_ARG(mover->orders.memory), NSD_ARG(mover->table.memory),
-                         NSD_ARG(mover->frames.memory), NSD_ARG(mover->staging.memory),
-                         NSD_ARG(*copy)));
+    NSD_TRY(NSD_SET_ARGS(mover->copy, NSD_ARG(mover->moves.memory), NSD_ARG(mover->frames.memory),
+                         NSD_ARG(mover->staging.memory), NSD_ARG(*copy)));
     return launch(mover, mover->copy, items);
 }
 
-static nsd_status name_frames(const nsd_mover *mover)
+static nsd_status fetch_orders(const nsd_mover *mover)
 {
-    NSD_TRY(NSD_SET_ARGS(mover->copy, NSD_ARG(mover->orders.memory), NSD_ARG(mover->table.memory),
-                         NSD_ARG(mover->order_count)));
-    return launch(mover, mover->copy, mover->order_count);
+    NSD_TRY(NSD_SET_ARGS(mover->fetch, NSD_ARG(mover->orders.memory), NSD_ARG(mover->table.memory),
+                         NSD_ARG(mover->moves.memory), NSD_ARG(mover->order_count)));
+    return launch(mover, mover->fetch, mover->order_count);
 }
 
 static nsd_status enqueue_orders(const nsd_mover *mover, const uint32_t *taken)
@@ -148,9 +151,12 @@ static nsd_status enqueue_orders(const nsd_mover *mover, const uint32_t *taken)
     const copy_launch in = plan_copy(mover, false), out = plan_copy(mover, true);
     NSD_TRY(nsd_area_push(&mover->orders, 0, bytes));
     NSD_TRY(mirror_slots(mover, &in));
-    /* With no orders it is launched empty, which loads it before any kernel waits for it. */
-    if (in.count > 0 || mover->order_count == 0)
-        NSD_TRY(mover->direct ? name_frames(mover) : copy_pages(mover, &in));
+    /* With no orders they are launched empty, which loads them before any kernel waits for them. */
+    const bool rehearses = mover->order_count == 0;
+    if (in.count > 0 || out.count > 0 || rehearses)
+        NSD_TRY(fetch_orders(mover));
+    if ((in.count > 0 || rehearses) && !mover->direct)
+        NSD_TRY(copy_pages(mover, &in));
     NSD_TRY(NSD_SET_ARGS(mover->apply, NSD_ARG(mover->orders.memory), NSD_ARG(mover->table.memory),
                          NSD_ARG(mover->order_count), {sizeof(cl_uint4), taken}));
     NSD_TRY(launch(mover, mover->apply, mover->order_count));

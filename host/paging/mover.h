@@ -15,8 +15,9 @@ typedef struct {
     bool by_host; /* then pages are read straight into their frames */
     bool direct;  /* the store copies the pages, and orders only name their frames */
     nsd_area table, frames, staging, orders;
+    nsd_area moves; /* the orders that copy pages, on the device */
     uint32_t order_count;
-    cl_kernel copy, apply;
+    cl_kernel fetch, copy, apply;
     cl_command_queue side_queue; /* to work beside a running kernel, or NULL */
 } nsd_mover;
 

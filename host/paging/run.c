@@ -56,10 +56,10 @@ nsd_status nsd_space_set_arg(const nsd_space *space, nsd_job *job, unsigned inde
     return nsd_job_set_arg(job, index, sizeof id, &id);
 }
 
-static nsd_status pass_engine(const nsd_pager *pager, nsd_job *job)
+static nsd_status pass_engine(const nsd_pager *pager, nsd_job *job, bool live)
 {
     const nsd_mover *mover = &pager->mover;
-    const nsd_paging_launch launch = {mover->page_shift, (uint32_t)mover->frames.skew, pager->live};
+    const nsd_paging_launch launch = {mover->page_shift, (uint32_t)mover->frames.skew, live};
     const nsd_arg args[PAGING_PARAMETERS] = {NSD_ARG(mover->table.memory),
                                              NSD_ARG(pager->mailbox.memory),
                                              NSD_ARG(mover->frames.memory), NSD_ARG(launch)};
@@ -77,17 +77,12 @@ static nsd_status pass_engine(const nsd_pager *pager, nsd_job *job)
     return NSD_OK;
 }
 
-/* Tasks that wait must leave a GPU room for the mover. While nothing misses they take all of it,
- * and park at a miss. */
-static const nsd_schedule *choose_schedule(const run_state *run)
+/* Tasks that wait must leave a GPU room for the mover. */
+static const nsd_schedule *choose_schedule(const run_state *run, bool live)
 {
     static const nsd_schedule leaving_room = {
         .size = sizeof(nsd_schedule), .policy = NSD_GTO, .slots = 2, .warps = 16};
-    const nsd_pager *pager = run->pager;
-    const bool needs_room = pager->mover.side_queue && !run->schedule;
-    const bool waits = pager->live && (!needs_room || pager->last_launch_missed);
-    run->job->options.patience = waits ? run->patience : 1;
-    return needs_room && waits ? &leaving_room : run->schedule;
+    return live && run->pager->mover.side_queue && !run->schedule ? &leaving_room : run->schedule;
 }
 
 static bool take_posts(run_state *run)
@@ -159,10 +154,14 @@ static nsd_status launch_and_wait(run_state *run)
     const uint64_t misses_before = pager->counts.misses;
     const uint64_t new_tasks = nsd_max((size_t)run->admitted, run->job->progress.parked == 0);
     run->peak = nsd_pages_outstanding(pager);
-    NSD_TRY(nsd_job_advance(run->job, choose_schedule(run), new_tasks));
+    /* While nothing misses, launches are as in replay: they fill the device and pin less. */
+    const bool live = pager->live && pager->last_launch_missed && run->patience > 1;
+    run->job->options.patience = live ? run->patience : 1;
+    NSD_TRY(pass_engine(pager, run->job, live));
+    NSD_TRY(nsd_job_advance(run->job, choose_schedule(run, live), new_tasks));
     pager->launches_begun++;
     pager->counts.launches++;
-    if (pager->live && run->job->options.patience > 1)
+    if (live)
         nsd_pager_note(pager, serve_launch(run));
     NSD_TRY(nsd_job_wait(run->job, &run->progress));
     pager->launches_ended = pager->launches_begun;
@@ -246,7 +245,7 @@ static void unpin_all(nsd_pager *pager)
 nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
                          const nsd_schedule *schedule)
 {
-    NSD_TRY(pass_engine(pager, job));
+    NSD_TRY(pass_engine(pager, job, false));
     NSD_TRY(nsd_job_begin(job, count));
     if (count == 0)
         return NSD_OK;
