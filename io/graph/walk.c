@@ -49,7 +49,7 @@ nsd_status nsd_walk_create(nsd_device *device, const nsd_csr *csr, nsd_edge_pass
                        .pass = pass,
                        .context = context,
                        .tasks = tasks,
-                       .round = {(cl_uint)vertices, (cl_uint)list_room}};
+                       .round = {.vertices = (cl_uint)vertices, .list_room = (cl_uint)list_room}};
     NSD_REQUIRE(tasks < UINT32_MAX, NSD_UNSUPPORTED, "the graph has too many edges to traverse");
     NSD_TRY(nsd_device_require_room(device, 12 * vertices + 4 * tasks + 8 * list_room,
                                     nsd_max(8 * vertices, 4 * tasks), "the graph's vertices"));

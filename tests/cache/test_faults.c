@@ -149,6 +149,15 @@ static void plain_io_takes_over_and_says_so(void **state)
     assert_files_match_model(r);
 }
 
+/* The OpenCL loader may cut its variables short in place, and a child would then miss a device. */
+static char *first_environment[1024];
+
+static void keep_environment(void)
+{
+    for (size_t i = 0; environ[i] && i + 1 < NSD_COUNT_OF(first_environment); i++)
+        first_environment[i] = strdup(environ[i]);
+}
+
 /* In a process of its own. The later write is left in the cache. */
 static void write_flush_and_die(nsd_paging_mode mode, const char *path)
 {
@@ -169,7 +178,8 @@ static void what_was_flushed_survives_kill_9(void **state)
                          NULL};
     pid_t child;
     int status = 0;
-    assert_int_equal(posix_spawn(&child, arguments[0], NULL, NULL, arguments, environ), 0);
+    assert_int_equal(posix_spawn(&child, arguments[0], NULL, NULL, arguments, first_environment),
+                     0);
     assert_true(waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
                 WTERMSIG(status) == SIGKILL);
     for (size_t page = 0; page < PAGES; page++)
@@ -194,6 +204,7 @@ int main(int count, char **arguments)
         FAULT(plain_io_takes_over_and_says_so),
         FAULT(what_was_flushed_survives_kill_9),
     };
+    keep_environment();
     if (count == 3)
         write_flush_and_die(strcmp(arguments[1], "live") == 0 ? NSD_PAGING_LIVE : NSD_PAGING_REPLAY,
                             arguments[2]);

@@ -25,9 +25,9 @@ typedef struct {
 } reference;
 
 typedef struct {
+    cache_rig rig;
     const reference *expected;
     bool searches;
-    cache_rig rig;
     nsd_traversal *traversal;
     nsd_walk walk;
     tiling tiles;
@@ -101,7 +101,6 @@ static nsd_status traverse_by_hand(graph_case *own, uint64_t source)
 
 static nsd_status traverse_paged(graph_case *own, uint64_t source)
 {
-    NSD_TRY(nsd_array_evict(own->rig.array));
     cache_rig_begin(&own->rig);
     return cache_rig_end(
         &own->rig, own->searches
@@ -151,6 +150,7 @@ static nsd_status set_up(const cache_suite *suite, const reference *expected, in
     const size_t bytes = csr->targets.bytes;
     graph_case *own = calloc(1, sizeof *own);
     *subject = (bench_subject){.context = own,
+                               .prepare = cache_rig_empty,
                                .run = run_case,
                                .check = check_case,
                                .destroy = destroy_case,

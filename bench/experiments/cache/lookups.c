@@ -18,10 +18,10 @@ typedef struct {
 } lookup_plan;
 
 typedef struct {
+    cache_rig rig;
     lookup_plan plan;
     uint64_t *indices, *answers;
     uint64_t seed;
-    cache_rig rig;
     nsd_buffer *device_indices, *device_answers;
     nsd_file file; /* for the host alone */
     unsigned depth;
@@ -50,15 +50,18 @@ static void choose_indices(lookups *own)
     }
 }
 
+static nsd_status prepare_lookups(void *context)
+{
+    lookups *own = context;
+    if (!own->plan.skewed)
+        return cache_rig_empty(own);
+    choose_indices(own);
+    return nsd_buffer_write(own->device_indices, 0, own->plan.count * sizeof(uint64_t),
+                            own->indices);
+}
+
 static nsd_status look_up_paged(lookups *own)
 {
-    if (own->plan.skewed) {
-        choose_indices(own);
-        NSD_TRY(nsd_buffer_write(own->device_indices, 0, own->plan.count * sizeof(uint64_t),
-                                 own->indices));
-    } else {
-        NSD_TRY(nsd_array_evict(own->rig.array));
-    }
     cache_rig_begin(&own->rig);
     return cache_rig_end(&own->rig,
                          nsd_cache_run(own->rig.cache, own->rig.job, own->plan.count, NULL));
@@ -116,6 +119,7 @@ static nsd_status begin_subject(cache_suite *suite, const lookup_plan *plan, ben
 {
     lookups *own = calloc(1, sizeof *own);
     *subject = (bench_subject){.context = own,
+                               .prepare = prepare_lookups,
                                .run = run_lookups,
                                .reset = reset_lookups,
                                .check = check_lookups,

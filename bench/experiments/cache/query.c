@@ -16,18 +16,17 @@ static const cl_ulong2 scattered = {{UINT64_MAX, UINT64_MAX / ROWS_PER_SELECTED}
 static const cl_ulong2 clustered = {{0xffff, 0x10000 / ROWS_PER_SELECTED + 1}};
 
 typedef struct {
+    cache_rig rig;
     cl_ulong rows;
     cl_ulong2 filter;
     size_t tasks, selected;
     nsd_buffer *sums;
     cl_uint answer[SUMMED_COLUMNS];
-    cache_rig rig;
     tiling tiles;
 } query;
 
 static nsd_status query_paged(query *own)
 {
-    NSD_TRY(nsd_array_evict(own->rig.array));
     cache_rig_begin(&own->rig);
     return cache_rig_end(&own->rig, nsd_cache_run(own->rig.cache, own->rig.job, own->tasks, NULL));
 }
@@ -88,6 +87,7 @@ static nsd_status set_up(cache_suite *suite, bool paged, cl_ulong2 filter, bench
     query *own = calloc(1, sizeof *own);
     *subject = (bench_subject){.name = "tiling whole columns",
                                .context = own,
+                               .prepare = cache_rig_empty,
                                .run = run_query,
                                .check = check_query,
                                .destroy = destroy_query,

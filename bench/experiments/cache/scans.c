@@ -12,20 +12,17 @@ enum {
 };
 
 typedef struct {
+    cache_rig rig;
     const cache_suite *suite;
     size_t bytes, tasks;
     nsd_buffer *sums;
     uint32_t *host_sums;
-    cache_rig rig;
-    bool starts_cold;
     nsd_buffer *plain;
     cl_kernel kernel;
 } scan;
 
 static nsd_status scan_paged(scan *own)
 {
-    if (own->starts_cold)
-        NSD_TRY(nsd_array_evict(own->rig.array));
     cache_rig_begin(&own->rig);
     return cache_rig_end(&own->rig, nsd_cache_run(own->rig.cache, own->rig.job, own->tasks, NULL));
 }
@@ -125,14 +122,12 @@ static nsd_status set_up_plain(cache_suite *suite, bench_subject *subject)
     return NSD_SET_ARGS(own->kernel, NSD_ARG(words), NSD_ARG(sums));
 }
 
-static nsd_status set_up_hits(cache_suite *suite, nsd_paging_mode mode, const char *defines,
-                              bench_subject *subject)
+static nsd_status set_up_hits(cache_suite *suite, const char *defines, bench_subject *subject)
 {
     NSD_TRY(begin_subject(suite, suite->ram_bytes, subject));
     scan *own = subject->context;
     NSD_TRY(cache_need_ram_file(suite));
-    NSD_TRY(
-        cache_rig_create(suite, (nsd_cache_options){.bytes = own->bytes, .mode = mode}, &own->rig));
+    NSD_TRY(cache_rig_create(suite, (nsd_cache_options){.bytes = own->bytes}, &own->rig));
     NSD_TRY(nsd_array_open(own->rig.cache, suite->ram.chars, NULL, &own->rig.array));
     NSD_TRY(nsd_array_prefetch(own->rig.array, 0, own->bytes));
     NSD_TRY(cache_rig_build(suite, "scan", defines, &own->rig));
@@ -153,18 +148,14 @@ nsd_status cache_measure_hits(cache_suite *suite)
 {
     static const struct {
         const char *name, *defines;
-        nsd_paging_mode mode;
-    } ways[] = {{"cache/hit", NULL, NSD_PAGING_AUTO},
-                {"cache/hit/by-index", "-DBY_INDEX", NSD_PAGING_AUTO},
-                {"cache/hit/by-index/replay", "-DBY_INDEX", NSD_PAGING_REPLAY}};
+    } ways[] = {{"cache/hit", NULL}, {"cache/hit/by-index", "-DBY_INDEX"}};
     const size_t count = NSD_COUNT_OF(ways);
     if (!bench_wants(suite->session, ways[count - 1].name))
         return NSD_OK;
     bench_subject all[NSD_COUNT_OF(ways) + 1] = {0};
     nsd_status status = CACHE_ADMIT(NSD_OK, suite, &all[count], set_up_plain(suite, &all[count]));
     for (size_t i = 0; i < count; i++)
-        status = CACHE_ADMIT(status, suite, &all[i],
-                             set_up_hits(suite, ways[i].mode, ways[i].defines, &all[i]));
+        status = CACHE_ADMIT(status, suite, &all[i], set_up_hits(suite, ways[i].defines, &all[i]));
     if (status == NSD_OK)
         status = bench_measure(suite->session, ways[0].name, all, count + 1);
     for (size_t i = 0; i < count && status == NSD_OK; i++)
@@ -181,7 +172,7 @@ static nsd_status set_up_striped(const cache_suite *suite, unsigned count, bench
     const char *names[MOST_STRIPES];
     NSD_TRY(begin_subject(suite, bytes, subject));
     scan *own = subject->context;
-    own->starts_cold = true;
+    subject->prepare = cache_rig_empty;
     subject->iterations = 1;
     strcpy(subject->name, "one file");
     for (unsigned i = 0; i < count; i++) {

@@ -128,6 +128,12 @@ void cache_rig_destroy(cache_rig *rig)
     nsd_cache_destroy(rig->cache);
 }
 
+nsd_status cache_rig_empty(void *context)
+{
+    const cache_rig *rig = context;
+    return rig->array ? nsd_array_evict(rig->array) : NSD_OK;
+}
+
 static cache_usage usage_since(const cache_rig *rig, cache_usage start)
 {
     const nsd_cache_info *info = nsd_cache_get_info(rig->cache);

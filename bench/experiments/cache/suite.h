@@ -70,6 +70,10 @@ nsd_status cache_rig_build(const cache_suite *suite, const char *kernel, const c
                            cache_rig *rig);
 void cache_rig_destroy(cache_rig *rig);
 
+/* A subject's `prepare`, for a context that begins with its rig: empties the cache, if it has one.
+ */
+nsd_status cache_rig_empty(void *context);
+
 /* Stand around an iteration. The second passes `status` on. */
 void cache_rig_begin(cache_rig *rig);
 nsd_status cache_rig_end(cache_rig *rig, nsd_status status);

@@ -5,16 +5,15 @@
 #include <unistd.h>
 
 typedef struct {
+    cache_rig rig;
     size_t bytes, tasks; /* of a vector */
     cache_path sums_path;
-    cache_rig rig;
     nsd_array *sums;
     tiling tiles;
 } addition;
 
 static nsd_status add_paged(addition *own)
 {
-    NSD_TRY(nsd_array_evict(own->rig.array));
     NSD_TRY(nsd_array_discard(own->sums));
     cache_rig_begin(&own->rig);
     NSD_TRY(nsd_cache_run(own->rig.cache, own->rig.job, own->tasks, NULL));
@@ -74,13 +73,15 @@ static void destroy_addition(void *context)
     free(own);
 }
 
-static nsd_status set_up(cache_suite *suite, bool paged, bench_subject *subject)
+/* Without `page_bytes`, it is the tiling. */
+static nsd_status set_up(cache_suite *suite, size_t page_bytes, bench_subject *subject)
 {
     const size_t bytes = suite->disk_bytes / 4, memory_bytes = 3 * bytes / 4;
     const nsd_array_options writable = {.size = sizeof writable, .access = NSD_READ_WRITE};
     addition *own = calloc(1, sizeof *own);
     *subject = (bench_subject){.name = "double-buffered tiling",
                                .context = own,
+                               .prepare = cache_rig_empty,
                                .run = run_addition,
                                .reset = reset_addition,
                                .check = check_addition,
@@ -90,7 +91,9 @@ static nsd_status set_up(cache_suite *suite, bool paged, bench_subject *subject)
     NSD_REQUIRE_MEMORY(own);
     own->bytes = bytes;
     own->tasks = bytes / BLOCK_BYTES * suite->lanes;
-    own->sums_path = cache_scratch(suite, paged ? "paged-sums" : "tiled-sums");
+    char name[32];
+    snprintf(name, sizeof name, "sums-%zu", page_bytes);
+    own->sums_path = cache_scratch(suite, name);
     NSD_TRY(cache_need_disk_file(suite));
     NSD_TRY(nsd_file_create(own->sums_path.chars, bytes));
     own->tiles = (tiling){"add_tile",
@@ -100,29 +103,35 @@ static nsd_status set_up(cache_suite *suite, bool paged, bench_subject *subject)
                           .stream_bytes = bytes,
                           .memory_bytes = memory_bytes,
                           .item_bytes = sizeof(cl_uint4)};
-    if (!paged)
+    if (!page_bytes)
         return tiling_create(suite, &own->tiles);
-    NSD_TRY(cache_rig_create(suite, (nsd_cache_options){.bytes = memory_bytes}, &own->rig));
+    NSD_TRY(cache_rig_create(
+        suite, (nsd_cache_options){.bytes = memory_bytes, .page_bytes = page_bytes}, &own->rig));
     NSD_TRY(nsd_array_open(own->rig.cache, suite->disk.chars, NULL, &own->rig.array));
     NSD_TRY(nsd_array_open(own->rig.cache, own->sums_path.chars, &writable, &own->sums));
     NSD_TRY(cache_rig_build(suite, "vector_add", NULL, &own->rig));
     return nsd_job_set_array(own->rig.job, 1, own->sums);
 }
 
+/* A stream is best served by large pages, as tiling is by large tiles. */
 nsd_status cache_measure_vector_add(cache_suite *suite)
 {
-    static const char name[] = "cache/vector-add";
-    if (!bench_wants(suite->session, name))
+    static const char *const names[] = {"cache/vector-add", "cache/vector-add/4k-pages"};
+    const size_t page_bytes[] = {suite->disk_bytes / 512, BLOCK_BYTES, 0};
+    if (!bench_wants(suite->session, names[1]))
         return NSD_OK;
-    bench_subject pair[2] = {0};
-    nsd_status status = CACHE_ADMIT(NSD_OK, suite, &pair[0], set_up(suite, true, &pair[0]));
-    status = CACHE_ADMIT(status, suite, &pair[1], set_up(suite, false, &pair[1]));
+    bench_subject all[NSD_COUNT_OF(page_bytes)] = {0};
+    nsd_status status = NSD_OK;
+    for (size_t i = 0; i < NSD_COUNT_OF(all); i++)
+        status = CACHE_ADMIT(status, suite, &all[i], set_up(suite, page_bytes[i], &all[i]));
     if (status == NSD_OK)
-        status = bench_measure(suite->session, name, pair, 2);
-    const addition *own = pair[0].context;
-    if (status == NSD_OK && own)
-        cache_annotate(bench_add_row(suite->session, name, bench_gigabytes, &pair[0], &pair[1]),
-                       &pair[0], &own->rig, pair[0].work / sizeof(cl_uint4), pair[0].work);
-    bench_release(pair, 2);
+        status = bench_measure(suite->session, names[0], all, NSD_COUNT_OF(all));
+    for (size_t i = 0; i < NSD_COUNT_OF(names) && status == NSD_OK; i++) {
+        const addition *own = all[i].context;
+        json_t *row = bench_add_row(suite->session, names[i], bench_gigabytes, &all[i], &all[2]);
+        if (own)
+            cache_annotate(row, &all[i], &own->rig, all[i].work / sizeof(cl_uint4), all[i].work);
+    }
+    bench_release(all, NSD_COUNT_OF(all));
     return status;
 }
