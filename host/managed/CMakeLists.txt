@@ -3,6 +3,7 @@ target_sources(nearside PRIVATE
   cache.c
   errands.c
   faults.c
+  gather.c
   hints.c
   hold.c
   host_fault.c

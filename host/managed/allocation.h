@@ -112,6 +112,15 @@ static inline size_t nsd_table_start(const nsd_allocation *allocation, size_t pa
     return page - page % (NSD_HUGE_PAGE_BYTES / allocation->info.page_bytes);
 }
 
+/* All the pages that share a page table with any of these. */
+static inline nsd_pages nsd_whole_tables(nsd_pages pages)
+{
+    nsd_allocation *allocation = pages.allocation;
+    const size_t beyond = pages.end - 1 + NSD_HUGE_PAGE_BYTES / allocation->info.page_bytes;
+    return (nsd_pages){allocation, nsd_table_start(allocation, pages.first),
+                       nsd_min(nsd_table_start(allocation, beyond), allocation->page_count)};
+}
+
 /* Without what lies beyond the allocation's end. */
 static inline size_t nsd_true_bytes(nsd_pages pages)
 {

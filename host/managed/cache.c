@@ -14,7 +14,7 @@ static nsd_status set_up(nsd_managed_cache *cache, uint64_t bytes,
     cache->page_bytes = options.page_bytes ? options.page_bytes : NSD_DEFAULT_PAGE_BYTES;
     nsd_pager_options engine = {
         .bytes = bytes, .page_bytes = cache->page_bytes, .mode = options.mode};
-    NSD_TRY(nsd_host_store_open(cache->device, &cache->store, &engine.store));
+    NSD_TRY(nsd_host_store_open(cache->device, options.mode, &cache->store, &engine.store));
     NSD_TRY(nsd_pager_create(cache->device, &engine, &cache->pager));
     NSD_TRY(nsd_start_quiet_thread(nsd_run_errands, cache, &cache->thread));
     cache->started = true;

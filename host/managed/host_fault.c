@@ -28,6 +28,10 @@ static nsd_status begin(nsd_host_fault *fault, nsd_allocation *allocation, size_
     fault->history.counted = changes_page;
     fault->begun = true;
 
+    /* A cache took the neighbours' rights with this page's, so one fault gives them all back. */
+    if (allocation->member && !changes_page)
+        return nsd_update_rights(nsd_whole_tables((nsd_pages){allocation, index, index + 1}));
+
     bool sequential;
     const nsd_pages wide = nsd_widen_fault(allocation, index, fault->writes, &sequential);
     if (!sequential && nsd_page_note_return(page, allocation->launches))

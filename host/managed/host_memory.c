@@ -10,7 +10,7 @@
 static nsd_status find_address(const nsd_area *area, uint64_t *address)
 {
     cl_kernel kernel;
-    NSD_TRY(nsd_kernel_build(area->device, "#include <nearside/managed/address.cl>", NULL,
+    NSD_TRY(nsd_kernel_build(area->device, "#include <nearside/managed/host_memory.cl>", NULL,
                              "write_own_address", &kernel));
     nsd_status status = NSD_SET_ARGS(kernel, NSD_ARG(area->memory));
     if (status == NSD_OK)

@@ -2,6 +2,7 @@
 
 #include "host/managed/allocation.h"
 #include "host/managed/migrate.h"
+#include "host/paging/link.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
 
@@ -15,7 +16,7 @@ static nsd_pages pages_of(const nsd_transfer *transfer)
                        nsd_divide_up(transfer->offset + transfer->bytes, page_bytes)};
 }
 
-/* The host loses its rights page by page as the device takes them, while other copies run. */
+/* The host loses its rights as the device takes pages, while other copies run. */
 static nsd_status note(const nsd_transfer *transfer)
 {
     const nsd_pages pages = pages_of(transfer);
@@ -25,15 +26,18 @@ static nsd_status note(const nsd_transfer *transfer)
     return transfer->writes ? nsd_note_device_use(pages, true) : nsd_note_load(pages);
 }
 
-static nsd_status start(const nsd_host_store *store, unsigned worker, const nsd_transfer *transfer)
+static nsd_status start(nsd_host_store *store, unsigned worker, const nsd_transfer *transfer)
 {
     NSD_TRY_LOCKED(note(transfer));
-    char *host = ((const nsd_allocation *)transfer->object)->storage.alias + transfer->offset;
+    const nsd_storage *storage = &((const nsd_allocation *)transfer->object)->storage;
+    char *host = storage->alias + transfer->offset;
     if (!transfer->frames) {
         memcpy(transfer->writes ? host : transfer->memory,
                transfer->writes ? transfer->memory : host, transfer->bytes);
         return NSD_OK;
     }
+    if (nsd_gather_takes(&store->gathers[worker], transfer, storage->device_address))
+        return NSD_OK;
     const nsd_ordering ordering = {.queue = store->queues[worker]};
     NSD_TRY(transfer->writes
                 ? nsd_enqueue_read(store->device, transfer->frames, transfer->frames_offset,
@@ -45,10 +49,12 @@ static nsd_status start(const nsd_host_store *store, unsigned worker, const nsd_
 
 static void transfer_all(void *context, unsigned worker, nsd_transfer *batch, size_t count)
 {
-    const nsd_host_store *store = context;
+    nsd_host_store *store = context;
     nsd_status status = NSD_OK;
     for (size_t i = 0; i < count && status == NSD_OK; i++)
         status = start(store, worker, &batch[i]);
+    status = nsd_first_failure(
+        status, nsd_gather_start(&store->gathers[worker], batch->frames, store->queues[worker]));
     const cl_int code = batch->frames ? clFinish(store->queues[worker]) : CL_SUCCESS;
     if (status == NSD_OK)
         status = nsd_opencl(code, "move managed pages");
@@ -67,7 +73,20 @@ static nsd_status explain(void *context, const nsd_transfer *failed)
     return (nsd_status)failed->error;
 }
 
-nsd_status nsd_host_store_open(nsd_device *device, nsd_host_store *store, nsd_store *for_engine)
+/* A live engine whose frames are in the host's memory has no use for them. */
+static nsd_status open_gathers(nsd_host_store *store, nsd_paging_mode mode)
+{
+    nsd_link link;
+    NSD_TRY(nsd_link_of(store->device, &link));
+    if (link.kind == NSD_AREA_MIRRORED || (link.kind == NSD_AREA_SVM && mode != NSD_PAGING_REPLAY))
+        return NSD_OK;
+    for (unsigned i = 0; i < NSD_HOST_STORE_WORKERS; i++)
+        NSD_TRY(nsd_gather_open(store->device, link.kind, &store->gathers[i]));
+    return NSD_OK;
+}
+
+nsd_status nsd_host_store_open(nsd_device *device, nsd_paging_mode mode, nsd_host_store *store,
+                               nsd_store *for_engine)
 {
     *store = (nsd_host_store){.device = device};
     /* Copying into one part of a buffer while a kernel uses another is more than OpenCL 1.2 allows.
@@ -80,12 +99,14 @@ nsd_status nsd_host_store_open(nsd_device *device, nsd_host_store *store, nsd_st
                               .direct = device->info.coarse_svm};
     for (unsigned i = 0; i < NSD_HOST_STORE_WORKERS; i++)
         NSD_TRY(nsd_device_create_queue(device, &store->queues[i]));
-    return NSD_OK;
+    return open_gathers(store, mode);
 }
 
 void nsd_host_store_close(nsd_host_store *store)
 {
-    for (unsigned i = 0; i < NSD_HOST_STORE_WORKERS; i++)
+    for (unsigned i = 0; i < NSD_HOST_STORE_WORKERS; i++) {
+        nsd_gather_close(&store->gathers[i]);
         if (store->queues[i])
             clReleaseCommandQueue(store->queues[i]);
+    }
 }

@@ -120,7 +120,7 @@ nsd_status nsd_note_load(nsd_pages pages)
         return NSD_OK;
     nsd_evict(pages);
     touch_pages(pages, (nsd_touch){NSD_DEVICE, false, true});
-    return nsd_lower_rights(pages);
+    return nsd_lower_rights_around(pages);
 }
 
 nsd_status nsd_note_device_use(nsd_pages pages, bool writes)

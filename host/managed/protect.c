@@ -100,6 +100,14 @@ static unsigned lowered_rights(const nsd_allocation *allocation, const nsd_page 
     return (unsigned)nsd_min(page->rights, due_rights(allocation, page));
 }
 
+static unsigned rights_if_loaded(const nsd_allocation *allocation, const nsd_page *page)
+{
+    const unsigned lowered = lowered_rights(allocation, page);
+    if (page->holds)
+        return lowered;
+    return page->read_mostly ? (unsigned)nsd_min(lowered, NSD_MAY_READ) : NSD_NO_RIGHTS;
+}
+
 static nsd_status apply(nsd_pages pages, rights_rule rule)
 {
     if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
@@ -120,6 +128,11 @@ nsd_status nsd_update_rights(nsd_pages pages)
 nsd_status nsd_lower_rights(nsd_pages pages)
 {
     return apply(pages, lowered_rights);
+}
+
+nsd_status nsd_lower_rights_around(nsd_pages pages)
+{
+    return apply(nsd_whole_tables(pages), rights_if_loaded);
 }
 
 nsd_status nsd_expose(nsd_pages pages)

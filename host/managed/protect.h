@@ -12,6 +12,10 @@ nsd_status nsd_update_rights(nsd_pages pages);
 /* Only takes rights away. What is not given back here, a later fault gives. */
 nsd_status nsd_lower_rights(nsd_pages pages);
 
+/* For pages that a cache loads, perhaps one by one: their neighbours lose their rights in the same
+ * step, as if they had been loaded too. */
+nsd_status nsd_lower_rights_around(nsd_pages pages);
+
 /* Emulated copies: the addresses of the pages that are on the device show its copy to the kernel,
  * until each call is undone. A failed call counts too. */
 nsd_status nsd_expose(nsd_pages pages);

@@ -16,6 +16,9 @@ enum {
     ON_HOST = 2
 };
 
+/* NVIDIA's driver sends up to 16 KiB with the CPU, but not every time, so no test would show it. */
+static const size_t smallest_page = 64 << 10;
+
 static bool holds(const char *memory, size_t page_bytes, const char expected[PAGES])
 {
     for (size_t i = 0; i < PAGES * page_bytes; i++)
@@ -41,6 +44,7 @@ static bool exchange_pages(const nsd_storage *storage, cl_command_queue queue, c
     const bool enqueued =
         set_protection(storage, PROT_NONE) &&
         !clEnqueueSVMMemFill(queue, storage->start, &filling, 1, storage->bytes, 0, NULL, NULL) &&
+        clFinish(queue) == CL_SUCCESS &&
         nsd_storage_copy(storage, NSD_DEVICE, 0, page_bytes, &ordering) == NSD_OK &&
         nsd_storage_copy(storage, NSD_HOST, page_bytes, page_bytes, &ordering) == NSD_OK &&
         clFinish(queue) == CL_SUCCESS && set_protection(storage, PROT_READ) &&
@@ -72,7 +76,7 @@ static bool passes(nsd_device *device, size_t bytes)
 
 static size_t find_least_page(nsd_device *device)
 {
-    for (size_t bytes = nsd_storage_padding(); bytes <= NSD_HUGE_PAGE_BYTES; bytes *= 4)
+    for (size_t bytes = smallest_page; bytes <= NSD_HUGE_PAGE_BYTES; bytes *= 2)
         if (passes(device, PAGES * bytes))
             return bytes;
     return 0;

@@ -6,8 +6,8 @@
 
 #include <nearside/device.h>
 
-/* The smallest page for which they hold, or 0: NVIDIA's driver sends a few KiB with the CPU. Tries
- * once for each device. Call with the lock, and with the fault handler installed. */
+/* The smallest page for which they hold, or 0. Tries once for each device.
+ * Call with the lock, and with the fault handler installed. */
 size_t nsd_svm_least_page(nsd_device *device);
 
 #endif

@@ -20,7 +20,8 @@ static void only_touched_pages_move(void **state)
     assert_int_equal(gained(&a, NSD_MANAGED_DEVICE_FAULTS), 2);
     assert_int_equal(gained(&a, NSD_MANAGED_BYTES_TO_DEVICE), 2 * a.page_bytes);
 
-    assert_int_equal(*page_of(&a, 20), 20 * a.page_words);
+    assert_int_equal(*page_of(&a, 20) + *page_of(&a, 30), 50 * a.page_words);
+    assert_int_equal(gained(&a, NSD_MANAGED_HOST_WAITS), 1);
     assert_int_equal(gained(&a, NSD_MANAGED_HOST_FAULTS), 0);
     assert_int_equal(page_of(&a, 10)[5], 10 * a.page_words + 105);
     assert_int_equal(*page_of(&a, 40), 40 * a.page_words);
@@ -62,6 +63,27 @@ static void an_allocation_may_exceed_the_budget(void **state)
     free_faulting(&kernel);
     free_array(&a);
     nsd_device_close(part);
+}
+
+/* Small transfers go by a kernel and large ones by the driver, and the last is cut short. */
+static void an_allocation_may_end_within_a_page(void **state)
+{
+    const size_t words = 100 * 16384 + 3;
+    const faulting kernel = make_faulting(*state, 64, NSD_PAGING_REPLAY);
+    nsd_managed_options options = NSD_MANAGED_OPTIONS_INIT;
+    options.paged_only = true;
+    test_array a = {.device = *state, .bytes = words * sizeof *a.words, .faulting = &kernel};
+    assert_ok(nsd_managed_alloc(*state, a.bytes, &options, &a.start));
+    a.words = a.start;
+    fill_on_host(&a);
+    add_to_range(&a, words - 1, 1, 9);
+    assert_int_equal(a.words[words - 1], words + 8);
+    a.words[words - 1] -= 9;
+    add_to_all(&a, 2);
+    for (size_t i = 0; i < words; i++)
+        assert_that(a.words[i] == i + 2, "word %zu is %u", i, a.words[i]);
+    free_array(&a);
+    free_faulting(&kernel);
 }
 
 static void a_prefetch_may_evict(void **state)
@@ -160,6 +182,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_touched_pages_move),
         cmocka_unit_test(an_allocation_may_exceed_the_budget),
+        cmocka_unit_test(an_allocation_may_end_within_a_page),
         cmocka_unit_test(a_prefetch_may_evict),
         cmocka_unit_test(pages_outlive_their_cache_and_move_to_another),
         cmocka_unit_test(the_host_may_write_while_jobs_run),

@@ -145,10 +145,12 @@ int main(int argc, char **argv)
     if (argc > 1)
         return run_case(argv[1]);
     this_program = argv[0];
+    /* The children come first: some loaders cut the list of drivers in the environment short. */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wild_access_still_crashes),
         cmocka_unit_test(foreign_faults_reach_the_handlers_that_were_there),
-        cmocka_unit_test(scattered_access_stays_within_the_limit_on_mappings),
+        cmocka_unit_test_setup_teardown(scattered_access_stays_within_the_limit_on_mappings,
+                                        open_test_device, close_test_device),
     };
-    return cmocka_run_group_tests(tests, open_test_device, close_test_device);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,6 +121,7 @@ static nsd_status set_up(stream *s, const variant *wanted)
     options.paged_only = true;
     NSD_TRY(nsd_managed_alloc(s->device, bytes, &options, &start));
     s->words = start;
+    NSD_TRY(reset_stream(s));
     if (wanted->accessed_by)
         NSD_TRY(nsd_managed_advise(start, bytes, NSD_ACCESSED_BY, NSD_DEVICE));
     NSD_TRY(create_job(s, wanted->mode));
@@ -129,43 +130,48 @@ static nsd_status set_up(stream *s, const variant *wanted)
     return nsd_managed_job_set_array(s->job, 0, start);
 }
 
-static nsd_status measure(bench_session *session, const variant *wanted, size_t count,
-                          bench_subject pair[2])
+static nsd_status admit(const bench_session *session, const variant *wanted, size_t count,
+                        stream *s, bench_subject *subject)
 {
     nsd_device *device = session->run->device;
     const bool is_cpu = nsd_device_get_info(device)->type == NSD_DEVICE_CPU;
-    stream s = {.device = device, .count = count, .sharers = is_cpu ? 1 : 32};
-    pair[0] = (bench_subject){.context = &s,
-                              .run = run_stream,
-                              .prepare = prepare_stream,
-                              .reset = reset_stream,
-                              .check = check_stream,
-                              .destroy = destroy_stream,
-                              .work = pair[1].work,
-                              .iterations = 1};
-    nsd_status status = bench_admit(session, &pair[0], set_up(&s, wanted));
-    if (status == NSD_OK)
-        status = bench_measure(session, wanted->name, pair, 2);
-    if (status == NSD_OK)
-        tally_describe(&s.tally,
-                       bench_add_row(session, wanted->name, bench_gigabytes, &pair[0], &pair[1]));
-    bench_release(pair, 1);
-    return status;
+    const double bytes = (double)(count * sizeof(uint32_t));
+    *s = (stream){.device = device, .count = count, .sharers = is_cpu ? 1 : 32};
+    *subject = (bench_subject){.context = s,
+                               .run = run_stream,
+                               .prepare = prepare_stream,
+                               .reset = reset_stream,
+                               .check = check_stream,
+                               .destroy = destroy_stream,
+                               .work = bytes * nsd_comm_size(session->run->comm),
+                               .iterations = 1,
+                               .skipped = !bench_wants(session, wanted->name)};
+    return subject->skipped ? NSD_OK : bench_admit(session, subject, set_up(s, wanted));
 }
 
 nsd_status bench_managed_faulting(bench_session *session)
 {
-    const size_t count = managed_size(session, 20, 24, 28);
-    bench_subject pair[2] = {0};
-    nsd_status status = NSD_OK;
-    for (size_t i = 0; i < NSD_COUNT_OF(variants) && status == NSD_OK; i++) {
-        if (!bench_wants(session, variants[i].name))
-            continue;
-        if (!pair[1].run)
-            status = bench_pinned_copy_subject(session, count * sizeof(uint32_t), false, &pair[1]);
-        if (status == NSD_OK)
-            status = measure(session, &variants[i], count, pair);
-    }
-    bench_release(&pair[1], 1);
+    enum {
+        VARIANTS = NSD_COUNT_OF(variants)
+    };
+    bool wanted = false;
+    for (size_t i = 0; i < VARIANTS; i++)
+        wanted |= bench_wants(session, variants[i].name);
+    if (!wanted)
+        return NSD_OK;
+
+    const size_t count = managed_size(session, 20, 24, 27);
+    stream streams[VARIANTS];
+    bench_subject subjects[VARIANTS + 1] = {0}, *copy = &subjects[VARIANTS];
+    nsd_status status = bench_pinned_copy_subject(session, count * sizeof(uint32_t), false, copy);
+    for (size_t i = 0; i < VARIANTS && status == NSD_OK; i++)
+        status = admit(session, &variants[i], count, &streams[i], &subjects[i]);
+    if (status == NSD_OK)
+        status = bench_measure(session, variants->name, subjects, VARIANTS + 1);
+    for (size_t i = 0; i < VARIANTS && status == NSD_OK; i++)
+        if (bench_wants(session, variants[i].name))
+            tally_describe(&streams[i].tally, bench_add_row(session, variants[i].name,
+                                                            bench_gigabytes, &subjects[i], copy));
+    bench_release(subjects, VARIANTS + 1);
     return status;
 }
