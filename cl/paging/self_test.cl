@@ -13,7 +13,8 @@ __kernel void call_host(volatile __global uint *mailbox, volatile __global uint 
 {
     const uint key = get_local_id(0) / 2;
     const nsd_lanes lanes = nsd_lanes_with(key);
-    if (nsd_from_leader(lanes, key) != key || nsd_count_of(lanes) > 2)
+    const uint leaders_key = nsd_from_leader(lanes, key);
+    if (leaders_key != key || nsd_count_of(lanes) > 2)
         mailbox[LANES_AGREE] = 0;
     if (get_local_id(0) > 0)
         return;

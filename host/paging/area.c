@@ -93,10 +93,11 @@ nsd_status nsd_area_create(nsd_device *device, nsd_area_kind kind, size_t bytes,
 
 void nsd_area_destroy(nsd_area *area)
 {
+    if (!area->device)
+        return;
     if (area->kind == NSD_AREA_HOST_RESIDENT && area->allocation)
         clEnqueueUnmapMemObject(area->device->queue, area->memory, area->allocation, 0, NULL, NULL);
-    if (area->device)
-        clFinish(area->device->queue);
+    clFinish(area->device->queue);
     if (area->memory && !area->buffer)
         clReleaseMemObject(area->memory);
     if (area->kind == NSD_AREA_SVM && area->allocation)

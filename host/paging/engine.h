@@ -53,14 +53,13 @@ struct nsd_pager {
     nsd_device *device;
     nsd_pager_options options;
     nsd_link link;
-    bool live;
     nsd_mover mover;
     nsd_space *spaces;
     uint32_t table_pages;
+    bool live, last_launch_missed;
     uint64_t pages_in_spaces;
     nsd_paging_counts counts;
     uint64_t launches_begun, launches_ended;
-    bool last_launch_missed;
 
     nsd_area mailbox;
     uint32_t pulled[NSD_MISS_QUEUES], taken[NSD_MISS_QUEUES], untold;

@@ -116,6 +116,15 @@ static void without_read_ahead_only_the_wanted_pages_are_read(void **state)
     assert_int_equal(nsd_cache_get_info(r->cache)->bytes_read, 150 * PAGE);
 }
 
+/* Only in replay are the misses sure to reach the host together. */
+static void reads_that_lie_close_together_are_merged(void **state)
+{
+    const rig *r = set_up(state, (rig_plan){.cache.bytes = 512 * PAGE, .bytes = 400 * PAGE});
+    assert_ok(read_pages(r, 0, 100, 3));
+    if (r->mode == NSD_PAGING_REPLAY && nsd_array_get_info(r->array)->direct)
+        assert_in_range(nsd_cache_get_info(r->cache)->reads, 1, 10);
+}
+
 static void a_discarded_array_is_written_without_being_read(void **state)
 {
     const rig *r = set_up_small(state, 100, NSD_READ_WRITE);
@@ -223,6 +232,7 @@ int main(void)
         TEST(indices_pass_32_bits),
         TEST(hits_and_prefetched_pages_are_not_read_again),
         TEST(without_read_ahead_only_the_wanted_pages_are_read),
+        TEST(reads_that_lie_close_together_are_merged),
         TEST(a_discarded_array_is_written_without_being_read),
         TEST(arrays_share_a_cache_which_flushes_them_at_its_end),
         TEST(host_memory_does_not_grow_with_the_file),

@@ -155,7 +155,8 @@ static nsd_status set_up(const cache_suite *suite, const reference *expected, in
                                .check = check_case,
                                .destroy = destroy_case,
                                .iterations = 1};
-    strcpy(subject->name, way == TILED ? "double-buffered tiling" : "all in memory");
+    snprintf(subject->name, sizeof subject->name, "%s",
+             way == TILED ? "double-buffered tiling" : "all in memory");
     NSD_REQUIRE_MEMORY(own);
     own->expected = expected;
     if (way == PAGED) {

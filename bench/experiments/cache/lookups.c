@@ -11,8 +11,8 @@
 static const bench_unit thousands = {"k/s", 1e-3, true}, millions = {"M/s", 1e-6, true};
 
 typedef struct {
-    bool in_ram;
     size_t count, region_bytes;
+    bool in_ram;
     bool skewed; /* else no 4 KiB block is read twice, and the cache starts empty */
     nsd_cache_options cache;
 } lookup_plan;
@@ -252,7 +252,8 @@ static nsd_status sweep(cache_suite *suite, const char *prefix, const lookup_pla
     if (status == NSD_OK)
         status = bench_measure(suite->session, prefix, all, SWEEP_POINTS);
     const size_t base = of_pages;
-    strcpy(all[base].name, of_pages ? "pages of 4 KiB" : "the smallest cache");
+    snprintf(all[base].name, sizeof all[base].name, "%s",
+             of_pages ? "pages of 4 KiB" : "the smallest cache");
     for (size_t i = 0; i < SWEEP_POINTS && status == NSD_OK; i++) {
         char name[64];
         const size_t size = of_pages ? plans[i].cache.page_bytes : plans[i].cache.bytes;
