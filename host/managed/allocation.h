@@ -33,13 +33,13 @@ struct nsd_allocation {
     nsd_member *member; /* of a cache, or NULL */
     nsd_page *pages;
     size_t page_count;
+    nsd_pages ready[2]; /* that a launch need not look at to read them, and to write them too */
     size_t held_pages;
     size_t edges;            /* between neighbours that the system maps differently */
     uint64_t rights_changes; /* the number of the latest, among those of all allocations */
     uint32_t launches;       /* that have used it */
     unsigned visitors;       /* calls that go on using it while they have let go of the lock */
     unsigned errands;   /* of a cache, under way or due; its pages may not be moved meanwhile */
-    bool all_on_device; /* every page is there alone, so a launch need not look at them */
     bool awaited;       /* a faulting thread waits for one of its pages */
     nsd_status failure; /* of a transfer or a protection, after which its contents are unknown */
     char failure_message[NSD_MESSAGE_BYTES];
@@ -125,6 +125,19 @@ static inline nsd_pages nsd_whole_tables(nsd_pages pages)
 static inline size_t nsd_true_bytes(nsd_pages pages)
 {
     return nsd_min(nsd_pages_bytes(pages), pages.allocation->info.bytes - nsd_pages_offset(pages));
+}
+
+static inline bool nsd_is_ready(nsd_pages pages, bool writes)
+{
+    const nsd_pages *ready = pages.allocation->ready;
+    return nsd_pages_include(ready[true], pages) ||
+           (!writes && nsd_pages_include(ready[false], pages));
+}
+
+/* Call when anything but a launch changes pages. */
+static inline void nsd_forget_readiness(nsd_allocation *allocation)
+{
+    allocation->ready[false] = allocation->ready[true] = (nsd_pages){0};
 }
 
 static inline nsd_status nsd_first_failure(nsd_status first, nsd_status second)

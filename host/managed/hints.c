@@ -68,6 +68,7 @@ static nsd_status advise(const void *pointer, size_t bytes, nsd_advice advice,
     nsd_pages pages;
     NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
     const nsd_managed_info *info = &pages.allocation->info;
+    nsd_forget_readiness(pages.allocation);
     for (size_t i = pages.first; i < pages.end; i++) {
         nsd_page *page = &pages.allocation->pages[i];
         nsd_page_advise(page, advice, location, set, info->maps);

@@ -126,19 +126,24 @@ static nsd_status require_not_held(nsd_pages pages)
     return NSD_OK;
 }
 
-static bool is_device_only(nsd_pages pages)
+/* Pinned pages age, and may be sent back, with each launch. */
+static void note_ready(const claim *brought)
 {
+    nsd_pages pages = brought->pages, *ready = &pages.allocation->ready[brought->writes];
     for (size_t i = pages.first; i < pages.end; i++)
-        if (pages.allocation->pages[i].resident != NSD_DEVICE ||
-            pages.allocation->pages[i].pinned || pages.allocation->pages[i].current != NSD_DEVICE)
-            return false;
-    return true;
+        if (pages.allocation->pages[i].pinned)
+            return;
+    if (pages.first <= ready->end && ready->first <= pages.end) {
+        pages.first = nsd_min(pages.first, ready->first);
+        pages.end = nsd_max(pages.end, ready->end);
+    }
+    *ready = pages;
 }
 
 static nsd_status bring(const claim *wanted)
 {
     nsd_allocation *allocation = wanted->pages.allocation;
-    if (allocation->all_on_device || allocation->info.kind == NSD_SHARED_MEMORY)
+    if (nsd_is_ready(wanted->pages, wanted->writes) || allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
     nsd_age_pins(wanted->pages);
     nsd_forget_streams(allocation);
@@ -147,7 +152,8 @@ static nsd_status bring(const claim *wanted)
     const nsd_status status =
         nsd_migrate(wanted->pages, (nsd_touch){NSD_DEVICE, wanted->writes, false});
     nsd_span_end(span);
-    allocation->all_on_device = is_device_only(nsd_all_pages(allocation));
+    if (status == NSD_OK)
+        note_ready(wanted);
     return status;
 }
 

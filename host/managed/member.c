@@ -15,7 +15,7 @@ static void forget_device_copies(nsd_allocation *allocation)
 {
     if (allocation->info.kind == NSD_SHARED_MEMORY)
         return;
-    allocation->all_on_device = false;
+    nsd_forget_readiness(allocation);
     for (size_t i = 0; i < allocation->page_count; i++)
         if (allocation->pages[i].resident)
             nsd_page_evict(&allocation->pages[i], allocation->info.maps);

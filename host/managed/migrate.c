@@ -67,7 +67,8 @@ nsd_status nsd_migrate(nsd_pages pages, nsd_touch touch)
         return NSD_OK;
     if (allocation->member && nsd_next_run(&piece, pages.end, host_lacks))
         return nsd_post_errand(pages, touch, NULL);
-    allocation->all_on_device &= touch.by == NSD_DEVICE;
+    if (touch.by == NSD_HOST || touch.prefetch)
+        nsd_forget_readiness(allocation);
     for (piece = nsd_before(pages); piece.end < pages.end;) {
         piece = piece_at(pages, piece.end, touch.by);
         NSD_TRY(nsd_keep_failure(allocation, migrate_piece(piece, touch)));
@@ -89,7 +90,7 @@ static bool is_borrowed(const nsd_allocation *allocation, size_t page)
 
 nsd_status nsd_return_pinned(nsd_pages pages)
 {
-    if (pages.allocation->all_on_device)
+    if (nsd_is_ready(pages, false))
         return NSD_OK;
     for (nsd_pages run = nsd_before(pages); nsd_next_run(&run, pages.end, is_borrowed);)
         NSD_TRY(nsd_migrate(run, (nsd_touch){NSD_HOST, true, true}));

@@ -12,6 +12,11 @@ typedef struct {
     size_t first, end;
 } nsd_pages;
 
+static inline bool nsd_pages_include(nsd_pages outer, nsd_pages inner)
+{
+    return outer.first <= inner.first && inner.end <= outer.end;
+}
+
 /* The empty range from which nsd_next_run() starts on `pages`. */
 static inline nsd_pages nsd_before(nsd_pages pages)
 {
