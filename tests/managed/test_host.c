@@ -55,6 +55,27 @@ static void a_launch_moves_only_what_the_host_changed(void **state)
     free_array(&a);
 }
 
+/* A launch does not look at pages that the one before left as it wants them. */
+static void a_repeated_launch_sees_the_hints_given_since(void **state)
+{
+    test_array a = make_array(*state, 4, false);
+    fill_on_host(&a);
+    advise_all(&a, NSD_ACCESSED_BY, NSD_DEVICE);
+    add_to_all(&a, 1);
+    prefetch_all(&a, NSD_DEVICE);
+    add_to_all(&a, 1);
+    assert_int_equal(a.words[0], 2);
+
+    prefetch_all(&a, NSD_HOST);
+    assert_int_equal(*page_of(&a, 3), 3 * a.page_words + 2);
+    add_to_all(&a, 1);
+    assert_ok(nsd_managed_unadvise(a.start, a.bytes, NSD_ACCESSED_BY, NSD_DEVICE));
+    add_to_all(&a, 1);
+    assert_int_equal(pages_that(&a, NSD_PAGES_ON_DEVICE), 4);
+    assert_int_equal(a.words[0], 4);
+    free_array(&a);
+}
+
 typedef struct node {
     struct node *next;
     cl_ulong value;
@@ -278,6 +299,7 @@ int main(void)
         cmocka_unit_test(sequential_faults_widen_and_scattered_ones_do_not),
         cmocka_unit_test(reads_of_most_of_a_block_bring_the_rest),
         cmocka_unit_test(a_launch_moves_only_what_the_host_changed),
+        cmocka_unit_test(a_repeated_launch_sees_the_hints_given_since),
         cmocka_unit_test(a_kernel_walks_a_list_that_the_host_built),
         cmocka_unit_test(shared_memory_is_never_copied),
         cmocka_unit_test(a_held_range_is_safe_for_system_calls),

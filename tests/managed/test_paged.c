@@ -124,6 +124,20 @@ static void pages_outlive_their_cache_and_move_to_another(void **state)
     assert_int_equal(nsd_device_bytes_in_use(*state), 0);
 }
 
+static void the_two_kinds_of_kernel_take_turns(void **state)
+{
+    test_array a = make_array(*state, 4, false);
+    const faulting kernel = make_faulting(*state, FRAMES, NSD_PAGING_AUTO);
+    for (int turn = 0; turn < 5; turn++) {
+        a.faulting = turn % 2 ? &kernel : NULL;
+        add_to_all(&a, 1);
+        assert_int_equal(pages_that(&a, NSD_PAGES_ON_DEVICE), 4);
+    }
+    assert_int_equal(*page_of(&a, 3), 5);
+    free_array(&a);
+    free_faulting(&kernel);
+}
+
 static void *increment_first_words(void *argument)
 {
     const test_array *array = argument;
@@ -185,6 +199,7 @@ int main(void)
         cmocka_unit_test(an_allocation_may_end_within_a_page),
         cmocka_unit_test(a_prefetch_may_evict),
         cmocka_unit_test(pages_outlive_their_cache_and_move_to_another),
+        cmocka_unit_test(the_two_kinds_of_kernel_take_turns),
         cmocka_unit_test(the_host_may_write_while_jobs_run),
         cmocka_unit_test(bad_arrays_are_refused),
     };
