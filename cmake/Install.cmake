@@ -3,10 +3,15 @@ include(CMakePackageConfigHelpers)
 include("${CMAKE_CURRENT_LIST_DIR}/LinkedFiles.cmake")
 set(templates "${CMAKE_CURRENT_LIST_DIR}/install")
 
-# Lets the installed `target` find dependencies that are outside the system's folders.
+# Lets `target` find dependencies that are outside the system's folders.
 function(nearside_remember_folders target)
   nearside_unusual_folders(${target} folders)
-  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folders})
+  if(folders)
+    set_property(TARGET ${target} APPEND PROPERTY BUILD_RPATH ${folders})
+    set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH ${folders})
+    # An RPATH, unlike a RUNPATH, also serves what the dependencies need: PAPI's libpfm, for one.
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  endif()
 endfunction()
 
 # Builds what is installed, without the tests.

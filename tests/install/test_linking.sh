@@ -9,7 +9,8 @@ assert_equal "$("$prefix/bin/nearside" --version)" "nearside $version"
 
 export CXXFLAGS=$CFLAGS
 for language in C CXX; do
-  build_outside "$language" -DLANGUAGE="$language" -DCMAKE_PREFIX_PATH="$prefix"
+  build_outside "$language" -DLANGUAGE="$language" -DCMAKE_PREFIX_PATH="$prefix" \
+    -DMPI_C_COMPILER="$mpicc"
   assert_contains "$(needed_libraries "$language/squares")" "libnearside.so.${version%%.*}"
   [[ $(needed_libraries "$language/squares-static") != *nearside* ]] ||
     fail "nearside::static links the shared library"
