@@ -28,5 +28,8 @@ for file in "$program" "$prefix"/lib*/libnearside.so; do
   ! grep -E 'mpi|papi|sde' <<<"$needed" || fail "$file needs MPI or PAPI"
 done
 [[ ! -e $prefix/include/nearside/mpi.h ]] || fail "mpi.h is installed without MPI"
+refusal=$("$cmake" -S "$outside" -B refused -DLANGUAGE=C -DCOMPONENTS=MPI \
+  -DCMAKE_PREFIX_PATH="$prefix" 2>&1) && fail "a project that needs MPI accepts this copy"
+assert_contains "$(tr -s ' \n' ' ' <<<"$refusal")" "set nearside_FOUND to FALSE"
 assert_contains "$("$program" gauge unit --lattice 4^4 --json)" '"plaquette": 1.0'
 assert_contains "$(PMI_SIZE=2 "$program" devices 2>&1)" "this build has no MPI"

@@ -1,5 +1,5 @@
 # A user's project, in the one language LANGUAGE. It fetches nearside from REPOSITORY if that is
-# set, and otherwise finds an installed copy.
+# set, and otherwise finds an installed copy that has COMPONENTS.
 cmake_minimum_required(VERSION 3.18)
 project(outside LANGUAGES ${LANGUAGE})
 
@@ -8,7 +8,7 @@ if(REPOSITORY)
   FetchContent_Declare(nearside GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
   FetchContent_MakeAvailable(nearside)
 else()
-  find_package(nearside 0.1 REQUIRED)
+  find_package(nearside 0.1 REQUIRED ${COMPONENTS})
 endif()
 
 set_source_files_properties(squares.c PROPERTIES LANGUAGE ${LANGUAGE})
