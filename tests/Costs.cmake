@@ -5,7 +5,7 @@ set(test_costs
   lattice/ranks/2-ranks 48  solve/command 45  schedule/bench 40  solve/samples 35
   install/fetched 30  lattice/samples 25  paging/engine 20  schedule/adaptive 15
   schedule/microkernels 15  schedule/policies 12  schedule/parking 10  lattice/vectors 10
-  bench/bandwidth 10)
+  bench/bandwidth 10  cache/bench 10  cache/arrays 10)
 
 function(nearside_set_cost name)
   list(FIND test_costs ${name} at)
