@@ -63,7 +63,7 @@ struct nsd_pager {
 
     nsd_area mailbox;
     uint32_t pulled[NSD_MISS_QUEUES], taken[NSD_MISS_QUEUES], untold;
-    uint64_t *posts;  /* of one intake */
+    uint64_t *posts;  /* of one intake, and as much again to sort them */
     nsd_fifo waiting; /* pages to load */
 
     nsd_frame *frames;

@@ -5,7 +5,12 @@
 #include "host/runtime/system.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
+
+/* How many low bits of a post to sort by. */
+enum {
+    BY_PAGE = 32,
+    BY_WORK_ITEM = 64
+};
 
 static nsd_status pull_queue(nsd_pager *pager, unsigned queue, uint32_t posted)
 {
@@ -53,16 +58,33 @@ static uint32_t page_of(uint64_t post)
     return (uint32_t)post - 1;
 }
 
-static int by_page(const void *a, const void *b)
+static void sort_by_byte(const uint64_t *from, uint64_t *to, uint32_t count, unsigned shift)
 {
-    const uint32_t left = page_of(*(const uint64_t *)a), right = page_of(*(const uint64_t *)b);
-    return (left > right) - (left < right);
+    uint32_t starts[UINT8_MAX + 2] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        starts[(uint8_t)(from[i] >> shift) + 1]++;
+    for (unsigned byte = 1; byte <= UINT8_MAX; byte++)
+        starts[byte] += starts[byte - 1];
+    for (uint32_t i = 0; i < count; i++)
+        to[starts[(uint8_t)(from[i] >> shift)]++] = from[i];
 }
 
-static int by_work_item(const void *a, const void *b)
+/* Sorts by the low `bits`, into either list. By radix, because every miss passes through this one
+ * thread, and qsort() would be its largest cost. */
+static const uint64_t *sort_posts(uint64_t *posts, uint64_t *spare, uint32_t count, unsigned bits)
 {
-    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+    uint64_t varying = 0;
+    for (uint32_t i = 1; i < count; i++)
+        varying |= posts[i] ^ posts[0];
+    for (unsigned shift = 0; shift < bits; shift += 8) {
+        if (!(uint8_t)(varying >> shift))
+            continue;
+        uint64_t *sorted = spare;
+        sort_by_byte(posts, sorted, count, shift);
+        spare = posts;
+        posts = sorted;
+    }
+    return posts;
 }
 
 /* A post for a page that has a frame was overtaken by a read ahead, or is a mark. */
@@ -92,10 +114,11 @@ uint32_t nsd_take_posts(nsd_pager *pager)
     if (count == 0)
         return 0;
     const bool all_fit = nsd_pages_outstanding(pager) + count <= pager->free_frames.size / 4 * 3;
-    qsort(pager->posts, count, sizeof *pager->posts, all_fit ? by_page : by_work_item);
+    const uint64_t *posts = sort_posts(pager->posts, pager->posts + NSD_MOST_WAITING, count,
+                                       all_fit ? BY_PAGE : BY_WORK_ITEM);
     const uint64_t misses_before = pager->counts.misses;
     for (uint32_t i = 0; i < count; i++)
-        admit(pager, page_of(pager->posts[i]));
+        admit(pager, page_of(posts[i]));
     nsd_count(NSD_COUNT_PAGE_MISSES, pager->counts.misses - misses_before);
     nsd_read_ahead(pager);
     pager->untold += count;

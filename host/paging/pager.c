@@ -53,7 +53,7 @@ static void fill_defaults(nsd_pager_options *options)
 static nsd_status create_lists(nsd_pager *pager, uint32_t frames, uint32_t slots)
 {
     pager->frames = calloc(frames, sizeof *pager->frames);
-    pager->posts = calloc(NSD_MOST_WAITING, sizeof *pager->posts);
+    pager->posts = calloc(NSD_MOST_WAITING, 2 * sizeof *pager->posts);
     pager->transfers = calloc(slots, sizeof *pager->transfers);
     pager->slot_frames = calloc(slots, sizeof *pager->slot_frames);
     pager->drafts = calloc(slots, sizeof *pager->drafts);

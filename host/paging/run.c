@@ -181,17 +181,27 @@ static void adjust_admission(run_state *run)
                          (double)run->job->options.most_parked);
 }
 
-/* Half of a long list is left under way, so that the store works during the next launch. */
+/* Half of a long list stays under way, so that the store works during the next launch. A few
+ * large pages may be all for one step, so they are split only while tasks advance. */
+static uint32_t pages_to_leave(const run_state *run)
+{
+    enum {
+        MANY_PAGES = 64,
+        MANY_BYTES = 1 << 20
+    };
+    const uint32_t pages = nsd_pages_outstanding(run->pager);
+    const bool large = pages * run->pager->options.page_bytes >= MANY_BYTES;
+    return pages >= MANY_PAGES || (large && run->progress->advanced) ? pages / 2 : 0;
+}
+
 static nsd_status serve_between_launches(run_state *run)
 {
     enum {
-        WORTH_OVERLAPPING = 64,
         MOST_BARREN_LAUNCHES = 3
     };
     nsd_pager *pager = run->pager;
-    const uint32_t outstanding = nsd_pages_outstanding(pager);
     const uint64_t loaded_before = pager->counts.pages_loaded;
-    nsd_serve_down_to(pager, outstanding >= WORTH_OVERLAPPING ? outstanding / 2 : 0);
+    nsd_serve_down_to(pager, pages_to_leave(run));
     if (pager->untold >= NSD_MISS_QUEUE_LENGTH / 2 && !pager->failure)
         nsd_execute_orders(pager);
     const bool barren = pager->waiting.count > 0 && pager->counts.pages_loaded == loaded_before;

@@ -30,7 +30,7 @@ struct nsd_workers {
 
 /* A fair share of what waits, but no less than repays waking up, nor more than one large transfer's
  * worth: a batch is reported only when all of it is done. */
-static size_t take_batch(nsd_workers *team, uint32_t *places, nsd_transfer *batch)
+static size_t take_batch(nsd_workers *team, uint32_t *places)
 {
     enum {
         SMALLEST_SHARE = 16
@@ -40,8 +40,7 @@ static size_t take_batch(nsd_workers *team, uint32_t *places, nsd_transfer *batc
     size_t count = 0;
     for (size_t bytes = 0; count < most && bytes < team->store.largest_transfer; count++) {
         places[count] = nsd_fifo_pop(&team->submitted);
-        batch[count] = team->transfers[places[count]];
-        bytes += batch[count].bytes;
+        bytes += team->transfers[places[count]].bytes;
     }
     return count;
 }
@@ -52,21 +51,25 @@ static void serve_batch(const worker *self)
     nsd_workers *team = self->team;
     uint32_t places[NSD_LARGEST_STORE_BATCH];
     nsd_transfer batch[NSD_LARGEST_STORE_BATCH];
-    const size_t count = take_batch(team, places, batch);
+    const size_t count = take_batch(team, places);
     const bool work_is_left = team->submitted.count > 0;
     pthread_mutex_unlock(&team->lock);
     if (work_is_left)
         pthread_cond_signal(&team->has_work);
 
+    for (size_t i = 0; i < count; i++)
+        batch[i] = team->transfers[places[i]];
     const nsd_span span = nsd_span_begin("paging", "transfer");
     team->store.transfer(team->store.context, self->number, batch, count);
     nsd_span_end(span);
+    /* Writing a zero too would take each record out of the serving core's cache. */
+    for (size_t i = 0; i < count; i++)
+        if (batch[i].error)
+            team->transfers[places[i]].error = batch[i].error;
 
     pthread_mutex_lock(&team->lock);
-    for (size_t i = 0; i < count; i++) {
-        team->transfers[places[i]].error = batch[i].error;
+    for (size_t i = 0; i < count; i++)
         nsd_fifo_push(&team->finished, places[i]);
-    }
     pthread_cond_signal(&team->has_results);
 }
 
