@@ -1,4 +1,4 @@
-/* A disk charges about as much for a request as for 50 KiB of data. So small requests that lie
+/* A disk charges about as much for a request as for 16 KiB of data. So small requests that lie
  * close together in a file are done as one, through a buffer. All others go straight to their
  * memory. */
 #ifndef NSD_CACHE_MERGE_H

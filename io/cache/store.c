@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    WIDEST_GAP = 32 << 10
+    WIDEST_GAP = 16 << 10
 };
 
 typedef struct {
