@@ -17,6 +17,8 @@ nsd_status tiling_create(const cache_suite *suite, tiling *tiles)
     tiles->launching = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     NSD_TRY(nsd_link_of(suite->device, &link));
     NSD_TRY(nsd_file_open(tiles->input_path, false, BLOCK_BYTES, &tiles->input));
+    if (tiles->second_path)
+        NSD_TRY(nsd_file_open(tiles->second_path, false, BLOCK_BYTES, &tiles->second));
     if (tiles->output_path)
         NSD_TRY(nsd_file_open(tiles->output_path, true, BLOCK_BYTES, &tiles->output));
     for (size_t i = 0; i < NSD_COUNT_OF(tiles->buffers); i++)
@@ -32,6 +34,7 @@ void tiling_destroy(tiling *tiles)
     nsd_area_destroy(&tiles->buffers[0]);
     nsd_area_destroy(&tiles->buffers[1]);
     nsd_file_close(&tiles->input);
+    nsd_file_close(&tiles->second);
     nsd_file_close(&tiles->output);
 }
 
@@ -70,7 +73,9 @@ static nsd_status process_tile(tiling *tiles, const nsd_area *buffer, uint64_t o
     const size_t bytes = nsd_min(tiles->tile_bytes, tiles->stream_bytes - offset);
     const size_t result = tiles->inputs * tiles->tile_bytes;
     for (size_t stream = 0; stream < tiles->inputs; stream++) {
-        NSD_TRY(move(&tiles->input, false, stream * tiles->stream_bytes + offset, bytes,
+        const bool apart = stream > 0 && tiles->second.path;
+        NSD_TRY(move(apart ? &tiles->second : &tiles->input, false,
+                     (stream - apart) * tiles->stream_bytes + offset, bytes,
                      buffer->host + stream * tiles->tile_bytes));
         NSD_TRY(nsd_area_push(buffer, stream * tiles->tile_bytes, bytes));
     }

@@ -19,6 +19,7 @@ typedef struct {
     const char *kernel_name, *input_path;
     const char *output_path; /* NULL, or the file that gets one more stream */
     size_t inputs;           /* streams, which follow each other in the input */
+    const char *second_path; /* NULL, or the file of the streams after the first */
     uint64_t stream_bytes;
     size_t memory_bytes; /* on the device, for both buffers */
     size_t item_bytes;   /* of a stream, for each work-item; or 0, and then: */
@@ -26,7 +27,7 @@ typedef struct {
 
     nsd_device *device;
     cl_kernel kernel;
-    nsd_file input, output;
+    nsd_file input, second, output;
     size_t tile_bytes;
     nsd_area buffers[2];
     pthread_mutex_t launching;

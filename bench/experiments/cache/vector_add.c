@@ -4,13 +4,26 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* The first is cache_word() of 0, 1, ..., and the second goes on from there. */
+typedef struct {
+    cache_path paths[2];
+    size_t bytes; /* of each */
+} terms;
+
 typedef struct {
     cache_rig rig;
     size_t bytes, tasks; /* of a vector */
     cache_path sums_path;
-    nsd_array *sums;
+    nsd_array *second, *sums; /* the rig has the first term */
     tiling tiles;
 } addition;
+
+static nsd_status prepare_addition(void *context)
+{
+    addition *own = context;
+    NSD_TRY(cache_rig_empty(own));
+    return own->second ? nsd_array_evict(own->second) : NSD_OK;
+}
 
 static nsd_status add_paged(addition *own)
 {
@@ -74,14 +87,15 @@ static void destroy_addition(void *context)
 }
 
 /* Without `page_bytes`, it is the tiling. */
-static nsd_status set_up(cache_suite *suite, size_t page_bytes, bench_subject *subject)
+static nsd_status set_up(const cache_suite *suite, const terms *in, size_t page_bytes,
+                         bench_subject *subject)
 {
-    const size_t bytes = suite->disk_bytes / 4, memory_bytes = 3 * bytes / 4;
+    const size_t bytes = in->bytes, memory_bytes = 3 * bytes / 4;
     const nsd_array_options writable = {.size = sizeof writable, .access = NSD_READ_WRITE};
     addition *own = calloc(1, sizeof *own);
     *subject = (bench_subject){.name = "double-buffered tiling",
                                .context = own,
-                               .prepare = cache_rig_empty,
+                               .prepare = prepare_addition,
                                .run = run_addition,
                                .reset = reset_addition,
                                .check = check_addition,
@@ -94,12 +108,12 @@ static nsd_status set_up(cache_suite *suite, size_t page_bytes, bench_subject *s
     char name[32];
     snprintf(name, sizeof name, "sums-%zu", page_bytes);
     own->sums_path = cache_scratch(suite, name);
-    NSD_TRY(cache_need_disk_file(suite));
     NSD_TRY(nsd_file_create(own->sums_path.chars, bytes));
     own->tiles = (tiling){"add_tile",
-                          suite->disk.chars,
+                          in->paths[0].chars,
                           own->sums_path.chars,
                           .inputs = 2,
+                          .second_path = in->paths[1].chars,
                           .stream_bytes = bytes,
                           .memory_bytes = memory_bytes,
                           .item_bytes = sizeof(cl_uint4)};
@@ -107,10 +121,18 @@ static nsd_status set_up(cache_suite *suite, size_t page_bytes, bench_subject *s
         return tiling_create(suite, &own->tiles);
     NSD_TRY(cache_rig_create(
         suite, (nsd_cache_options){.bytes = memory_bytes, .page_bytes = page_bytes}, &own->rig));
-    NSD_TRY(nsd_array_open(own->rig.cache, suite->disk.chars, NULL, &own->rig.array));
+    NSD_TRY(nsd_array_open(own->rig.cache, in->paths[0].chars, NULL, &own->rig.array));
+    NSD_TRY(nsd_array_open(own->rig.cache, in->paths[1].chars, NULL, &own->second));
     NSD_TRY(nsd_array_open(own->rig.cache, own->sums_path.chars, &writable, &own->sums));
     NSD_TRY(cache_rig_build(suite, "vector_add", NULL, &own->rig));
-    return nsd_job_set_array(own->rig.job, 1, own->sums);
+    NSD_TRY(nsd_job_set_array(own->rig.job, 1, own->second));
+    return nsd_job_set_array(own->rig.job, 2, own->sums);
+}
+
+static nsd_status write_terms(const terms *in)
+{
+    NSD_TRY(cache_write_stripe(in->paths[0].chars, in->bytes, in->bytes, 0, 2));
+    return cache_write_stripe(in->paths[1].chars, in->bytes, in->bytes, 1, 2);
 }
 
 /* A stream is best served by large pages, as tiling is by large tiles. */
@@ -121,9 +143,11 @@ nsd_status cache_measure_vector_add(cache_suite *suite)
     if (!bench_wants(suite->session, names[1]))
         return NSD_OK;
     bench_subject all[NSD_COUNT_OF(page_bytes)] = {0};
-    nsd_status status = NSD_OK;
+    const terms in = {{cache_scratch(suite, "a"), cache_scratch(suite, "b")},
+                      suite->disk_bytes / 4};
+    nsd_status status = nsd_comm_agree(suite->session->run->comm, write_terms(&in));
     for (size_t i = 0; i < NSD_COUNT_OF(all); i++)
-        status = CACHE_ADMIT(status, suite, &all[i], set_up(suite, page_bytes[i], &all[i]));
+        status = CACHE_ADMIT(status, suite, &all[i], set_up(suite, &in, page_bytes[i], &all[i]));
     if (status == NSD_OK)
         status = bench_measure(suite->session, names[0], all, NSD_COUNT_OF(all));
     for (size_t i = 0; i < NSD_COUNT_OF(names) && status == NSD_OK; i++) {
