@@ -12,7 +12,8 @@
 static const cli_option dslash_options[] = {
     {"gauge", "FILE|unit|random[:SEED]", "the gauge field (default: random)"},
     {"lattice", "XxYxZxT", "the extents (default: the file's, or a size that suits the device)"},
-    {"precision", "double|single", "default: single"},
+    {"precision", "double|single|half", "default: single"},
+{"rhs", "N", "right-hand sides in each application (default: 1)"},
     {"boundary", "periodic|antiperiodic|dirichlet", "in time (default: periodic)"},
     CLI_LATTICE_OPTIONS,
     BENCH_COUNTERS_OPTION,
@@ -48,6 +49,8 @@ static void add_set_up(cli_table *table, const cli_run *run, const dslash_job *j
               nsd_extent_label(gauge->extent).chars, gauge->plaquette);
     table_row(table, "operator\t%s precision, %u reals a link, placement %s",
               text(result, "precision"), info->link_reals, text(result, "placement"));
+    if (info->rhs > 1)
+        table_row(table, "right-hand sides\t%u an application", info->rhs);
     if (info->halo_bytes)
         table_row(table, "grid\t%s, %s of halo a rank", nsd_extent_label(info->grid).chars,
                   nsd_bytes_label(info->halo_bytes).chars);
@@ -121,10 +124,13 @@ static nsd_status run_dslash(cli_run *run)
 {
     const bench_session session = {.run = run, .quick = cli_value(run, "quick") != NULL};
     cli_lattice_options options;
-    unsigned single = 1;
+    unsigned precision = NSD_SINGLE;
+    uint64_t rhs = 1;
     NSD_TRY(cli_read_lattice_options(run, NSD_PERIODIC, &options));
-    NSD_TRY(parse_choice("precision", cli_value(run, "precision"), "double|single", &single));
-    options.dslash.precision = single ? NSD_SINGLE : NSD_DOUBLE;
+    NSD_TRY(parse_choice("precision", cli_value(run, "precision"), "single|double|half", &precision));
+    NSD_TRY(parse_count("rhs", cli_value(run, "rhs"), 1, NSD_MAX_RHS, &rhs));
+    options.dslash.precision = (nsd_precision)precision;
+    options.dslash.rhs = (unsigned)rhs;
     NSD_TRY(cli_open_device(run));
     if (!cli_value(run, "lattice") && !cli_gauge_is_file(gauge_source(run)))
         bench_suitable_lattice(&session, options.lattice.extent);

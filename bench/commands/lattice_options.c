@@ -8,9 +8,9 @@
 
 static nsd_status read_operator(const cli_run *run, nsd_dslash_options *dslash)
 {
-    static const unsigned link_reals[] = {18, 12, 0};
-    unsigned links = 2, boundary = dslash->time_boundary, layout = NSD_LAYOUT_AUTO;
-    NSD_TRY(parse_choice("links", cli_value(run, "links"), "18|12", &links));
+    static const unsigned link_reals[] = {18, 12, 8, 0};
+    unsigned links = 3, boundary = dslash->time_boundary, layout = NSD_LAYOUT_AUTO;
+    NSD_TRY(parse_choice("links", cli_value(run, "links"), "18|12|8", &links));
     NSD_TRY(parse_choice("boundary", cli_value(run, "boundary"), "periodic|antiperiodic|dirichlet",
                          &boundary));
     NSD_TRY(parse_choice("layout", cli_value(run, "layout"), "auto|tiles|lanes", &layout));
@@ -90,6 +90,11 @@ void cli_note_fallbacks(const cli_run *run, const nsd_dslash_options *asked,
     const bool other_links = asked->link_reals && asked->link_reals != used->link_reals;
     if (other_links && cli_is_twisted(asked))
         cli_note(run, "keeping %u reals a link, as a twist needs", used->link_reals);
+    else if (other_links && used->link_reals == 12 && gauge->zero_links > 0)
+        cli_note(run, "keeping 12 reals a link: 8 cannot hold this field's zero links");
+    else if (other_links && used->link_reals == 12)
+        cli_note(run, "keeping 12 reals a link: this field is unitary only to %.1e",
+                 gauge->unitarity_error);
     else if (other_links)
         cli_note(run,
                  "keeping %u reals a link: this field's third rows can be rebuilt only to %.1e",

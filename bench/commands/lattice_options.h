@@ -16,7 +16,7 @@ typedef struct {
 #define CLI_LATTICE_OPTIONS                                                                        \
     {"twist", "X,Y,Z,T", "a phase across each boundary, in units of pi (default: none)"},          \
     {"no-verify", NULL, "accept a file with a wrong checksum, plaquette or link trace"},           \
-    {"links", "18|12", "reals stored a link (default: the fastest that is exact enough)"},         \
+    {"links", "18|12|8", "reals stored a link (default: the fastest that is exact enough)"},         \
     {"placement", "auto|off|sides|partitions", "of the fields in memory (default: auto)"},         \
     {"partitions", "N", "split each rank's device into this many (default: 2)"},                   \
     {"grid", "XxYxZxT", "ranks, or ranks times partitions, along each axis (default: chosen)"},    \

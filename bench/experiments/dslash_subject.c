@@ -10,6 +10,9 @@ enum {
     SEED = 1
 };
 
+const char *const bench_precision_names[] = {
+    [NSD_SINGLE] = "single", [NSD_DOUBLE] = "double", [NSD_HALF] = "half"};
+
 static const char *const placement_names[] = {[NSD_PLACE_AUTO] = "auto",
                                               [NSD_PLACE_OFF] = "off",
                                               [NSD_PLACE_SIDES] = "sides",
@@ -23,9 +26,9 @@ static nsd_status apply(void *context, size_t iterations)
     return nsd_dslash_finish(job->dslash);
 }
 
-static void give_nan(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
+static void give_nan(void *context, const nsd_visit *site, double *reals)
 {
-    (void)context, (void)at, (void)worker;
+    (void)context, (void)site;
     for (int i = 0; i < NSD_SPINOR_REALS; i++)
         reals[i] = NAN;
 }
@@ -39,7 +42,8 @@ static nsd_status poison_output(void *context)
 static nsd_status check_output(void *context)
 {
     dslash_job *job = context;
-    const double limit = nsd_dslash_get_info(job->dslash)->precision == NSD_DOUBLE ? 1e-13 : 1e-5;
+    static const double limits[] = {[NSD_DOUBLE] = 1e-13, [NSD_SINGLE] = 1e-5, [NSD_HALF] = 2e-4};
+    const double limit = limits[nsd_dslash_get_info(job->dslash)->precision];
     NSD_TRY(nsd_spinor_norm2(job->out, &job->norm2));
     NSD_TRY(nsd_dslash_check(job->out, job->gauge, SEED, &job->error, &job->sites_checked));
     NSD_REQUIRE(job->error < limit, NSD_BAD_DATA,
@@ -73,8 +77,8 @@ nsd_status bench_dslash_subject(nsd_device *device, const nsd_gauge *gauge,
     subject->reset = poison_output;
     subject->check = check_output;
     subject->destroy = destroy;
-    subject->work = NSD_DSLASH_FLOPS_PER_SITE * sites_of(gauge);
     NSD_TRY(nsd_dslash_create(device, gauge, options, &job->dslash));
+    subject->work = NSD_DSLASH_FLOPS_PER_SITE * sites_of(gauge) * job->dslash->info.rhs;
     NSD_TRY(nsd_spinor_create(job->dslash, NSD_ODD, &job->in));
     NSD_TRY(nsd_spinor_create(job->dslash, NSD_EVEN, &job->out));
     return nsd_spinor_randomize(job->in, SEED);
@@ -84,9 +88,9 @@ static void set_settings(json_t *result, const dslash_job *job)
 {
     const nsd_dslash_info *info = nsd_dslash_get_info(job->dslash);
     json_object_update_new(
-        result, json_pack("{s:o, s:s, s:i, s:s, s:s, s:o, s:i, s:I}", "lattice",
+        result, json_pack("{s:o, s:s, s:i, s:i, s:s, s:s, s:o, s:i, s:I}", "lattice",
                           json_extent(nsd_gauge_get_info(job->gauge)->extent), "precision",
-                          info->precision == NSD_DOUBLE ? "double" : "single", "links",
+                          bench_precision_names[info->precision], "rhs", (int)info->rhs, "links",
                           (int)info->link_reals, "layout",
                           info->layout == NSD_LAYOUT_TILES ? "tiles" : "lanes", "placement",
                           placement_names[info->placement], "grid", json_extent(info->grid),

@@ -7,6 +7,8 @@
 
 #include <nearside/dslash.h>
 
+extern const char *const bench_precision_names[];
+
 /* The subject's context. */
 typedef struct {
     const nsd_gauge *gauge;

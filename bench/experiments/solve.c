@@ -155,7 +155,7 @@ static nsd_status set_up_iterations(bench *all, bench_subject pair[2])
     NSD_TRY(create_solver(all, NSD_ITERATE_MIXED, NSD_BLAS_AUTO, &all->mixed));
     pair[0] =
         (bench_subject){.context = all->mixed, .run = run_iterations, .check = check_iterations};
-    NSD_TRY(nsd_wilson_reduce(&all->mixed->precise, all->mixed->b, all->mixed->krylov.b));
+    NSD_TRY(nsd_solver_take_source(all->mixed));
     return bench_dslash_subject(all->session->run->device, all->gauge, NULL, &pair[1]);
 }
 

@@ -1,7 +1,7 @@
 /* Builds A = 1 + factor * sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+), and its inverse. It
  * runs once a gauge field, so its loops stay loops. */
 // clang-format off
-// lint: -DPRECISION=64 -DLINK_REALS=18 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_CELLS=128
+// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_COPIES=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/clover.clh>
 
@@ -22,9 +22,9 @@ typedef struct {
     number at[6][6];
 } block;
 
-static link gather_link(const padded_gauge *gauge, long site, int mu)
+static matrix gather_link(const padded_gauge *gauge, long site, int mu)
 {
-    link u = {.upcoming = 0};
+    matrix u;
     for (int lane = 0; lane < LANES; lane++) {
         const __global double *reals =
             gauge->links + ((site + gauge->lane_offset[lane]) * AXES + mu) * 18;
@@ -36,9 +36,9 @@ static link gather_link(const padded_gauge *gauge, long site, int mu)
     return u;
 }
 
-static link link_product(link a, link b)
+static matrix link_product(matrix a, matrix b)
 {
-    link result = a;
+    matrix result;
     UNROLLED (i, 9) {
         const int row = i / 3, column = i % 3;
         result.at[i] = number_of(0, 0);
@@ -49,16 +49,16 @@ static link link_product(link a, link b)
 }
 
 /* Leaf `first` walks +mu, +nu, -mu, -nu, beginning with that one of the four steps. */
-static link leaf(const padded_gauge *gauge, long site, int mu, int nu, int first)
+static matrix leaf(const padded_gauge *gauge, long site, int mu, int nu, int first)
 {
-    link path = {.upcoming = 0};
+    matrix path = {0};
 #pragma unroll 1
     for (int step = first; step < first + 4; step++) {
         const int axis = step % 2 ? nu : mu;
         const bool forward = step % 4 < 2;
         site -= forward ? 0 : gauge->pad.stride[axis];
-        const link stored = gather_link(gauge, site, axis);
-        const link u = forward ? stored : adjoint(stored);
+        const matrix stored = gather_link(gauge, site, axis);
+        const matrix u = forward ? stored : adjoint(stored);
         site += forward ? gauge->pad.stride[axis] : 0;
         path = step == first ? u : link_product(path, u);
     }
@@ -77,7 +77,7 @@ static int follow_gamma(int mu, int *spin)
     return -gamma_power(mu, *spin);
 }
 
-static void add_leaf(block blocks[2], link q, int mu, int nu, scalar factor)
+static void add_leaf(block blocks[2], matrix q, int mu, int nu, scalar factor)
 {
 #pragma unroll 1
     for (int spin = 0; spin < 4; spin++) {
@@ -154,13 +154,14 @@ LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out),
                                   pad.stride[Z] * (lane / LANES_X / LANES_Y) * s.extent[Z];
 
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_CELL (n, task, cells) {
+        FOR_EACH_ITEM(it, task, cells, 1)
+        {
             block blocks[2];
-            build_blocks(&gauge, cell_of_index(s, parity, n), (scalar)factor, blocks);
+            build_blocks(&gauge, cell_of_index(s, parity, it.cell), (scalar)factor, blocks);
 #pragma unroll 1
             for (uint b = 0; b < 2 * inverts; b++)
                 invert(&blocks[b]);
-            store_blocks(s, field_of(out, out_map), n, blocks);
+            store_blocks(s, FIELD(out), it.cell, blocks);
         }
     }
 }

@@ -1,31 +1,32 @@
 /* Gathers what the input's sites on the cut faces send to other partitions and ranks: half spinors,
  * so half the bytes, and those going forward already multiplied, so no links are needed there. */
 // clang-format off
-// lint: -DPRECISION=64 -DLINK_REALS=12 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_CELLS=128
+// lint: -DPRECISION=16 -DLINK_REALS=8 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_COPIES=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/hop.clh>
 
-NSD_INLINE void pack_axis(source in, __global word *faces, cell c, int mu)
+NSD_INLINE void pack_axis(source in, __global char *faces, cell c, int mu)
 {
     if (!in.s.cut[mu])
         return;
     if (leaves_box(in.s, c, mu, -1))
-        store_face(faces, face_slot(in.s, c, mu, false), sent_backward(in, c.index, mu));
+        store_face(faces, in.spinors, face_slot(in.s, c, mu, false),
+                   sent_backward(in, c.index, mu));
     if (leaves_box(in.s, c, mu, +1))
-        store_face(faces, face_slot(in.s, c, mu, true), sent_forward(in, c.index, mu));
+        store_face(faces, in.spinors, face_slot(in.s, c, mu, true), sent_forward(in, c.index, mu));
 }
 
 LATTICE_KERNEL pack(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links), shape given,
-                    hop_settings settings, __global word *restrict faces,
+                    hop_settings settings, __global char *restrict faces,
                     const __global uint *restrict shell, NSD_TASKS)
 {
     const shape s = known_shape(given);
-    const source in = {s, field_of(spinors, spinors_map), field_of(links, links_map),
-                       settings.sign};
 
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_CELL (n, task, settings.cells) {
-            const cell c = cell_of_index(s, !settings.parity, shell[n]);
+        FOR_EACH_ITEM(it, task, settings.cells, s.copies)
+        {
+            const source in = {s, SPINORS(spinors, s, it.copy), FIELD(links), settings.sign};
+            const cell c = cell_of_index(s, !settings.parity, shell[it.cell]);
             pack_axis(in, faces, c, X);
             pack_axis(in, faces, c, Y);
             pack_axis(in, faces, c, Z);

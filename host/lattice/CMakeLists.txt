@@ -3,6 +3,7 @@ target_sources(nearside PRIVATE
   choose.c
   domains.c
   dslash.c
+  encoding.c
   field.c
   gauge.c
   gauge_arrays.c

@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+enum {
+    USUAL_GROUP_SIZE = 128
+};
+
 static void write_source(const nsd_layout *layout, const nsd_cell_kernel_recipe *recipe,
                          const nsd_cell_kernel *built, nsd_text *source)
 {
@@ -13,8 +17,7 @@ static void write_source(const nsd_layout *layout, const nsd_cell_kernel_recipe 
         const char *name;
         size_t value;
     } defines[] = {
-        {"PRECISION", 8 * nsd_real_bytes(layout->precision)},
-        {"LINK_REALS", recipe->link_reals},
+        {"PRECISION", nsd_precision_bits(layout->precision)},
         {"TILED", layout->tiled},
         {"LANES", layout->lanes},
         {"LANES_X", layout->pieces[NSD_X]},
@@ -22,7 +25,9 @@ static void write_source(const nsd_layout *layout, const nsd_cell_kernel_recipe 
         {"LANES_Z", layout->pieces[NSD_Z]},
         {"SIDES", layout->sides},
         {"GROUP_SIZE", built->group_size},
-        {"TASK_CELLS", built->task_cells},
+        {"TASK_ITEMS", built->task_items},
+        {"ITEM_COPIES", layout->copies / built->cell_items},
+        {"RUN_CELLS", built->run_cells},
     };
     for (size_t i = 0; i < NSD_COUNT_OF(defines); i++)
         nsd_text_printf(source, "#define %s %zu\n", defines[i].name, defines[i].value);
@@ -50,12 +55,15 @@ nsd_status nsd_cell_kernel_build(nsd_device *device, const nsd_layout *layout,
                                  nsd_cell_kernel_recipe recipe, nsd_cell_kernel *built)
 {
     size_t limit = nsd_device_get_info(device)->max_group_size;
-    built->group_size = layout->tiled ? recipe.group_size : 1;
+    const unsigned wanted = recipe.group_size ? recipe.group_size : USUAL_GROUP_SIZE;
+    built->group_size = layout->tiled ? wanted : 1;
+    built->cell_items = layout->copies / nsd_max(recipe.item_copies, 1);
     built->by_side = layout->sides == 2;
     do {
         while (built->group_size > nsd_max(limit, 1))
             built->group_size /= 2;
-        built->task_cells = layout->tiled ? built->group_size : layout->tile_cells;
+        built->task_items = layout->tiled ? built->group_size : layout->tile_cells;
+        built->run_cells = recipe.run_cells ? recipe.run_cells : built->task_items;
         NSD_TRY(compile(device, layout, &recipe, built));
         NSD_TRY(nsd_kernel_max_group_size(device, built->kernel, &limit));
     } while (built->group_size > nsd_max(limit, 1));
@@ -64,8 +72,10 @@ nsd_status nsd_cell_kernel_build(nsd_device *device, const nsd_layout *layout,
 
 nsd_tasks nsd_cell_tasks(const nsd_cell_kernel *kernel, size_t cells, size_t on_side_0)
 {
-    return (nsd_tasks){.count = nsd_divide_up(cells, kernel->task_cells),
+    const size_t run_items = kernel->run_cells * kernel->cell_items;
+    const size_t items = nsd_divide_up(cells, kernel->run_cells) * run_items;
+    return (nsd_tasks){.count = nsd_divide_up(items, kernel->task_items),
                        .group_size = kernel->group_size,
                        .by_side = kernel->by_side,
-                       .on_side_0 = on_side_0 / kernel->task_cells};
+                       .on_side_0 = on_side_0 / kernel->run_cells * run_items / kernel->task_items};
 }

@@ -1,20 +1,23 @@
 /* Settles whatever an operator's options leave open. */
 #include "host/lattice/gauge.h"
 #include "host/lattice/operator.h"
+#include "host/runtime/system.h"
 
 #include <math.h>
 
 static nsd_status check_options(const nsd_device *device, const nsd_dslash_options *options)
 {
-    NSD_REQUIRE((unsigned)options->precision <= NSD_DOUBLE &&
+    NSD_REQUIRE((unsigned)options->precision <= NSD_HALF &&
                     (unsigned)options->time_boundary <= NSD_DIRICHLET &&
                     (unsigned)options->placement <= NSD_PLACE_PARTITIONS &&
                     (unsigned)options->layout <= NSD_LAYOUT_LANES,
                 NSD_BAD_ARGUMENT,
                 "the precision, boundary, placement or layout is not a known one");
-    NSD_REQUIRE(options->link_reals == 0 || options->link_reals == 12 || options->link_reals == 18,
-                NSD_BAD_ARGUMENT, "a link is stored in 18 or 12 reals, not %u",
-                options->link_reals);
+    const unsigned reals = options->link_reals;
+    NSD_REQUIRE(reals == 0 || reals == 8 || reals == 12 || reals == 18, NSD_BAD_ARGUMENT,
+                "a link is stored in 18, 12 or 8 reals, not %u", reals);
+    NSD_REQUIRE(options->rhs <= NSD_MAX_RHS, NSD_BAD_ARGUMENT,
+                "%u right-hand sides are over the limit of %d", options->rhs, NSD_MAX_RHS);
     NSD_REQUIRE(options->partitions <= NSD_MAX_DOMAINS, NSD_BAD_ARGUMENT,
                 "%u partitions are over the limit of %d", options->partitions, NSD_MAX_DOMAINS);
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
@@ -26,10 +29,17 @@ static nsd_status check_options(const nsd_device *device, const nsd_dslash_optio
     return NSD_OK;
 }
 
-/* A few roundings of the precision: a rebuilt row is then as good as a stored one. */
-static bool third_row_can_be_rebuilt(const nsd_gauge *gauge, nsd_precision precision)
+/* A link that is rebuilt to a few roundings of the precision is as good as a stored one. */
+static unsigned fewest_link_reals(const nsd_gauge_info *gauge, const nsd_dslash_options *options)
 {
-    return gauge->info.third_row_error <= (precision == NSD_DOUBLE ? 5e-14 : 5e-6);
+    static const double limits[] = {[NSD_DOUBLE] = 5e-14, [NSD_SINGLE] = 5e-6, [NSD_HALF] = 5e-5};
+    const double limit = limits[options->precision];
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        if (options->twist[axis] != 0)
+            return 18;
+    if (gauge->third_row_error > limit)
+        return 18;
+    return gauge->zero_links > 0 || gauge->unitarity_error > limit ? 12 : 8;
 }
 
 /* Why the fields cannot be placed by side on this rank, or NULL. */
@@ -70,14 +80,12 @@ static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
     if (options->layout == NSD_LAYOUT_AUTO)
         options->layout = nsd_device_get_info(device)->type == NSD_DEVICE_CPU ? NSD_LAYOUT_LANES
                                                                               : NSD_LAYOUT_TILES;
-    bool twisted = false;
-    for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        twisted |= options->twist[axis] != 0;
-    if (twisted || !third_row_can_be_rebuilt(gauge, options->precision))
-        options->link_reals = 18;
+    if (options->rhs == 0)
+        options->rhs = 1;
+    const unsigned fewest = fewest_link_reals(&gauge->info, options);
     /* A GPU always waits for memory. A CPU with few cores may wait for arithmetic instead. */
-    if (options->link_reals == 0 && options->layout == NSD_LAYOUT_TILES)
-        options->link_reals = 12;
+    if (options->link_reals != 0 || options->layout == NSD_LAYOUT_TILES || fewest == 18)
+        options->link_reals = (unsigned)nsd_max(options->link_reals, fewest);
     if (options->partitions == 0)
         options->partitions = 2;
 }

@@ -1,4 +1,5 @@
 /* Cuts a rank's box into domains, gives each a device, and puts its links there. */
+#include "host/lattice/encoding.h"
 #include "host/lattice/gauge.h"
 #include "host/lattice/halo.h"
 #include "host/runtime/device.h"
@@ -41,6 +42,7 @@ static nsd_status lay_out(const nsd_dslash *dslash, const nsd_dslash_plan *plan,
     *layout = (nsd_layout){
         .box = nsd_grid_box(&dslash->geometry.local, dslash->partition_grid, index),
         .precision = dslash->info.precision,
+        .copies = dslash->info.rhs,
         .tiled = dslash->info.layout == NSD_LAYOUT_TILES,
     };
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
@@ -86,16 +88,19 @@ static void turn_link(double *reals, double angle)
     }
 }
 
-static void give_links(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
+static void give_links(void *context, const nsd_visit *site, double *reals)
 {
-    (void)worker;
     const link_source *source = context;
+    const unsigned *at = site->at;
     int local[NSD_AXES];
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         local[axis] = (int)(at[axis] - source->gauge->geometry.local.origin[axis]);
     for (unsigned mu = NSD_X; mu < NSD_AXES; mu++) {
-        memcpy(reals + mu * source->link_reals, nsd_gauge_link(source->gauge, local, mu),
-               source->link_reals * sizeof *reals);
+        const double *link = nsd_gauge_link(source->gauge, local, mu);
+        if (source->link_reals == 8)
+            nsd_factor_link(link, reals + mu * source->link_reals);
+        else
+            memcpy(reals + mu * source->link_reals, link, source->link_reals * sizeof *reals);
         if (source->twist[mu] != 0 && at[mu] == source->gauge->geometry.extent[mu] - 1)
             turn_link(reals + mu * source->link_reals, source->twist[mu]);
     }
@@ -107,7 +112,7 @@ static nsd_status upload_links(const nsd_gauge *gauge, const nsd_dslash_options 
     link_source source = {gauge, options->link_reals, options->twist};
     for (unsigned parity = NSD_EVEN; parity <= NSD_ODD; parity++)
         stencil->links[parity] = (nsd_field){
-            .layout = &stencil->layout, .form = {NSD_AXES, options->link_reals}, .parity = parity};
+            .layout = &stencil->layout, .form = {NSD_AXES, options->link_reals, 1}, .parity = parity};
     const size_t bytes = nsd_field_bytes(&stencil->links[NSD_EVEN]);
     const nsd_status room =
         nsd_device_require_room(stencil->device, 2 * bytes, bytes, "the gauge field");
@@ -136,6 +141,13 @@ static nsd_status cut_into_domains(nsd_dslash *dslash, const nsd_dslash_options 
     return NSD_OK;
 }
 
+static unsigned least_bytes_per_site(const nsd_dslash_options *options)
+{
+    const unsigned link = nsd_stored_reals(options->precision, options->link_reals);
+    const unsigned spinor = nsd_stored_reals(options->precision, NSD_SPINOR_REALS);
+    return (8 * link + 2 * options->rhs * spinor) * (unsigned)nsd_real_bytes(options->precision);
+}
+
 static nsd_status assemble_here(nsd_device *device, const nsd_gauge *gauge,
                                 const nsd_dslash_plan *plan, nsd_dslash **made)
 {
@@ -150,8 +162,8 @@ static nsd_status assemble_here(nsd_device *device, const nsd_gauge *gauge,
         .link_reals = options->link_reals,
         .placement = options->placement,
         .layout = options->layout,
-        .bytes_per_site = (8 * options->link_reals + 2 * NSD_SPINOR_REALS) *
-                          (unsigned)nsd_real_bytes(options->precision),
+        .bytes_per_site = least_bytes_per_site(options),
+        .rhs = options->rhs,
     };
     NSD_TRY(cut_into_domains(dslash, options));
     NSD_TRY(assign_devices(dslash, device, plan->twin));
@@ -171,11 +183,12 @@ static nsd_status assemble_here(nsd_device *device, const nsd_gauge *gauge,
 static nsd_status require_like_faces(const nsd_dslash *dslash)
 {
     const nsd_layout *layout = &dslash->domains[0].stencil.layout;
-    const double form = 2 * layout->lanes + (layout->precision == NSD_DOUBLE);
+    const double form = (layout->copies * 32 + layout->lanes) * 4 + layout->precision;
     double extremes[2] = {form, -form};
     NSD_TRY(nsd_comm_max(dslash->geometry.comm, extremes, 2));
     NSD_REQUIRE(extremes[0] == -extremes[1], NSD_UNSUPPORTED,
-                "the ranks differ in precision or in vector width: give them one kind of device");
+                "the ranks differ in precision, right-hand sides or vector width: give them the same "
+"options and one kind of device");
     return NSD_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "host/lattice/field.h"
 
+#include "host/lattice/encoding.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "partition/sides.h"
@@ -14,9 +15,7 @@ enum {
 
 static size_t tile_bytes(const nsd_field *field)
 {
-    const nsd_layout *layout = field->layout;
-    return layout->tile_cells * layout->lanes * field->form.records * field->form.reals *
-           nsd_real_bytes(layout->precision);
+    return nsd_tile_bytes(field->layout, field->form);
 }
 
 /* Side 0 has at least as many as side 1. */
@@ -83,13 +82,15 @@ typedef struct {
     unsigned count;
 } tile_places;
 
-static void find_places(const slab *job, size_t row, unsigned side, tile_places *places)
+static void find_places(const slab *job, size_t row, unsigned side, unsigned copy,
+                        tile_places *places)
 {
     const nsd_field *field = job->field;
-    places->count = field->form.records * field->form.reals;
+    const unsigned stored = nsd_stored_reals(field->layout->precision, field->form.reals);
+    places->count = field->form.records * stored;
     for (unsigned i = 0; i < places->count; i++) {
-        const nsd_real_place place = nsd_layout_place(field->layout, field->form,
-                                                      i / field->form.reals, i % field->form.reals);
+        const nsd_real_place place =
+            nsd_layout_place(field->layout, field->form, copy, i / stored, i % stored);
         size_t offset = row * tile_bytes(field) + place.start;
         if (field->sided)
             offset = nsd_sided_buffer_locate(field->sided, side, offset);
@@ -98,9 +99,35 @@ static void find_places(const slab *job, size_t row, unsigned side, tile_places 
     }
 }
 
+/* Links only go to the device, and spinors both ways. */
+static void move_half_site(const slab *job, const tile_places *places, size_t place, unsigned lane,
+                           double *reals)
+{
+    const nsd_site_form form = job->field->form;
+    const bool is_leaving = job->direction == NSD_TO_DEVICE;
+    uint32_t words[MOST_REALS] = {0};
+    if (is_leaving && form.reals == NSD_SPINOR_REALS)
+        nsd_pack_half_spinor(reals, words);
+    else if (is_leaving)
+        nsd_pack_half_link(reals, form.records * form.reals, words);
+    for (unsigned i = 0; i < places->count; i++) {
+        uint32_t *stored = (uint32_t *)(places->start[i] + place * places->stride[i]) + lane;
+        if (is_leaving)
+            *stored = words[i];
+        else
+            words[i] = *stored;
+    }
+    if (!is_leaving)
+        nsd_unpack_half_spinor(words, reals);
+}
+
 static void move_site(const slab *job, const tile_places *places, size_t place, unsigned lane,
                       double *reals)
 {
+    if (job->field->layout->precision == NSD_HALF) {
+        move_half_site(job, places, place, lane, reals);
+        return;
+    }
     const bool wide = job->field->layout->precision == NSD_DOUBLE;
     for (unsigned i = 0; i < places->count; i++) {
         void *vector = places->start[i] + place * places->stride[i];
@@ -113,21 +140,20 @@ static void move_site(const slab *job, const tile_places *places, size_t place, 
     }
 }
 
-static void visit_tile(const slab *job, size_t row, unsigned half, unsigned worker)
+static void visit_tile(const slab *job, size_t row, unsigned half, nsd_visit site)
 {
     const nsd_layout *layout = job->field->layout;
     const size_t first = (half ? layout->first_on_side_1 : 0) + row * layout->tile_cells;
     const size_t end = half ? layout->cells : layout->first_on_side_1;
     tile_places places;
-    find_places(job, row, layout->sides == 2 ? half : layout->side, &places);
+    find_places(job, row, layout->sides == 2 ? half : layout->side, site.copy, &places);
     for (size_t place = 0; place < layout->tile_cells && first + place < end; place++) {
         for (unsigned lane = 0; lane < layout->lanes; lane++) {
-            unsigned at[NSD_AXES];
             double reals[MOST_REALS];
-            nsd_layout_site(layout, job->field->parity, first + place, lane, at);
+            nsd_layout_site(layout, job->field->parity, first + place, lane, site.at);
             if (job->direction == NSD_FROM_DEVICE)
                 move_site(job, &places, place, lane, reals);
-            job->visit(job->context, at, reals, worker);
+            job->visit(job->context, &site, reals);
             if (job->direction == NSD_TO_DEVICE)
                 move_site(job, &places, place, lane, reals);
         }
@@ -142,7 +168,9 @@ static nsd_status visit_rows(void *context, size_t begin, size_t end, unsigned w
         if (job->direction == NSD_TO_DEVICE)
             memset(job->bytes + row * bytes, 0, bytes);
         for (unsigned half = 0; half < (job->field->layout->sides == 2 ? 2U : 1U); half++)
-            visit_tile(job, job->first_row + row, half, worker);
+            for (unsigned copy = 0; copy < job->field->form.copies; copy++)
+                visit_tile(job, job->first_row + row, half,
+                           (nsd_visit){.copy = copy, .worker = worker});
     }
     return NSD_OK;
 }
@@ -153,7 +181,7 @@ static nsd_status move_slab(slab *job, size_t rows)
     const size_t bytes = row_bytes(job->field), offset = job->first_row * bytes;
     if (job->direction == NSD_FROM_DEVICE)
         NSD_TRY(nsd_buffer_read(memory, offset, rows * bytes, job->bytes));
-    NSD_TRY(nsd_parallel_for(rows, 4, visit_rows, job));
+    NSD_TRY(nsd_parallel_for(rows, nsd_divide_up(4, job->field->form.copies), visit_rows, job));
     if (job->direction == NSD_TO_DEVICE)
         return nsd_buffer_write(memory, offset, rows * bytes, job->bytes);
     return NSD_OK;

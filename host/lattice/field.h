@@ -25,10 +25,14 @@ void nsd_field_release(nsd_field *field);
 cl_mem nsd_field_mem(const nsd_field *field);
 cl_mem nsd_field_map(const nsd_field *field);
 
-/* Gives or takes the reals of the site at global coordinates `at`. Runs on several threads, which
- * `worker` tells apart as in nsd_parallel_for(). */
-typedef void (*nsd_site_visitor)(void *context, const unsigned at[NSD_AXES], double *reals,
-                                 unsigned worker);
+typedef struct {
+    unsigned at[NSD_AXES]; /* global coordinates */
+    unsigned copy;
+    unsigned worker; /* as in nsd_parallel_for() */
+} nsd_visit;
+
+/* Gives or takes the reals of one copy at a site. Runs on several threads. */
+typedef void (*nsd_site_visitor)(void *context, const nsd_visit *site, double *reals);
 
 typedef enum {
     NSD_TO_DEVICE,

@@ -15,7 +15,7 @@ static const double su3_tolerance = 1e-4;
 typedef double pair __attribute__((vector_size(16), may_alias));
 
 typedef struct {
-    double plaquette, link_trace, zero_links, third_row_error;
+    double plaquette, link_trace, zero_links, third_row_error, unitarity_error;
 } tally;
 
 typedef struct {
@@ -120,12 +120,13 @@ static nsd_status check_site(const nsd_gauge *gauge, const int at[NSD_AXES], con
                              tally *line)
 {
     for (unsigned mu = NSD_X; mu < NSD_AXES; mu++, link += NSD_LINK_REALS) {
-        const double error = third_row_error(link);
-        if (!(frame_error(link) + error <= su3_tolerance)) {
-            if (!is_zero(link))
-                return refuse_link(gauge, at, mu);
+        const double error = third_row_error(link), frame = frame_error(link);
+        if (frame + error <= su3_tolerance)
+            line->unitarity_error = larger(line->unitarity_error, frame);
+        else if (is_zero(link))
             line->zero_links++;
-        }
+        else
+            return refuse_link(gauge, at, mu);
         line->third_row_error = larger(line->third_row_error, error);
         line->link_trace += link[0] + link[8] + link[16];
     }
@@ -157,6 +158,7 @@ static void add_tally(tally *total, const tally *part)
     total->link_trace += part->link_trace;
     total->zero_links += part->zero_links;
     total->third_row_error = larger(total->third_row_error, part->third_row_error);
+    total->unitarity_error = larger(total->unitarity_error, part->unitarity_error);
 }
 
 static nsd_status measure_lines(void *context, size_t begin, size_t end, unsigned worker)
@@ -186,12 +188,14 @@ nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress)
         add_tally(&total, &job.tallies[worker]);
     double sums[] = {total.plaquette, total.link_trace, total.zero_links};
     NSD_TRY(nsd_comm_sum(geometry->comm, sums, NSD_COUNT_OF(sums)));
-    NSD_TRY(nsd_comm_max(geometry->comm, &total.third_row_error, 1));
+    double errors[] = {total.third_row_error, total.unitarity_error};
+    NSD_TRY(nsd_comm_max(geometry->comm, errors, NSD_COUNT_OF(errors)));
 
     const double sites = (double)nsd_volume(geometry->extent);
     gauge->info.plaquette = sums[0] / (3 * 6 * sites);
     gauge->info.link_trace = sums[1] / (3 * NSD_AXES * sites);
     gauge->info.zero_links = (uint64_t)sums[2];
-    gauge->info.third_row_error = total.third_row_error;
+    gauge->info.third_row_error = errors[0];
+    gauge->info.unitarity_error = errors[1];
     return NSD_OK;
 }

@@ -19,9 +19,9 @@ typedef struct {
 
 static face_span span_of(const nsd_layout *layout, unsigned face)
 {
-    const nsd_shape shape = nsd_shape_of(layout, 0);
+    const nsd_shape shape = nsd_shape_of(layout, &(nsd_site_order){0});
     const size_t slot_bytes =
-        nsd_real_bytes(layout->precision) * layout->lanes * NSD_HALF_SPINOR_REALS;
+        nsd_real_bytes(layout->precision) * layout->lanes * layout->copies * NSD_HALF_SPINOR_REALS;
     const size_t bytes = shape.face_cells[face / 2] * slot_bytes;
     return (face_span){shape.face_start[face / 2] * slot_bytes + face % 2 * bytes, bytes};
 }

@@ -33,9 +33,10 @@ static bool halve_pieces(nsd_layout *layout)
 
 nsd_status nsd_layout_complete(nsd_layout *layout, unsigned most_lanes)
 {
-    NSD_REQUIRE(nsd_volume(layout->box.extent) < UINT32_MAX, NSD_UNSUPPORTED,
-                "a box of %s is over the limit of 2^32 sites: use more ranks",
-                nsd_extent_label(layout->box.extent).chars);
+    NSD_REQUIRE(nsd_volume(layout->box.extent) * layout->copies < UINT32_MAX, NSD_UNSUPPORTED,
+                "a box of %s%s is over the limit of 2^32 sites: use more ranks",
+                nsd_extent_label(layout->box.extent).chars,
+                layout->copies > 1 ? ", times its right-hand sides," : "");
     most_lanes = layout->tiled ? 1 : (unsigned)nsd_min(most_lanes, WIDEST_VECTOR);
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         layout->pieces[axis] = 1;
@@ -67,19 +68,31 @@ void nsd_layout_site(const nsd_layout *layout, unsigned parity, size_t cell, uns
     at[NSD_X] += nsd_parity_of(at) ^ parity;
 }
 
-nsd_real_place nsd_layout_place(const nsd_layout *layout, nsd_site_form form, unsigned record,
-                                unsigned real)
+static size_t record_bytes(const nsd_layout *layout, nsd_site_form form)
 {
-    const size_t size = nsd_real_bytes(layout->precision);
-    if (!layout->tiled) {
-        const size_t vector = layout->lanes * size, stride = form.reals * vector;
-        return (nsd_real_place){record * layout->tile_cells * stride + real * vector, stride};
-    }
-    const size_t words = form.reals * size / WORD_BYTES, word = real * size / WORD_BYTES;
-    const size_t in_word = real * size % WORD_BYTES;
+    return nsd_stored_reals(layout->precision, form.reals) * nsd_real_bytes(layout->precision) *
+           layout->lanes;
+}
+
+size_t nsd_tile_bytes(const nsd_layout *layout, nsd_site_form form)
+{
+    const size_t bytes = layout->tile_cells * form.records * record_bytes(layout, form);
+    const size_t step = layout->tiled ? NSD_CHUNK_BYTES : 1;
+    return form.copies * nsd_divide_up(bytes, step) * step;
+}
+
+nsd_real_place nsd_layout_place(const nsd_layout *layout, nsd_site_form form, unsigned copy,
+                                unsigned record, unsigned real)
+{
+    const size_t bytes = record_bytes(layout, form);
+    const size_t offset = real * nsd_real_bytes(layout->precision) * layout->lanes;
+    if (!layout->tiled)
+        return (nsd_real_place){(record * layout->tile_cells + copy) * bytes + offset,
+                                form.copies * bytes};
+    const size_t words = bytes / WORD_BYTES, tail = bytes % WORD_BYTES, word = offset / WORD_BYTES;
+    const size_t start = nsd_tile_bytes(layout, form) / form.copies * copy + offset % WORD_BYTES;
     if (word < words)
-        return (nsd_real_place){(record * words + word) * NSD_CHUNK_BYTES + in_word, WORD_BYTES};
-    /* A record that ends in half a word has half a chunk for it, after all the whole words. */
-    return (nsd_real_place){(2 * words * form.records + record) * NSD_CHUNK_BYTES / 2 + in_word,
-                            WORD_BYTES / 2};
+        return (nsd_real_place){start + (record * words + word) * NSD_CHUNK_BYTES, WORD_BYTES};
+    return (nsd_real_place){
+        start + form.records * words * NSD_CHUNK_BYTES + record * layout->tile_cells * tail, tail};
 }

@@ -14,6 +14,7 @@ typedef struct {
     nsd_box box;
     bool cut[NSD_AXES]; /* the neighbours are in another partition or rank */
     nsd_precision precision;
+    unsigned copies; /* of a spinor field: its right-hand sides */
     bool tiled;
     unsigned sides; /* 0: plain memory; 1: all on `side`; 2: half of t on each */
     unsigned side;
@@ -34,22 +35,38 @@ nsd_status nsd_layout_complete(nsd_layout *layout, unsigned most_lanes);
 void nsd_layout_site(const nsd_layout *layout, unsigned parity, size_t cell, unsigned lane,
                      unsigned at[NSD_AXES]);
 
-/* A field has `records` of `reals` a site: one spinor, or four links. */
+/* Each of a field's `copies` has `records` of `reals` a site: one spinor, say, or four links. */
 typedef struct {
-    unsigned records, reals;
+    unsigned records, reals, copies;
 } nsd_site_form;
 
-/* Within a tile, a real of the cell in place p and lane l is at byte start + p stride + l size. */
-typedef struct {
-    size_t start, stride;
-} nsd_real_place;
-
-nsd_real_place nsd_layout_place(const nsd_layout *layout, nsd_site_form form, unsigned record,
-                                unsigned real);
-
+/* Half precision computes in floats, and stores pairs of numbers in as many bytes. */
 static inline size_t nsd_real_bytes(nsd_precision precision)
 {
     return precision == NSD_DOUBLE ? sizeof(double) : sizeof(float);
 }
+
+static inline unsigned nsd_precision_bits(nsd_precision precision)
+{
+    return precision == NSD_HALF ? 16 : 8 * (unsigned)nsd_real_bytes(precision);
+}
+
+/* How many of nsd_real_bytes() a record of `reals` takes. */
+static inline unsigned nsd_stored_reals(nsd_precision precision, unsigned reals)
+{
+    return precision == NSD_HALF ? reals / 2 + (reals == NSD_SPINOR_REALS) : reals;
+}
+
+/* With all its copies. */
+size_t nsd_tile_bytes(const nsd_layout *layout, nsd_site_form form);
+
+/* Within a tile, a stored real of the cell in place p and lane l is at byte
+ * start + p stride + l size. */
+typedef struct {
+    size_t start, stride;
+} nsd_real_place;
+
+nsd_real_place nsd_layout_place(const nsd_layout *layout, nsd_site_form form, unsigned copy,
+                                unsigned record, unsigned real);
 
 #endif

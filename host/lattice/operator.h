@@ -98,7 +98,8 @@ static inline const nsd_field *nsd_field_in(const nsd_spinor *spinor, unsigned i
     return spinor ? &spinor->fields[index] : NULL;
 }
 
-/* spinor.c. nsd_spinor_create() for a field whose sites have `records` of a spinor's size. */
+/* spinor.c. nsd_spinor_create() for a field whose sites have `records` of a spinor's size. With more
+ * than one, all right-hand sides share it. */
 nsd_status nsd_spinor_create_wide(nsd_dslash *dslash, nsd_parity parity, unsigned records,
                                   nsd_spinor **spinor);
 
@@ -107,7 +108,7 @@ typedef struct {
     void *reals;
     nsd_order order;
     nsd_precision precision;
-    int exponent;
+    const int *exponents; /* one a right-hand side, or NULL for 0 */
 } nsd_host_array;
 
 /* spinor.c. nsd_spinor_upload() or nsd_spinor_download(). */

@@ -41,9 +41,9 @@ typedef struct {
 } comparison;
 
 /* The neighbour's spinor, with the boundary's factor, carried to `at` by the link between them. */
-static site_spinor transported(const comparison *job, const unsigned at[NSD_AXES], unsigned mu,
-                               int step)
+static site_spinor transported(const comparison *job, const nsd_visit *site, unsigned mu, int step)
 {
+    const unsigned *at = site->at;
     const nsd_geometry *geometry = &job->gauge->geometry;
     const int length = (int)geometry->extent[mu], reached = (int)at[mu] + step;
     const nsd_boundary boundary = mu == NSD_T ? job->dslash->time_boundary : NSD_PERIODIC;
@@ -62,7 +62,7 @@ static site_spinor transported(const comparison *job, const unsigned at[NSD_AXES
     double complex u[3][3];
     site_spinor psi, moved = {0};
     memcpy(u, nsd_gauge_link(job->gauge, link_site, mu), sizeof u);
-    nsd_random_site(geometry, job->seed, there, psi.reals);
+    nsd_random_site(geometry, job->seed + site->copy, there, psi.reals);
     for (int spin = 0; spin < 4; spin++)
         for (int row = 0; row < 3; row++)
             for (int column = 0; column < 3; column++)
@@ -71,12 +71,12 @@ static site_spinor transported(const comparison *job, const unsigned at[NSD_AXES
     return moved;
 }
 
-static site_spinor exact_dslash(const comparison *job, const unsigned at[NSD_AXES])
+static site_spinor exact_dslash(const comparison *job, const nsd_visit *site)
 {
     site_spinor sum = {0};
     for (unsigned mu = NSD_X; mu < NSD_AXES; mu++) {
         for (int step = -1; step <= 1; step += 2) {
-            const site_spinor moved = transported(job, at, mu, step);
+            const site_spinor moved = transported(job, site, mu, step);
             for (int spin = 0; spin < 4; spin++)
                 for (int other = 0; other < 4; other++)
                     for (int colour = 0; colour < 3; colour++)
@@ -87,17 +87,17 @@ static site_spinor exact_dslash(const comparison *job, const unsigned at[NSD_AXE
     return sum;
 }
 
-static void compare_site(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
+static void compare_site(void *context, const nsd_visit *site, double *reals)
 {
     comparison *job = context;
-    double *sums = job->workers[worker].sums;
+    double *sums = job->workers[site->worker].sums;
     for (int i = 0; i < NSD_SPINOR_REALS; i++)
         if (!isfinite(reals[i]))
             sums[DIFFERENCE] = NAN;
-    const size_t site = nsd_site_index(job->gauge->geometry.extent, at);
-    if (fabs(nsd_random_at(0, site)) > job->share)
+    const size_t index = nsd_site_index(job->gauge->geometry.extent, site->at);
+    if (fabs(nsd_random_at(nsd_mix(site->copy), index)) > job->share)
         return;
-    const site_spinor exact = exact_dslash(job, at);
+    const site_spinor exact = exact_dslash(job, site);
     for (int i = 0; i < NSD_SPINOR_REALS; i++) {
         sums[DIFFERENCE] += (reals[i] - exact.reals[i]) * (reals[i] - exact.reals[i]);
         sums[SIZE] += exact.reals[i] * exact.reals[i];
@@ -116,7 +116,7 @@ nsd_status nsd_dslash_check(const nsd_spinor *out, const nsd_gauge *gauge, uint6
     comparison job = {.gauge = gauge,
                       .dslash = out->dslash,
                       .seed = seed,
-                      .share = 2 * sites_to_compare / (double)nsd_volume(ours->extent)};
+                      .share = 2 * sites_to_compare / (double)nsd_volume(ours->extent) / out->dslash->info.rhs};
     NSD_TRY(nsd_spinor_transfer(out, NSD_FROM_DEVICE, compare_site, &job));
 
     double totals[TALLIES] = {0};

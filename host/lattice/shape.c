@@ -36,7 +36,8 @@ static void choose_blocks(const nsd_layout *layout, size_t block_bytes, nsd_shap
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         block[axis] = (cl_uint)nsd_max(interior_extent(shape, axis), 1);
     const size_t row_bytes =
-        block[NSD_X] * nsd_real_bytes(layout->precision) * layout->lanes * NSD_SPINOR_REALS;
+        block[NSD_X] * nsd_real_bytes(layout->precision) * layout->lanes * layout->copies *
+        nsd_stored_reals(layout->precision, NSD_SPINOR_REALS);
     if (block_bytes) {
         block[NSD_Z] = block_length(block[NSD_Z], block_bytes / row_bytes / block[NSD_Y]);
         block[NSD_Y] = block_length(block[NSD_Y], block_bytes / row_bytes / block[NSD_Z]);
@@ -46,9 +47,25 @@ static void choose_blocks(const nsd_layout *layout, size_t block_bytes, nsd_shap
         block[NSD_T] /= 2;
 }
 
-nsd_shape nsd_shape_of(const nsd_layout *layout, size_t block_bytes)
+static void choose_bricks(const unsigned wanted[NSD_AXES], nsd_shape *shape)
 {
-    nsd_shape shape = {.first_on_side_1 = (cl_uint)layout->first_on_side_1, .side = layout->side};
+    enum {
+        CELLS_IN_A_CACHE_LINE = 8
+    };
+    for (int axis = NSD_X; axis < NSD_AXES; axis++) {
+        shape->brick[axis] = (cl_uint)nsd_max(wanted[axis], 1);
+        while (shape->block[axis] % shape->brick[axis] != 0)
+            shape->brick[axis] /= 2;
+    }
+    if (shape->brick[NSD_X] < CELLS_IN_A_CACHE_LINE)
+        shape->brick[NSD_X] = shape->block[NSD_X];
+}
+
+nsd_shape nsd_shape_of(const nsd_layout *layout, const nsd_site_order *order)
+{
+    nsd_shape shape = {.first_on_side_1 = (cl_uint)layout->first_on_side_1,
+                       .copies = layout->copies,
+                       .side = layout->side};
     cl_uint slots = 0;
     for (int axis = NSD_X; axis < NSD_AXES; axis++) {
         const size_t across = layout->cells / layout->extent[axis];
@@ -59,7 +76,8 @@ nsd_shape nsd_shape_of(const nsd_layout *layout, size_t block_bytes)
             shape.face_cells[axis] = (cl_uint)(axis == NSD_X ? nsd_divide_up(across, 2) : across);
         slots += 2 * shape.face_cells[axis];
     }
-    choose_blocks(layout, block_bytes, &shape);
+    choose_blocks(layout, order->block_bytes, &shape);
+    choose_bricks(order->brick, &shape);
     return shape;
 }
 

@@ -19,7 +19,7 @@ static nsd_status create_here(nsd_dslash *dslash, nsd_parity parity, unsigned re
         const nsd_stencil *stencil = &dslash->domains[i].stencil;
         nsd_field *field = &spinor->fields[i];
         *field = (nsd_field){
-            .layout = &stencil->layout, .form = {records, NSD_SPINOR_REALS}, .parity = parity};
+            .layout = &stencil->layout, .form = {records, NSD_SPINOR_REALS, records == 1 ? stencil->layout.copies : 1}, .parity = parity};
         const size_t bytes = nsd_field_bytes(field);
         NSD_TRY(nsd_device_require_room(stencil->device, bytes, bytes, "a spinor field"));
         NSD_TRY(nsd_field_allocate(stencil->device, field));
@@ -71,16 +71,18 @@ typedef struct {
     nsd_direction direction;
 } array_copy;
 
-static size_t position_in(const array_copy *job, const unsigned at[NSD_AXES])
+static size_t position_in(const array_copy *job, const nsd_visit *site)
 {
     unsigned local[NSD_AXES];
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        local[axis] = at[axis] - job->box->origin[axis];
+        local[axis] = site->at[axis] - job->box->origin[axis];
     const size_t index = nsd_site_index(job->box->extent, local);
+    const size_t volume = nsd_volume(job->box->extent), start = site->copy * volume;
     if (job->array.order == NSD_ORDER_LEXICOGRAPHIC)
-        return index;
-    const bool in_second_half = job->array.order != NSD_ORDER_ONE_PARITY && nsd_parity_of(at);
-    return index / 2 + (in_second_half ? nsd_volume(job->box->extent) / 2 : 0);
+        return start + index;
+    if (job->array.order == NSD_ORDER_ONE_PARITY)
+        return (start + index) / 2;
+    return start + (index + nsd_parity_of(site->at) * volume) / 2;
 }
 
 static double shifted(double value, int exponent)
@@ -88,21 +90,21 @@ static double shifted(double value, int exponent)
     return exponent ? ldexp(value, exponent) : value;
 }
 
-static void copy_site(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
+static void copy_site(void *context, const nsd_visit *site, double *reals)
 {
-    (void)worker;
     const array_copy *job = context;
-    const size_t first = position_in(job, at) * NSD_SPINOR_REALS;
+    const size_t first = position_in(job, site) * NSD_SPINOR_REALS;
+    const int exponent = job->array.exponents ? job->array.exponents[site->copy] : 0;
     const bool is_wide = job->array.precision == NSD_DOUBLE;
     double *wide = job->array.reals;
     float *narrow = job->array.reals;
     for (size_t i = 0; i < NSD_SPINOR_REALS; i++) {
         if (job->direction == NSD_TO_DEVICE)
-            reals[i] = shifted(is_wide ? wide[first + i] : narrow[first + i], job->array.exponent);
+            reals[i] = shifted(is_wide ? wide[first + i] : narrow[first + i], exponent);
         else if (is_wide)
-            wide[first + i] = shifted(reals[i], -job->array.exponent);
+            wide[first + i] = shifted(reals[i], -exponent);
         else
-            narrow[first + i] = (float)shifted(reals[i], -job->array.exponent);
+            narrow[first + i] = (float)shifted(reals[i], -exponent);
     }
 }
 
@@ -128,14 +130,14 @@ nsd_status nsd_spinor_upload(nsd_spinor *spinor, const void *host, nsd_order ord
 {
     NSD_REQUIRE_GIVEN(spinor);
     return nsd_spinor_copy(spinor, NSD_TO_DEVICE,
-                           (nsd_host_array){(void *)host, order, precision, 0});
+                           (nsd_host_array){(void *)host, order, precision, NULL});
 }
 
 nsd_status nsd_spinor_download(const nsd_spinor *spinor, void *host, nsd_order order,
                                nsd_precision precision)
 {
     NSD_REQUIRE_GIVEN(spinor);
-    return nsd_spinor_copy(spinor, NSD_FROM_DEVICE, (nsd_host_array){host, order, precision, 0});
+    return nsd_spinor_copy(spinor, NSD_FROM_DEVICE, (nsd_host_array){host, order, precision, NULL});
 }
 
 void nsd_random_site(const nsd_geometry *geometry, uint64_t seed, const unsigned at[NSD_AXES],
@@ -153,11 +155,10 @@ typedef struct {
     uint64_t seed;
 } random_field;
 
-static void give_random(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
+static void give_random(void *context, const nsd_visit *site, double *reals)
 {
-    (void)worker;
     const random_field *field = context;
-    nsd_random_site(field->geometry, field->seed, at, reals);
+    nsd_random_site(field->geometry, field->seed + site->copy, site->at, reals);
 }
 
 nsd_status nsd_spinor_randomize(nsd_spinor *spinor, uint64_t seed)
@@ -172,13 +173,12 @@ typedef struct {
     _Alignas(64) long double total;
 } worker_sum;
 
-static void add_squares(void *context, const unsigned at[NSD_AXES], double *reals, unsigned worker)
+static void add_squares(void *context, const nsd_visit *site, double *reals)
 {
-    (void)at;
     double squares = 0;
     for (unsigned i = 0; i < NSD_SPINOR_REALS; i++)
         squares += reals[i] * reals[i];
-    ((worker_sum *)context)[worker].total += squares;
+    ((worker_sum *)context)[site->worker].total += squares;
 }
 
 nsd_status nsd_spinor_norm2(const nsd_spinor *spinor, double *norm2)

@@ -23,26 +23,25 @@ typedef struct {
 
 static void define_fixed_shape(const nsd_shape *shape, nsd_text *defines)
 {
-    const cl_uint *const arrays[] = {shape->extent, shape->cut, shape->block, shape->face_start,
-                                     shape->face_cells};
+    const cl_uint *const arrays[] = {shape->extent, shape->cut,        shape->brick,
+                                     shape->block,  shape->face_start, shape->face_cells};
     nsd_text_printf(defines, "#define FIXED_SHAPE ");
     for (size_t i = 0; i < NSD_COUNT_OF(arrays); i++)
         nsd_text_printf(defines, "{%u, %u, %u, %u}, ", arrays[i][NSD_X], arrays[i][NSD_Y],
                         arrays[i][NSD_Z], arrays[i][NSD_T]);
-    nsd_text_printf(defines, "%u\n", shape->first_on_side_1);
+    nsd_text_printf(defines, "%u, %u\n", shape->first_on_side_1, shape->copies);
 }
 
-static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, unsigned group_size)
+static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, nsd_stencil_tuning tuning)
 {
-    nsd_cell_kernel_recipe recipe = {"pack.cl", "pack", stencil->links[0].form.reals, NULL,
-                                     group_size};
-    if (stage == NSD_PACK)
-        return nsd_cell_kernel_build(stencil->device, &stencil->layout, recipe,
-                                     &stencil->kernels[stage]);
-
+    const bool packs = stage == NSD_PACK;
     nsd_text defines = {0};
-    nsd_text_printf(&defines, "#define SHELL %d\n#define ENDING %d\n", stage == NSD_SHELL,
-                    stencil->ending);
+    nsd_text_printf(&defines, "#define LINK_REALS %u\n#define LINKS_ONCE %d\n",
+                    stencil->links[0].form.reals,
+                    stencil->layout.tiled && stencil->layout.copies == 1);
+    if (!packs)
+        nsd_text_printf(&defines, "#define SHELL %d\n#define ENDING %d\n", stage == NSD_SHELL,
+                        stencil->ending);
     /* A CPU, a shell, or too few cells to fill a GPU, gain less than compiling each size costs. */
     if (nsd_device_get_info(stencil->device)->type != NSD_DEVICE_CPU && stage == NSD_INTERIOR &&
         stencil->layout.cells >= 1 << 13)
@@ -50,8 +49,12 @@ static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, unsigned gr
     if (defines.failed)
         free(defines.chars);
     NSD_REQUIRE_MEMORY(!defines.failed);
-    recipe = (nsd_cell_kernel_recipe){"stencil.cl", "dslash", recipe.link_reals, defines.chars,
-                                      group_size};
+    const nsd_cell_kernel_recipe recipe = {packs ? "pack.cl" : "stencil.cl",
+                                           packs ? "pack" : "dslash",
+                                           defines.chars,
+                                           tuning.group_size,
+                                           tuning.run_cells,
+                                           tuning.item_copies};
     const nsd_status status =
         nsd_cell_kernel_build(stencil->device, &stencil->layout, recipe, &stencil->kernels[stage]);
     free(defines.chars);
@@ -76,7 +79,7 @@ static nsd_status upload_shell(nsd_stencil *stencil, size_t count)
 
 nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning)
 {
-    stencil->shape = nsd_shape_of(&stencil->layout, tuning.block_bytes);
+    stencil->shape = nsd_shape_of(&stencil->layout, &tuning.order);
     const size_t interior = nsd_interior_cells(&stencil->shape);
     stencil->cells[NSD_INTERIOR] = interior;
     stencil->cells_on_side_0[NSD_INTERIOR] = interior / 2;
@@ -85,7 +88,7 @@ nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning)
     for (nsd_stage stage = 0; stage < NSD_STAGES; stage++)
         if (stencil->cells[stage] > 0)
             NSD_TRY(build_stage(stencil, stage,
-                                stage == NSD_INTERIOR ? tuning.group_size : NSD_USUAL_GROUP_SIZE));
+                                stage == NSD_INTERIOR ? tuning : (nsd_stencil_tuning){0}));
     return NSD_OK;
 }
 

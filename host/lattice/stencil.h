@@ -8,7 +8,8 @@
 /* Choices that change speed and never results. */
 typedef struct {
     unsigned group_size;
-    size_t block_bytes; /* of the input in one time slice of a block; 0 for no blocks */
+    unsigned run_cells, item_copies; /* as in nsd_cell_kernel_recipe */
+    nsd_site_order order;
 } nsd_stencil_tuning;
 
 typedef enum {

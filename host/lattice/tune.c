@@ -24,17 +24,17 @@ enum {
 };
 
 static const candidate tile_candidates[CANDIDATES] = {
-    {"group 128, blocks of 2 MiB", {128, 2 << 20}},
-    {"group 128, blocks of 4 MiB", {128, 4 << 20}},
-    {"group 256, blocks of 2 MiB", {256, 2 << 20}},
-    {"group 256, blocks of 4 MiB", {256, 4 << 20}},
+    {"group 128, blocks of 2 MiB", {128, 0, 1, {2 << 20, {0}}}},
+    {"group 128, blocks of 4 MiB", {128, 0, 1, {4 << 20, {0}}}},
+    {"group 256, blocks of 2 MiB", {256, 0, 1, {2 << 20, {0}}}},
+    {"group 256, blocks of 4 MiB", {256, 0, 1, {4 << 20, {0}}}},
 };
 
 static const candidate lane_candidates[CANDIDATES] = {
-    {"no blocks", {1, 0}},
-    {"blocks of 2 MiB", {1, 2 << 20}},
-    {"blocks of 512 KiB", {1, 512 << 10}},
-    {"blocks of 256 KiB", {1, 256 << 10}},
+    {"no blocks", {1, 1, 1, {0, {0}}}},
+    {"blocks of 2 MiB", {1, 1, 1, {2 << 20, {0}}}},
+    {"blocks of 512 KiB", {1, 1, 1, {512 << 10, {0}}}},
+    {"blocks of 256 KiB", {1, 1, 1, {256 << 10, {0}}}},
 };
 
 typedef struct {
@@ -92,13 +92,14 @@ static nsd_status select_for(tuner *job, const char *what, nsd_selection selecti
     const nsd_dslash_options *options = &job->plan.options;
     const nsd_geometry *geometry = &job->gauge->geometry;
     char key[512];
-    snprintf(key, sizeof key,
-             "dslash %s: ending %d, twin %d, placement %d, %s on %s, %zu bits, %u reals, layout "
-             "%d, %u parts as %s",
-             what, job->plan.ending, job->plan.twin != NULL, options->placement,
-             nsd_extent_label(geometry->extent).chars, nsd_extent_label(geometry->grid).chars,
-             8 * nsd_real_bytes(options->precision), options->link_reals, options->layout,
-             options->partitions, nsd_extent_label(options->partition_grid).chars);
+    snprintf(
+        key, sizeof key,
+        "dslash %s: ending %d, twin %d, placement %d, %s on %s, %u bits, %u rhs, %u reals, layout "
+        "%d, %u parts as %s",
+        what, job->plan.ending, job->plan.twin != NULL, options->placement,
+        nsd_extent_label(geometry->extent).chars, nsd_extent_label(geometry->grid).chars,
+        nsd_precision_bits(options->precision), options->rhs, options->link_reals, options->layout,
+        options->partitions, nsd_extent_label(options->partition_grid).chars);
     selection.size = sizeof selection;
     selection.key = key;
     selection.source = stencil_source;

@@ -13,10 +13,12 @@ NSD_BEGIN_DECLS
 /* The operator, with its links on the device. */
 typedef struct nsd_dslash nsd_dslash;
 
-/* The sites of one parity of a spinor field, in the precision and layout of one operator. */
+/* The sites of one parity of a spinor field, or of one for each right-hand side, in the precision
+ * and layout of one operator. */
 typedef struct nsd_spinor nsd_spinor;
 
 #define NSD_DSLASH_FLOPS_PER_SITE 1320
+#define NSD_MAX_RHS 64
 
 /* The factor, 1, -1 or 0, of the links that cross the lattice's end in t. */
 typedef enum {
@@ -41,8 +43,8 @@ typedef enum {
 typedef struct {
     size_t size;
     nsd_precision precision;
-    /* 18, 12, or 0 for the fastest. Where rebuilding the third row would cost this field accuracy,
-     * 18 are kept whatever is asked. */
+    /* 18, 12, 8, or 0 for the fastest. Where a short form would cost this field accuracy, the next
+     * longer one is used whatever is asked. */
     unsigned link_reals;
     nsd_boundary time_boundary;
     nsd_placement placement;
@@ -52,6 +54,9 @@ typedef struct {
     /* Links that cross the lattice's end along an axis are multiplied by e^(i twist), besides the
      * time boundary's factor. Any twist makes a link 18 reals. */
     double twist[4];
+    /* Right-hand sides: every spinor holds this many fields, which share one pass over the links.
+     * Host arrays hold them one after another. 0 means 1. */
+    unsigned rhs;
 } nsd_dslash_options;
 
 #define NSD_DSLASH_OPTIONS_INIT NSD_DEFAULTS(nsd_dslash_options)
@@ -64,12 +69,13 @@ typedef struct {
     const char *placement_note; /* why sides were asked for and not used; else NULL */
     nsd_layout_kind layout;
     unsigned grid[4];        /* ranks times partitions, along each axis */
-    unsigned bytes_per_site; /* the least traffic: 8 links and 2 spinors */
+    unsigned bytes_per_site; /* the least traffic: 8 links, and 2 spinors a right-hand side */
     uint64_t halo_bytes;     /* that this rank's boxes send in one application */
+    unsigned rhs;
 } nsd_dslash_info;
 
 /* Copies the links to the device, so `gauge` may be destroyed afterwards. A rank or partition holds
- * fewer than 2^32 sites. */
+ * fewer than 2^32 sites, counting each right-hand side. */
 nsd_status nsd_dslash_create(nsd_device *device, const nsd_gauge *gauge,
                              const nsd_dslash_options *options, nsd_dslash **dslash);
 
@@ -101,7 +107,8 @@ nsd_status nsd_spinor_upload(nsd_spinor *spinor, const void *host, nsd_order ord
 nsd_status nsd_spinor_download(const nsd_spinor *spinor, void *host, nsd_order order,
                                nsd_precision precision);
 
-/* Numbers in [-1, 1) that depend only on the seed and the global site. */
+/* Numbers in [-1, 1) that depend only on the seed and the global site. Right-hand side j has those
+ * of seed + j. */
 nsd_status nsd_spinor_randomize(nsd_spinor *spinor, uint64_t seed);
 
 /* The sum of squares over all ranks, taken on the host in double precision. */

@@ -26,6 +26,8 @@ typedef struct {
     nsd_check checksum;
     nsd_check plaquette_check;
     nsd_check link_trace_check;
+    /* The most that a link's first two rows are from orthonormal, zero links apart. */
+    double unitarity_error;
 } nsd_gauge_info;
 
 nsd_status nsd_gauge_create_unit(const nsd_lattice *lattice, nsd_gauge **gauge);

@@ -17,7 +17,8 @@ typedef enum {
 
 typedef enum {
     NSD_SINGLE = 0,
-    NSD_DOUBLE = 1
+    NSD_DOUBLE = 1,
+    NSD_HALF = 2 /* only on a device: 16-bit fixed point, with a scale for each site's spinor */
 } nsd_precision;
 
 /* Every element is a complex number: real part, then imaginary part.

@@ -21,9 +21,13 @@ typedef enum {
     NSD_METHOD_BICGSTAB = 2
 } nsd_method;
 
+/* Iterations in single or half precision have reliable updates in double, and a solve that they
+ * cannot finish goes on in double. */
 typedef enum {
-    NSD_ITERATE_MIXED = 0, /* in single precision, with reliable updates in double */
-    NSD_ITERATE_DOUBLE = 1
+    NSD_ITERATE_MIXED = 0, /* half on a GPU; single on a CPU, and with CLBlast */
+    NSD_ITERATE_DOUBLE = 1,
+    NSD_ITERATE_SINGLE = 2,
+    NSD_ITERATE_HALF = 3
 } nsd_iteration_precision;
 
 typedef enum {
@@ -36,8 +40,8 @@ typedef struct {
     size_t size;
     double kappa; /* required; see nsd_kappa_from_mass() */
     double csw;
-    /* The boundaries, links, placement and layout; its precision is ignored. NULL gives periodic
-     * time. */
+    /* The boundaries, links, placement, layout and right-hand sides; its precision is ignored. NULL
+     * gives periodic time. */
     const nsd_dslash_options *dslash;
     nsd_method method;
     nsd_iteration_precision precision;
@@ -51,7 +55,7 @@ typedef struct {
 
 #define NSD_SOLVER_OPTIONS_INIT NSD_DEFAULTS(nsd_solver_options)
 
-/* Of the latest solve. */
+/* Of the latest solve. Residuals are those of the worst right-hand side. */
 typedef struct {
     double true_residual; /* |b - M x| / |b| on the whole lattice, recomputed in double precision */
     double seconds;       /* without the copies to and from the host */
@@ -69,6 +73,8 @@ nsd_status nsd_solver_create(nsd_device *device, const nsd_gauge *gauge,
 void nsd_solver_destroy(nsd_solver *solver);
 
 /* `b` and `x` hold both parities of the rank's box, and may be the same array. Starts from zero.
+ * Several right-hand sides follow each other in them, and are iterated as one block-diagonal system
+ * until each is within the tolerance.
  *
  * NSD_OK means that the true residual is within the tolerance, before any rounding of x to a
  * single-precision array. After NSD_NOT_CONVERGED, whose

@@ -49,11 +49,12 @@ static nsd_status build_domain(builder *job, const nsd_padded_gauge *gauge,
                                nsd_spinor *const *fields, unsigned index)
 {
     nsd_device *device = job->stencil->device;
-    const nsd_cell_kernel_recipe recipe = {"build_clover.cl", "build_clover", 18, NULL,
-                                           NSD_USUAL_GROUP_SIZE};
+    const nsd_cell_kernel_recipe recipe = {"build_clover.cl", "build_clover", NULL, 0, 0, 0};
     const size_t bytes = nsd_volume(gauge->extent) * NSD_SITE_REALS * sizeof(double);
     NSD_TRY(nsd_device_require_room(device, bytes, bytes, "building the clover term"));
-    NSD_TRY(nsd_cell_kernel_build(device, &job->stencil->layout, recipe, &job->kernel));
+    nsd_layout one_copy = job->stencil->layout;
+    one_copy.copies = 1;
+    NSD_TRY(nsd_cell_kernel_build(device, &one_copy, recipe, &job->kernel));
     NSD_TRY(nsd_buffer_create_from(device, bytes, gauge->links, &job->links));
     for (int which = 0; which < NSD_CLOVER_FIELDS && fields[which]; which++)
         NSD_TRY(build_field(job, &fields[which]->fields[index], which == NSD_CLOVER_ODD_INVERSE));

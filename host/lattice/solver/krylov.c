@@ -19,27 +19,60 @@ static nsd_status clear(nsd_wilson *wilson, nsd_spinor *spinor)
     return nsd_combine(&wilson->vectors, &(nsd_combination){.out = spinor});
 }
 
-static nsd_status add_correction(nsd_krylov *k)
+static bool iterates_in_half(const nsd_krylov *k)
 {
-    nsd_spinor *correction = k->work[NSD_CORRECTION];
-    if (k->fast != k->precise)
-        return nsd_vectors_map(&k->precise->vectors, NSD_ADD_NARROW, k->x, correction, NULL);
-    return nsd_combine(&k->precise->vectors,
-                       &(nsd_combination){.out = k->x, .terms = {{1, k->x}, {1, correction}}});
+    return k->fast->dslash->info.precision == NSD_HALF;
 }
 
-/* `residual`'s norm has been started. */
+nsd_wilson *nsd_krylov_corrector(const nsd_krylov *k)
+{
+    return iterates_in_half(k) ? k->precise : k->fast;
+}
+
+/* out += x + y, where `out` is of `owner`, and the terms are too or are narrower. */
+static nsd_status add(nsd_wilson *owner, nsd_spinor *out, nsd_term x, nsd_term y)
+{
+    if (x.vector->dslash != owner->dslash)
+        return nsd_vectors_add_narrow(&owner->vectors, out, x, y);
+    return nsd_combine(&owner->vectors, &(nsd_combination){.out = out, .terms = {{1, out}, x, y}});
+}
+
+nsd_status nsd_krylov_advance(nsd_krylov *k, nsd_term x, nsd_term y)
+{
+    return add(nsd_krylov_corrector(k), k->work[NSD_CORRECTION], x, y);
+}
+
+static nsd_status clear_correction(nsd_krylov *k)
+{
+    return clear(nsd_krylov_corrector(k), k->work[NSD_CORRECTION]);
+}
+
+/* A source of zero stays solved exactly. */
+double nsd_worst_residual(const nsd_krylov *k, const double *residual2)
+{
+    double worst = 0;
+    for (unsigned j = 0; j < k->precise->dslash->info.rhs; j++) {
+        const double ratio = residual2[j] == 0 ? 0 : residual2[j] / k->source2[j];
+        if (ratio > worst || isnan(ratio))
+            worst = ratio;
+    }
+    return sqrt(worst);
+}
+
 static nsd_status carry_on_from(nsd_krylov *k, const nsd_spinor *residual)
 {
     nsd_vectors *vectors = &k->precise->vectors;
-    nsd_sums sums;
+    double norm2[NSD_MAX_RHS] = {0};
     NSD_TRY(k->fast != k->precise
                 ? nsd_vectors_map(vectors, NSD_ROUND_TO_NARROW, residual, k->work[NSD_R], NULL)
                 : nsd_combine(vectors,
                               &(nsd_combination){.out = k->work[NSD_R], .terms = {{1, residual}}}));
-    NSD_TRY(clear(k->fast, k->work[NSD_CORRECTION]));
-    NSD_TRY(nsd_vectors_sums(vectors, &sums));
-    k->r2 = sums.norm2;
+    NSD_TRY(clear_correction(k));
+    NSD_TRY(nsd_vectors_add_norms(vectors, residual, norm2));
+    k->r2 = 0;
+    for (unsigned j = 0; j < k->precise->dslash->info.rhs; j++)
+        k->r2 += norm2[j];
+    k->unit = k->r2 > 0 ? sqrt(k->r2) / nsd_worst_residual(k, norm2) : 1;
     return NSD_OK;
 }
 
@@ -48,18 +81,15 @@ nsd_status nsd_krylov_begin(nsd_krylov *k)
     k->restarts = true;
     k->breakdowns = 0;
     NSD_TRY(clear(k->precise, k->x));
-    NSD_TRY(
-        nsd_combine(&k->precise->vectors, &(nsd_combination){.terms = {{1, k->b}}, .sums = true}));
     return carry_on_from(k, k->b);
 }
 
 nsd_status nsd_krylov_update(nsd_krylov *k)
 {
-    NSD_TRY(add_correction(k));
+    NSD_TRY(add(k->precise, k->x, (nsd_term){1, k->work[NSD_CORRECTION]}, (nsd_term){0}));
     NSD_TRY(nsd_combine(&k->precise->vectors,
                         &(nsd_combination){.out = k->true_r, .terms = {{1, k->b}}}));
-    NSD_TRY(nsd_wilson_schur(
-        k->precise, &(nsd_schur){k->true_r, k->x, -1, .adds_to_out = true, .starts_norm = true}));
+    NSD_TRY(nsd_wilson_schur(k->precise, &(nsd_schur){k->true_r, k->x, -1, .adds_to_out = true}));
     return carry_on_from(k, k->true_r);
 }
 
@@ -68,7 +98,6 @@ typedef struct {
     nsd_krylov *k;
     const nsd_solver_options *options;
     nsd_solve_info *info;
-    double source_norm;
     double target;
     double best;    /* true residual */
     double highest; /* running residual since the last update */
@@ -80,7 +109,7 @@ typedef struct {
 
 static double residual_of(const course *c)
 {
-    return sqrt(c->k->r2) / c->source_norm;
+    return sqrt(c->k->r2) / c->k->unit;
 }
 
 /* CG's residual may rise for long while its error falls, so only BiCGStab stalls. With CG to turn
@@ -95,7 +124,8 @@ static bool has_stalled(const course *c)
 
 static bool is_update_due(const course *c, double running)
 {
-    const double drop = c->k->fast == c->k->precise ? 1e-6 : 1e-2;
+    static const double drops[] = {[NSD_DOUBLE] = 1e-6, [NSD_SINGLE] = 1e-2, [NSD_HALF] = 1e-1};
+    const double drop = drops[c->k->fast->dslash->info.precision];
     return !(running > c->target && running > drop * c->highest && running < divergence) ||
            c->info->iterations == c->options->max_iterations || has_stalled(c);
 }
@@ -105,13 +135,14 @@ static nsd_status update(course *c, double running)
     nsd_krylov *k = c->k;
     const bool is_lost = !(running < divergence);
     if (is_lost)
-        NSD_TRY(clear(k->fast, k->work[NSD_CORRECTION]));
+        NSD_TRY(clear_correction(k));
+    const double running2 = k->r2;
     NSD_TRY(nsd_krylov_update(k));
     c->info->reliable_updates++;
     const double residual = c->highest = residual_of(c);
 
     /* The directions are worthless once the recursion has parted from the truth. */
-    k->restarts = is_lost || !(residual < 2 * running);
+    k->restarts = is_lost || !(k->r2 < 4 * running2);
     if (residual < 0.9 * c->best) {
         c->setbacks = 0;
     } else if (k->restarts || running <= c->target) {
@@ -176,12 +207,20 @@ static nsd_status run_method(course *c, nsd_method method)
     return NSD_OK;
 }
 
-nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_solver_options *options, double source_norm,
-                            nsd_solve_info *info)
+/* From x, if that is better than zero. */
+static nsd_status resume(course *c)
+{
+    NSD_TRY(clear_correction(c->k));
+    NSD_TRY(nsd_krylov_update(c->k));
+    c->k->breakdowns = 0;
+    return residual_of(c) < 1 ? NSD_OK : nsd_krylov_begin(c->k);
+}
+
+nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_solver_options *options, nsd_solve_info *info)
 {
     /* A margin, as the whole system's residual rounds differently. */
-    course c = {k, options, info, source_norm, .target = 0.95 * options->tolerance};
-    NSD_TRY(nsd_krylov_begin(k));
+    course c = {k, options, info, .target = 0.95 * options->tolerance};
+    NSD_TRY(info->iterations ? resume(&c) : nsd_krylov_begin(k));
     NSD_REQUIRE(
         isfinite(k->r2), NSD_NOT_CONVERGED,
         "the solver broke down at the start: the clover term is singular, or kappa is huge");
@@ -191,7 +230,6 @@ nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_solver_options *options, do
     const nsd_status status = run_method(&c, NSD_METHOD_BICGSTAB);
     if (status != NSD_NOT_CONVERGED || info->iterations == options->max_iterations)
         return status;
-    if (!(residual_of(&c) < 1))
-        NSD_TRY(nsd_krylov_begin(k));
+    NSD_TRY(resume(&c));
     return run_method(&c, NSD_METHOD_CG);
 }

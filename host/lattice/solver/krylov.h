@@ -7,7 +7,8 @@
 
 #include "host/lattice/solver/wilson.h"
 
-/* The fast operator's even spinors. */
+/* The fast operator's even spinors. Half precision is too coarse for the sum of many steps, so
+ * there the correction is the precise operator's. */
 typedef enum {
     NSD_CORRECTION,
     NSD_R,
@@ -22,7 +23,9 @@ typedef struct {
     nsd_wilson *precise, *fast;
     nsd_spinor *b, *x, *true_r; /* the precise operator's */
     nsd_spinor *work[NSD_WORK_VECTORS];
+    const double *source2; /* |b|^2 of each right-hand side, on the whole lattice */
 
+    double unit;   /* |r| over this is the worst relative residual, as at the last update */
     double r2;     /* |r|^2 of the running residual; NaN after a breakdown */
     bool restarts; /* the next step forgets the search directions */
     unsigned breakdowns;
@@ -39,15 +42,23 @@ nsd_status nsd_bicgstab_step(nsd_krylov *k);
 nsd_status nsd_cg_refresh(nsd_krylov *k);
 nsd_status nsd_bicgstab_refresh(nsd_krylov *k);
 
+/* krylov.c. The operator that the correction belongs to. */
+nsd_wilson *nsd_krylov_corrector(const nsd_krylov *k);
+
+/* krylov.c. correction += x + y. `y` may be empty. */
+nsd_status nsd_krylov_advance(nsd_krylov *k, nsd_term x, nsd_term y);
+
+/* krylov.c. The largest |r| / |b| over the right-hand sides, from their |r|^2. */
+double nsd_worst_residual(const nsd_krylov *k, const double *residual2);
+
 /* krylov.c. Starts from x = 0. */
 nsd_status nsd_krylov_begin(nsd_krylov *k);
 
 /* krylov.c. A reliable update, after which r2 is the true one. */
 nsd_status nsd_krylov_update(nsd_krylov *k);
 
-/* krylov.c. Iterates until |b - S x| is within the tolerance of `source_norm`, and counts in
- * `info`. Otherwise NSD_NOT_CONVERGED, with the last iterate in x. */
-nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_solver_options *options, double source_norm,
-                            nsd_solve_info *info);
+/* krylov.c. Iterates until each |b - S x| is within the tolerance, and counts in `info`. Otherwise
+ * NSD_NOT_CONVERGED, with the last iterate in x. Goes on from x if `info` has iterations. */
+nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_solver_options *options, nsd_solve_info *info);
 
 #endif

@@ -27,8 +27,7 @@ static nsd_status break_down(nsd_krylov *k)
  * awaited only once the device has other work. */
 nsd_status nsd_cg_step(nsd_krylov *k)
 {
-    nsd_spinor *x = k->work[NSD_CORRECTION], *r = k->work[NSD_R], *p = k->work[NSD_P],
-               *t = k->work[NSD_PRODUCT];
+    nsd_spinor *r = k->work[NSD_R], *p = k->work[NSD_P], *t = k->work[NSD_PRODUCT];
     const nsd_term old_direction = {k->restarts ? 0 : k->r2 / k->last_r2, k->restarts ? NULL : p};
     nsd_sums sums;
     NSD_TRY(combine(k, (nsd_combination){.out = p, .terms = {{1, r}, old_direction}}));
@@ -43,7 +42,7 @@ nsd_status nsd_cg_step(nsd_krylov *k)
         return break_down(k);
     lower_r.factor = -alpha;
     NSD_TRY(nsd_wilson_second_hop(k->fast, &lower_r));
-    NSD_TRY(combine(k, (nsd_combination){.out = x, .terms = {{1, x}, {alpha, t}}}));
+    NSD_TRY(nsd_krylov_advance(k, (nsd_term){alpha, t}, (nsd_term){0}));
     NSD_TRY(nsd_vectors_sums(&k->fast->vectors, &sums));
     k->last_r2 = k->r2;
     k->r2 = sums.norm2;
@@ -98,7 +97,7 @@ static nsd_status next_bicgstab_direction(nsd_krylov *k)
 nsd_status nsd_bicgstab_step(nsd_krylov *k)
 {
     const double least_overlap = 1e-14;
-    nsd_spinor *x = k->work[NSD_CORRECTION], *r = k->work[NSD_R], *p = k->work[NSD_P];
+    nsd_spinor *r = k->work[NSD_R], *p = k->work[NSD_P];
     nsd_spinor *t = k->work[NSD_PRODUCT], *v = k->work[NSD_V], *shadow = k->work[NSD_SHADOW];
     nsd_sums sums;
     NSD_TRY(next_bicgstab_direction(k));
@@ -113,8 +112,7 @@ nsd_status nsd_bicgstab_step(nsd_krylov *k)
     NSD_TRY(combine_and_sum(k, (nsd_combination){.terms = {{1, t}}, .other = r}, &sums));
     /* t is zero if the first half of the step has already solved the system. */
     k->omega = sums.norm2 > 0 ? conj(sums.dot) / sums.norm2 : 0;
-    NSD_TRY(
-        combine(k, (nsd_combination){.out = x, .terms = {{1, x}, {k->alpha, p}, {k->omega, r}}}));
+    NSD_TRY(nsd_krylov_advance(k, (nsd_term){k->alpha, p}, (nsd_term){k->omega, r}));
     NSD_TRY(combine_and_sum(
         k, (nsd_combination){.out = r, .terms = {{1, r}, {-k->omega, t}}, .other = shadow}, &sums));
     k->last_rho = k->rho;

@@ -13,38 +13,41 @@ enum {
     SOURCE_EXPONENT = 20
 };
 
-static nsd_status measure_source(nsd_solver *solver, double *norm)
+nsd_status nsd_solver_take_source(nsd_solver *solver)
 {
-    double norm2 = 0;
-    for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++) {
-        nsd_sums sums;
-        NSD_TRY(nsd_combine(&solver->precise.vectors,
-                            &(nsd_combination){.terms = {{1, solver->b[parity]}}, .sums = true}));
-        NSD_TRY(nsd_vectors_sums(&solver->precise.vectors, &sums));
-        norm2 += sums.norm2;
-    }
-    *norm = sqrt(norm2);
-    return NSD_OK;
+    memset(solver->source2, 0, sizeof solver->source2);
+    for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++)
+        NSD_TRY(
+            nsd_vectors_add_norms(&solver->precise.vectors, solver->b[parity], solver->source2));
+    return nsd_wilson_reduce(&solver->precise, solver->b, solver->krylov.b);
+}
+
+static nsd_status iterate(nsd_solver *solver)
+{
+    const nsd_status verdict = nsd_krylov_solve(&solver->krylov, &solver->options, &solver->info);
+    if (verdict != NSD_NOT_CONVERGED || solver->krylov.fast == &solver->precise ||
+        solver->info.iterations == solver->options.max_iterations)
+        return verdict;
+    NSD_TRY(nsd_solver_prepare_rescue(solver));
+    return nsd_krylov_solve(&solver->rescue, &solver->options, &solver->info);
 }
 
 nsd_status nsd_solver_run(nsd_solver *solver)
 {
     const double start = nsd_now();
     nsd_solve_info *info = &solver->info;
-    double source_norm, residual2;
+    double residual2[NSD_MAX_RHS] = {0};
     *info = (nsd_solve_info){.true_residual = NAN, .method = solver->options.method};
-    NSD_TRY(measure_source(solver, &source_norm));
-    NSD_TRY(nsd_wilson_reduce(&solver->precise, solver->b, solver->krylov.b));
-    const nsd_status verdict =
-        nsd_krylov_solve(&solver->krylov, &solver->options, source_norm, info);
+    NSD_TRY(nsd_solver_take_source(solver));
+    const nsd_status verdict = iterate(solver);
     if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
         return verdict;
 
     NSD_TRY(nsd_dslash_finish(solver->krylov.fast->dslash));
     NSD_TRY(nsd_wilson_complete(&solver->precise, solver->b, solver->x));
     NSD_TRY(nsd_wilson_residual(&solver->precise, solver->b, solver->x, solver->krylov.true_r,
-                                &residual2));
-    info->true_residual = sqrt(residual2) / source_norm;
+                                residual2));
+    info->true_residual = nsd_worst_residual(&solver->krylov, residual2);
     info->seconds = nsd_now() - start;
     if (info->true_residual <= solver->options.tolerance)
         return NSD_OK;
@@ -79,15 +82,29 @@ static nsd_status scan_range(void *context, size_t begin, size_t end, unsigned w
     return NSD_OK;
 }
 
-/* Collective. Infinite if a number is not finite. */
-static nsd_status find_largest(const nsd_solver *solver, nsd_host_array array, double *largest)
+static unsigned rhs_of(const nsd_solver *solver)
 {
-    scan job = {array, {0}};
-    NSD_TRY(nsd_parallel_for(reals_in_box(solver), 1 << 18, scan_range, &job));
-    *largest = 0;
-    for (int worker = 0; worker < NSD_MAX_WORKERS; worker++)
-        *largest = fmax(*largest, job.largest[worker]);
-    return nsd_comm_max(solver->precise.dslash->geometry.comm, largest, 1);
+    return solver->precise.dslash->info.rhs;
+}
+
+/* Collective. The largest size in each right-hand side, and after them the largest of all. Infinite
+ * if a number is not finite. */
+static nsd_status find_largest(const nsd_solver *solver, nsd_host_array array,
+                               double largest[NSD_MAX_RHS + 1])
+{
+    const unsigned count = rhs_of(solver);
+    largest[count] = 0;
+    for (unsigned j = 0; j < count; j++) {
+        scan job = {array, {0}};
+        job.array.reals =
+            (char *)array.reals + j * reals_in_box(solver) * nsd_real_bytes(array.precision);
+        NSD_TRY(nsd_parallel_for(reals_in_box(solver), 1 << 18, scan_range, &job));
+        largest[j] = 0;
+        for (int worker = 0; worker < NSD_MAX_WORKERS; worker++)
+            largest[j] = fmax(largest[j], job.largest[worker]);
+        largest[count] = fmax(largest[count], largest[j]);
+    }
+    return nsd_comm_max(solver->precise.dslash->geometry.comm, largest, count + 1);
 }
 
 static nsd_status check_arrays(const void *x, nsd_host_array b)
@@ -105,11 +122,11 @@ static nsd_status solve_scaled(nsd_solver *solver, nsd_host_array x, nsd_host_ar
     const nsd_status verdict = nsd_solver_run(solver);
     if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
         return verdict;
-    double largest;
+    double largest[NSD_MAX_RHS + 1];
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++)
         NSD_TRY(nsd_spinor_copy(solver->x[parity], NSD_FROM_DEVICE, x));
-    NSD_TRY(find_largest(solver, x, &largest));
-    NSD_REQUIRE(verdict != NSD_OK || isfinite(largest), NSD_BAD_DATA,
+    NSD_TRY(find_largest(solver, x, largest));
+    NSD_REQUIRE(verdict != NSD_OK || isfinite(largest[rhs_of(solver)]), NSD_BAD_DATA,
                 "the solution overflows the array's precision: scale the source down");
     NSD_REQUIRE(verdict != NSD_OK || largest >= (x.precision == NSD_DOUBLE ? DBL_MIN : FLT_MIN),
                 NSD_BAD_DATA, "the solution underflows the array's precision: scale the source up");
@@ -120,17 +137,20 @@ nsd_status nsd_solve(nsd_solver *solver, void *x, const void *b, nsd_order order
                      nsd_precision precision)
 {
     NSD_REQUIRE_GIVEN(solver);
-    nsd_host_array source = {(void *)b, order, precision, 0};
-    double largest;
+    int exponents[NSD_MAX_RHS];
+    const nsd_host_array source = {(void *)b, order, precision, exponents};
+    double largest[NSD_MAX_RHS + 1];
     solver->info = (nsd_solve_info){.true_residual = NAN, .method = solver->options.method};
     NSD_TRY(nsd_agreed(solver->precise.dslash->geometry.comm, check_arrays(x, source)));
-    NSD_TRY(find_largest(solver, source, &largest));
-    NSD_REQUIRE(isfinite(largest), NSD_BAD_DATA, "the source holds a NaN or an infinity");
-    if (largest == 0) {
-        memset(x, 0, reals_in_box(solver) * nsd_real_bytes(precision));
+    NSD_TRY(find_largest(solver, source, largest));
+    NSD_REQUIRE(isfinite(largest[rhs_of(solver)]), NSD_BAD_DATA,
+                "the source holds a NaN or an infinity");
+    if (largest[rhs_of(solver)] == 0) {
+        memset(x, 0, rhs_of(solver) * reals_in_box(solver) * nsd_real_bytes(precision));
         solver->info.true_residual = 0;
         return NSD_OK;
     }
-    source.exponent = SOURCE_EXPONENT - ilogb(largest);
-    return solve_scaled(solver, (nsd_host_array){x, order, precision, source.exponent}, source);
+    for (unsigned j = 0; j < rhs_of(solver); j++)
+        exponents[j] = largest[j] > 0 ? SOURCE_EXPONENT - ilogb(largest[j]) : 0;
+    return solve_scaled(solver, (nsd_host_array){x, order, precision, exponents}, source);
 }

@@ -19,9 +19,11 @@ static nsd_status check_options(const nsd_device *device, const nsd_solver_optio
     NSD_REQUIRE(options->tolerance >= 0 && options->tolerance < 1, NSD_BAD_ARGUMENT,
                 "the tolerance must be between 0 and 1, not %g", options->tolerance);
     NSD_REQUIRE((unsigned)options->method <= NSD_METHOD_BICGSTAB &&
-                    (unsigned)options->precision <= NSD_ITERATE_DOUBLE &&
+                    (unsigned)options->precision <= NSD_ITERATE_HALF &&
                     (unsigned)options->blas <= NSD_BLAS_CLBLAST,
                 NSD_BAD_ARGUMENT, "the method, precision or BLAS is not a known one");
+    NSD_REQUIRE(options->precision != NSD_ITERATE_HALF || options->blas != NSD_BLAS_CLBLAST,
+                NSD_BAD_ARGUMENT, "CLBlast cannot work on fields in half precision");
     NSD_REQUIRE(nsd_device_get_info(device)->fp64, NSD_UNSUPPORTED,
                 "%s has no double precision, which the solver needs",
                 nsd_device_get_info(device)->name);
@@ -53,19 +55,51 @@ static nsd_status take_options(const nsd_device *device, const nsd_solver_option
     return plan->stays_unplaced ? plan_for_clblast(&plan->options) : NSD_OK;
 }
 
+/* Collective. Half precision trades arithmetic for traffic, which pays only on a GPU. */
+static nsd_status settle_precision(const nsd_device *device, const nsd_comm *comm,
+                                   nsd_solver_options *options)
+{
+    double needs_single =
+        nsd_device_get_info(device)->type != NSD_DEVICE_GPU || options->blas == NSD_BLAS_CLBLAST;
+    NSD_TRY(nsd_comm_max(comm, &needs_single, 1));
+    if (options->precision == NSD_ITERATE_MIXED)
+        options->precision = needs_single > 0 ? NSD_ITERATE_SINGLE : NSD_ITERATE_HALF;
+    return NSD_OK;
+}
+
 /* The fast operator is made first, so that the layout and the placement are chosen for it. */
 static nsd_status create_operators(nsd_solver *solver, nsd_device *device, const nsd_gauge *gauge,
                                    const nsd_padded_gauge *padded, nsd_dslash_plan plan)
 {
-    const bool mixed = solver->options.precision == NSD_ITERATE_MIXED;
+    NSD_TRY(settle_precision(device, gauge->geometry.comm, &solver->options));
+    const bool mixed = solver->options.precision != NSD_ITERATE_DOUBLE;
     solver->krylov.precise = &solver->precise;
     solver->krylov.fast = mixed ? &solver->fast : &solver->precise;
-    plan.options.precision = NSD_SINGLE;
+    plan.options.precision = solver->options.precision == NSD_ITERATE_HALF ? NSD_HALF : NSD_SINGLE;
     if (mixed)
         NSD_TRY(nsd_wilson_create(device, gauge, padded, &solver->options, plan, &solver->fast));
     plan.options.precision = NSD_DOUBLE;
     plan.twin = solver->fast.dslash;
     return nsd_wilson_create(device, gauge, padded, &solver->options, plan, &solver->precise);
+}
+
+static nsd_status create_work_vectors(nsd_krylov *k, nsd_method method)
+{
+    for (int i = 0; i < (method == NSD_METHOD_CG ? NSD_V : NSD_WORK_VECTORS); i++) {
+        const nsd_wilson *owner = i == NSD_CORRECTION ? nsd_krylov_corrector(k) : k->fast;
+        if (!k->work[i])
+            NSD_TRY(nsd_spinor_create(owner->dslash, NSD_EVEN, &k->work[i]));
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_solver_prepare_rescue(nsd_solver *solver)
+{
+    const nsd_krylov *k = &solver->krylov;
+    if (!solver->rescue.precise)
+        solver->rescue =
+            (nsd_krylov){k->precise, k->precise, k->b, k->x, k->true_r, .source2 = k->source2};
+    return create_work_vectors(&solver->rescue, solver->options.method);
 }
 
 static nsd_status create_spinors(nsd_solver *solver)
@@ -79,9 +113,8 @@ static nsd_status create_spinors(nsd_solver *solver)
     k->x = solver->x[NSD_EVEN];
     NSD_TRY(nsd_spinor_create(precise, NSD_EVEN, &k->b));
     NSD_TRY(nsd_spinor_create(precise, NSD_EVEN, &k->true_r));
-    for (int i = 0; i < (solver->options.method == NSD_METHOD_CG ? NSD_V : NSD_WORK_VECTORS); i++)
-        NSD_TRY(nsd_spinor_create(k->fast->dslash, NSD_EVEN, &k->work[i]));
-    return NSD_OK;
+    k->source2 = solver->source2;
+    return create_work_vectors(k, solver->options.method);
 }
 
 static nsd_status set_up(nsd_solver *solver, nsd_device *device, const nsd_gauge *gauge,
@@ -130,8 +163,10 @@ void nsd_solver_destroy(nsd_solver *solver)
         nsd_spinor_destroy(solver->b[parity]);
         nsd_spinor_destroy(solver->x[parity]);
     }
-    for (int i = 0; i < NSD_WORK_VECTORS; i++)
+    for (int i = 0; i < NSD_WORK_VECTORS; i++) {
         nsd_spinor_destroy(solver->krylov.work[i]);
+        nsd_spinor_destroy(solver->rescue.work[i]);
+    }
     nsd_spinor_destroy(solver->krylov.b);
     nsd_spinor_destroy(solver->krylov.true_r);
     nsd_wilson_release(&solver->precise);

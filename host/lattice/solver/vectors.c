@@ -5,6 +5,7 @@
 
 #include <nearside/partition.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -16,14 +17,18 @@ static nsd_tasks tasks_of(const nsd_stencil *stencil, const nsd_cell_kernel *ker
     return nsd_cell_tasks(kernel, stencil->layout.cells, stencil->layout.first_on_side_1);
 }
 
-static nsd_status create_domain(const nsd_stencil *stencil, nsd_vector_domain *domain)
+static nsd_status create_domain(const nsd_stencil *stencil, const nsd_dslash *narrow,
+                                nsd_vector_domain *domain)
 {
     static const char *const names[NSD_VECTOR_KERNELS] = {"combine", "apply_clover", "add_narrow",
                                                           "round_to_narrow"};
-    const int kernels = stencil->layout.precision == NSD_DOUBLE ? NSD_VECTOR_KERNELS : 1;
+    const bool is_wide = stencil->layout.precision == NSD_DOUBLE;
+    const int kernels = !is_wide ? NSD_APPLY_CLOVER : narrow ? NSD_VECTOR_KERNELS : NSD_ADD_NARROW;
+    char defines[32];
+    snprintf(defines, sizeof defines, "#define NARROW %u",
+             nsd_precision_bits(narrow ? narrow->info.precision : NSD_SINGLE));
     for (int i = 0; i < kernels; i++) {
-        const nsd_cell_kernel_recipe recipe = {"vectors.cl", names[i], 18, NULL,
-                                               NSD_USUAL_GROUP_SIZE};
+        const nsd_cell_kernel_recipe recipe = {"vectors.cl", names[i], defines, 0, 0, 0};
         NSD_TRY(
             nsd_cell_kernel_build(stencil->device, &stencil->layout, recipe, &domain->kernels[i]));
     }
@@ -34,23 +39,24 @@ static nsd_status create_domain(const nsd_stencil *stencil, nsd_vector_domain *d
     return nsd_pinned_create(stencil->device, bytes, &domain->sums_on_host);
 }
 
-static nsd_status create_here(nsd_vectors *vectors)
+static nsd_status create_here(nsd_vectors *vectors, const nsd_dslash *narrow)
 {
     const nsd_dslash *dslash = vectors->dslash;
     vectors->domains = calloc(dslash->domain_count, sizeof *vectors->domains);
     NSD_REQUIRE_MEMORY(vectors->domains);
     vectors->domain_count = dslash->domain_count;
     for (unsigned i = 0; i < dslash->domain_count; i++) {
-        NSD_TRY(create_domain(&dslash->domains[i].stencil, &vectors->domains[i]));
+        NSD_TRY(create_domain(&dslash->domains[i].stencil, narrow, &vectors->domains[i]));
         vectors->sums[i] = nsd_buffer_mem(vectors->domains[i].sums);
     }
     return NSD_OK;
 }
 
-nsd_status nsd_vectors_create(nsd_dslash *dslash, nsd_blas blas, nsd_vectors *vectors)
+nsd_status nsd_vectors_create(nsd_dslash *dslash, const nsd_dslash *narrow, nsd_blas blas,
+                              nsd_vectors *vectors)
 {
     *vectors = (nsd_vectors){.dslash = dslash, .blas = blas};
-    return nsd_agreed(dslash->geometry.comm, create_here(vectors));
+    return nsd_agreed(dslash->geometry.comm, create_here(vectors, narrow));
 }
 
 static bool on_sub_device(const nsd_vectors *vectors)
@@ -130,6 +136,7 @@ static bool suits_clblast(const nsd_vectors *vectors, const nsd_stencil *stencil
     const bool is_axpy = job->terms[0].vector == job->out && job->terms[0].factor == 1 &&
                          !job->terms[2].vector && !job->sums;
     return is_axpy && stencil->layout.tiled && !stencil->layout.sides &&
+           stencil->layout.precision != NSD_HALF &&
            nsd_device_get_info(stencil->device)->type == NSD_DEVICE_GPU &&
            nsd_partition_get_info(stencil->device)->isolation == NSD_WHOLE_DEVICE;
 }
@@ -152,30 +159,66 @@ nsd_status nsd_vectors_fetch_norm2(nsd_vectors *vectors)
     return nsd_dslash_defer(vectors->dslash, status);
 }
 
-static void add_up(const nsd_vector_domain *domain, double *totals)
+/* Total k receives every `count`th sum from k on. */
+static void add_up(const nsd_vector_domain *domain, size_t count, double *totals)
 {
     const double *sums = domain->sums_on_host.host;
-    for (size_t which = 0; which < domain->sums_per_task; which++) {
+    for (size_t which = 0; which < count; which++) {
         double total = 0;
-        for (size_t task = 0; task < domain->tasks; task++)
-            total += sums[task * domain->sums_per_task + which];
+        for (size_t i = which; i < domain->tasks * domain->sums_per_task; i += count)
+            total += sums[i];
         totals[which] += total;
     }
 }
 
-nsd_status nsd_vectors_sums(nsd_vectors *vectors, nsd_sums *sums)
+/* Keeps `copies` apart, which a combination's tasks take in turn. One more total counts the ranks
+ * that have failed. */
+static nsd_status gather(nsd_vectors *vectors, size_t copies, double *totals)
 {
     nsd_dslash *dslash = vectors->dslash;
-    /* The last entry counts the ranks that have failed. */
-    double totals[SUMS_PER_COMBINATION + 1] = {0};
+    const size_t count = copies * SUMS_PER_COMBINATION;
     for (unsigned i = 0; i < vectors->domain_count; i++) {
         NSD_TRY(nsd_dslash_defer(dslash, nsd_await_event(&vectors->domains[i].fetched)));
-        add_up(&vectors->domains[i], totals);
+        add_up(&vectors->domains[i], copies * vectors->domains[i].sums_per_task, totals);
     }
-    totals[SUMS_PER_COMBINATION] = dslash->failure != NSD_OK;
-    NSD_TRY(nsd_comm_sum(dslash->geometry.comm, totals, NSD_COUNT_OF(totals)));
+    totals[count] = dslash->failure != NSD_OK;
+    NSD_TRY(nsd_comm_sum(dslash->geometry.comm, totals, (unsigned)count + 1));
+    return totals[count] > 0 ? nsd_dslash_finish(dslash) : NSD_OK;
+}
+
+nsd_status nsd_vectors_sums(nsd_vectors *vectors, nsd_sums *sums)
+{
+    double totals[SUMS_PER_COMBINATION + 1] = {0};
+    NSD_TRY(gather(vectors, 1, totals));
     *sums = (nsd_sums){totals[0], totals[1] + I * totals[2]};
-    return totals[SUMS_PER_COMBINATION] > 0 ? nsd_dslash_finish(dslash) : NSD_OK;
+    return NSD_OK;
+}
+
+nsd_status nsd_vectors_add_norms(nsd_vectors *vectors, const nsd_spinor *v, double *norm2)
+{
+    const size_t copies = vectors->dslash->info.rhs;
+    const nsd_combination job = {.terms = {{1, v}}, .sums = true};
+    double totals[NSD_MAX_RHS * SUMS_PER_COMBINATION + 1] = {0};
+    if (copies == 1)
+        NSD_TRY(nsd_combine(vectors, &job));
+    /* CLBlast cannot tell the copies apart. */
+    for (unsigned i = 0; copies > 1 && i < vectors->domain_count; i++)
+        NSD_TRY(nsd_dslash_defer(vectors->dslash, combine_fused(vectors, i, &job)));
+    NSD_TRY(gather(vectors, copies, totals));
+    for (size_t copy = 0; copy < copies; copy++)
+        norm2[copy] += totals[copy * SUMS_PER_COMBINATION];
+    return NSD_OK;
+}
+
+nsd_status nsd_vectors_add_narrow(nsd_vectors *vectors, nsd_spinor *wide, nsd_term x, nsd_term y)
+{
+    nsd_status status = NSD_OK;
+    for (unsigned i = 0; i < vectors->domain_count && status == NSD_OK; i++) {
+        const nsd_arg args[] = {NSD_FIELD_ARGS(&wide->fields[i]), TERM_ARGS(x, i), TERM_ARGS(y, i)};
+        status = launch(&vectors->dslash->domains[i].stencil,
+                        &vectors->domains[i].kernels[NSD_ADD_NARROW], args, NSD_COUNT_OF(args));
+    }
+    return nsd_dslash_defer(vectors->dslash, status);
 }
 
 nsd_status nsd_vectors_map(nsd_vectors *vectors, nsd_vector_kernel kernel, const nsd_spinor *first,

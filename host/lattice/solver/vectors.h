@@ -12,7 +12,7 @@
 typedef enum {
     NSD_COMBINE,
     NSD_APPLY_CLOVER, /* this and the rest exist only in double precision */
-    NSD_ADD_NARROW,
+    NSD_ADD_NARROW,   /* this and the next only beside a narrow operator */
     NSD_ROUND_TO_NARROW,
     NSD_VECTOR_KERNELS
 } nsd_vector_kernel;
@@ -34,8 +34,9 @@ typedef struct {
     unsigned domain_count;
 } nsd_vectors;
 
-/* Collective. */
-nsd_status nsd_vectors_create(nsd_dslash *dslash, nsd_blas blas, nsd_vectors *vectors);
+/* Collective. `narrow` is NULL, or a less precise operator on the same cells. */
+nsd_status nsd_vectors_create(nsd_dslash *dslash, const nsd_dslash *narrow, nsd_blas blas,
+                              nsd_vectors *vectors);
 void nsd_vectors_release(nsd_vectors *vectors);
 
 typedef struct {
@@ -64,6 +65,12 @@ typedef struct {
 
 /* Collective. Waits for the sums that were started last, and adds them up in a fixed order. */
 nsd_status nsd_vectors_sums(nsd_vectors *vectors, nsd_sums *sums);
+
+/* Collective. Adds the |v|^2 of each right-hand side to `norm2`. */
+nsd_status nsd_vectors_add_norms(nsd_vectors *vectors, const nsd_spinor *v, double *norm2);
+
+/* wide += x + y, for terms of the narrow operator. `y` may be empty. */
+nsd_status nsd_vectors_add_narrow(nsd_vectors *vectors, nsd_spinor *wide, nsd_term x, nsd_term y);
 
 /* Runs a kernel of vectors.cl whose fields are `first`, `second` and perhaps `third`. */
 nsd_status nsd_vectors_map(nsd_vectors *vectors, nsd_vector_kernel kernel, const nsd_spinor *first,

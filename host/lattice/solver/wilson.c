@@ -7,7 +7,7 @@ nsd_status nsd_wilson_create(nsd_device *device, const nsd_gauge *gauge,
     plan.ending = padded ? NSD_END_CLOVER : NSD_END_WILSON;
     wilson->kappa = options->kappa;
     NSD_TRY(nsd_dslash_create_planned(device, gauge, plan, &wilson->dslash));
-    NSD_TRY(nsd_vectors_create(wilson->dslash, options->blas, &wilson->vectors));
+    NSD_TRY(nsd_vectors_create(wilson->dslash, plan.twin, options->blas, &wilson->vectors));
     if (padded)
         NSD_TRY(nsd_clover_build(wilson->dslash, padded, options->kappa * options->csw,
                                  wilson->clover));
@@ -88,7 +88,6 @@ nsd_status nsd_wilson_complete(nsd_wilson *wilson, nsd_spinor *const b[2], nsd_s
 nsd_status nsd_wilson_residual(nsd_wilson *wilson, nsd_spinor *const b[2], nsd_spinor *const x[2],
                                nsd_spinor *scratch, double *norm2)
 {
-    *norm2 = 0;
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++) {
         nsd_spinor *residual = parity == NSD_EVEN ? scratch : wilson->between_hops;
         nsd_application hop = {
@@ -97,12 +96,10 @@ nsd_status nsd_wilson_residual(nsd_wilson *wilson, nsd_spinor *const b[2], nsd_s
             .addend = x[parity],
             .clover = wilson->clover[parity == NSD_EVEN ? NSD_CLOVER_EVEN : NSD_CLOVER_ODD],
             .terms = {.a = wilson->kappa, .b = -1, .adds_to_out = true, .clover_on_addend = true}};
-        nsd_sums sums;
         NSD_TRY(nsd_combine(&wilson->vectors,
                             &(nsd_combination){.out = residual, .terms = {{1, b[parity]}}}));
-        NSD_TRY(run_and_start_norm(wilson, &hop));
-        NSD_TRY(nsd_vectors_sums(&wilson->vectors, &sums));
-        *norm2 += sums.norm2;
+        NSD_TRY(nsd_dslash_run(wilson->dslash, &hop));
+        NSD_TRY(nsd_vectors_add_norms(&wilson->vectors, residual, norm2));
     }
     return NSD_OK;
 }

@@ -50,7 +50,8 @@ nsd_status nsd_wilson_reduce(nsd_wilson *wilson, nsd_spinor *const b[2], nsd_spi
 /* x_o = A_oo^-1 (b_o + kappa D x_e) */
 nsd_status nsd_wilson_complete(nsd_wilson *wilson, nsd_spinor *const b[2], nsd_spinor *const x[2]);
 
-/* |b - M x|^2 on all sites, with no use of the inverse clover term. `scratch` is even. */
+/* Adds each right-hand side's |b - M x|^2 on all sites to `norm2`, with no use of the inverse
+ * clover term. `scratch` is even. */
 nsd_status nsd_wilson_residual(nsd_wilson *wilson, nsd_spinor *const b[2], nsd_spinor *const x[2],
                                nsd_spinor *scratch, double *norm2);
 

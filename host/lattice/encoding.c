@@ -1,0 +1,73 @@
+#include "host/lattice/encoding.h"
+
+#include <complex.h>
+#include <math.h>
+#include <string.h>
+
+static const double largest_digit = 16383, digit_step = 65536;
+
+static uint32_t link_digit(double value)
+{
+    return (uint32_t)lrint(fmin(fmax((value + 1) * 0x1p15, 0), UINT16_MAX));
+}
+
+void nsd_pack_half_link(const double *reals, unsigned count, uint32_t *words)
+{
+    for (unsigned i = 0; i < count; i += 2)
+        words[i / 2] = link_digit(reals[i + 1]) << 16 | link_digit(reals[i]);
+}
+
+/* NaN if any is. */
+static double largest_size(const double reals[NSD_SPINOR_REALS])
+{
+    double largest = 0x1p-94;
+    for (unsigned i = 0; i < NSD_SPINOR_REALS; i++)
+        if (fabs(reals[i]) > largest || isnan(reals[i]))
+            largest = fabs(reals[i]);
+    return largest;
+}
+
+void nsd_pack_half_spinor(const double reals[NSD_SPINOR_REALS], uint32_t *words)
+{
+    const float scale = (float)(largest_size(reals) / largest_digit / digit_step);
+    const double factor = 1 / (scale * digit_step);
+    memcpy(&words[NSD_SPINOR_REALS / 2], &scale, sizeof scale);
+    for (unsigned i = 0; i < NSD_SPINOR_REALS; i += 2)
+        words[i / 2] =
+            ((uint32_t)lrint(factor * reals[i + 1]) << 16) + (uint32_t)lrint(factor * reals[i]);
+}
+
+void nsd_unpack_half_spinor(const uint32_t *words, double reals[NSD_SPINOR_REALS])
+{
+    float scale;
+    memcpy(&scale, &words[NSD_SPINOR_REALS / 2], sizeof scale);
+    for (unsigned i = 0; i < NSD_SPINOR_REALS; i++)
+        reals[i] = (double)scale * (int32_t)(i % 2 ? words[i / 2] : words[i / 2] << 16);
+}
+
+/* The point of the ball for the unit vector (first, rest). -1 has the whole boundary. */
+static void find_point(double first, const double *rest, unsigned dimensions, double *point)
+{
+    double length = 0;
+    for (unsigned i = 0; i < dimensions; i++)
+        length = hypot(length, rest[i]);
+    const double radius = tan(atan2(length, first) / 4);
+    for (unsigned i = 0; i < dimensions; i++)
+        point[i] = radius * (length > 0 ? rest[i] / length : i == 0);
+}
+
+void nsd_factor_link(const double *link, double reals[8])
+{
+    double complex u[2][3];
+    memcpy(u, link, sizeof u);
+    const double corner = cabs(u[0][0]);
+    const double complex phase = corner > 0x1p-500 ? u[0][0] / corner : 1;
+    const double complex q[3] = {1, phase * conj(u[0][1]) / (1 + corner),
+                                 phase * conj(u[0][2]) / (1 + corner)};
+    /* A reflection undoes itself, so applying it to row 1 leaves (0, alpha, beta). */
+    const double complex step = (1 + corner) * (u[1][0] + u[1][1] * q[1] + u[1][2] * q[2]);
+    const double complex alpha = u[1][1] - step * conj(q[1]), beta = u[1][2] - step * conj(q[2]);
+    memcpy(reals, q + 1, 2 * sizeof *q);
+    find_point(creal(phase), (double[]){cimag(phase)}, 1, reals + 4);
+    find_point(creal(alpha), (double[]){cimag(alpha), creal(beta), cimag(beta)}, 3, reals + 5);
+}
