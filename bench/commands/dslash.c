@@ -13,7 +13,7 @@ static const cli_option dslash_options[] = {
     {"gauge", "FILE|unit|random[:SEED]", "the gauge field (default: random)"},
     {"lattice", "XxYxZxT", "the extents (default: the file's, or a size that suits the device)"},
     {"precision", "double|single|half", "default: single"},
-{"rhs", "N", "right-hand sides in each application (default: 1)"},
+    {"rhs", "N", "right-hand sides in each application (default: 1)"},
     {"boundary", "periodic|antiperiodic|dirichlet", "in time (default: periodic)"},
     CLI_LATTICE_OPTIONS,
     BENCH_COUNTERS_OPTION,
@@ -127,7 +127,8 @@ static nsd_status run_dslash(cli_run *run)
     unsigned precision = NSD_SINGLE;
     uint64_t rhs = 1;
     NSD_TRY(cli_read_lattice_options(run, NSD_PERIODIC, &options));
-    NSD_TRY(parse_choice("precision", cli_value(run, "precision"), "single|double|half", &precision));
+    NSD_TRY(
+        parse_choice("precision", cli_value(run, "precision"), "single|double|half", &precision));
     NSD_TRY(parse_count("rhs", cli_value(run, "rhs"), 1, NSD_MAX_RHS, &rhs));
     options.dslash.precision = (nsd_precision)precision;
     options.dslash.rhs = (unsigned)rhs;

@@ -18,8 +18,8 @@ enum {
 typedef struct {
     char *const *configurations;
     unsigned configuration_count;
-    cli_lattice_options shared;
-    nsd_solver_options solver; /* without its Dslash options and its callback */
+    cli_lattice_options shared; /* its `rhs` is 0 unless --rhs was given */
+    nsd_solver_options solver;  /* without its Dslash options and its callback */
     unsigned source[4];
     unsigned axis;
     const char *save; /* a file, a folder, a pattern or NULL */
@@ -63,11 +63,11 @@ typedef struct {
 typedef struct {
     unsigned index; /* of the configuration */
     nsd_gauge_info gauge;
-    nsd_dslash_info dslash; /* its note is not kept */
-    double *correlator;     /* from the source's slice on; for free() */
-    nsd_solve_info solves[SOLVE_COLUMNS];
-    solve_history history; /* of the longest solve */
-    char saved[PATH_MAX];  /* empty without --save */
+    nsd_dslash_info dslash;               /* its note is not kept */
+    double *correlator;                   /* from the source's slice on; for free() */
+    nsd_solve_info solves[SOLVE_COLUMNS]; /* those that ran together share their time equally */
+    solve_history history;                /* of the longest solve */
+    char saved[PATH_MAX];                 /* empty without --save */
 } solve_outcome;
 
 /* Collective. Start from an outcome that is zero but for its index. */

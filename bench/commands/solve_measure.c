@@ -1,4 +1,4 @@
-/* Only one column of the propagator is held at a time. */
+/* The columns of the propagator are solved in batches, and only one batch is held at a time. */
 #include "bench/commands/gauge_source.h"
 #include "bench/commands/progress.h"
 #include "bench/commands/solve.h"
@@ -21,9 +21,9 @@ typedef struct {
     solve_outcome *outcome;
     nsd_solver *solver;
     nsd_propagator_file *file; /* NULL without --save */
-    spinor *b, *x;
-    unsigned column;
-    solve_history history; /* of the current solve */
+    spinor *b, *x;             /* the batch's fields, one after another */
+    unsigned column, batch;    /* its first column, and how many it has */
+    solve_history history;     /* of the current solve */
 } measurement;
 
 /* A full history drops every other point, and from then on keeps half as many. */
@@ -45,16 +45,30 @@ static void add_to_history(solve_history *history, unsigned iteration, double re
     history->residual[history->count++] = residual;
 }
 
-/* `share` is how much of the current solve is done. */
+typedef struct {
+    char chars[32];
+} batch_label;
+
+static batch_label label_of(const measurement *job)
+{
+    batch_label label;
+    if (job->batch == 1)
+        snprintf(label.chars, sizeof label.chars, "solve %u of %d", job->column + 1, SOLVE_COLUMNS);
+    else
+        snprintf(label.chars, sizeof label.chars, "solves %u-%u of %d", job->column + 1,
+                 job->column + job->batch, SOLVE_COLUMNS);
+    return label;
+}
+
+/* `share` is how much of the current batch is done. */
 static void show_progress(const measurement *job, const char *doing, double share)
 {
     const unsigned index = job->outcome->index, count = job->request->configuration_count;
     char which[48] = "", line[160];
     if (count > 1)
         snprintf(which, sizeof which, "configuration %u of %u, ", index + 1, count);
-    snprintf(line, sizeof line, "%ssolve %u of %d: %s", which, job->column + 1, SOLVE_COLUMNS,
-             doing);
-    cli_progress(line, (index + (job->column + share) / SOLVE_COLUMNS) / count);
+    snprintf(line, sizeof line, "%s%s: %s", which, label_of(job).chars, doing);
+    cli_progress(line, (index + (job->column + share * job->batch) / SOLVE_COLUMNS) / count);
 }
 
 static void on_iteration(void *context, unsigned iteration, double residual)
@@ -67,15 +81,39 @@ static void on_iteration(void *context, unsigned iteration, double residual)
     show_progress(job, doing, fmin(fmax(share, 0), 1));
 }
 
+static size_t sites_of(const measurement *job)
+{
+    return nsd_volume(job->outcome->gauge.local.extent);
+}
+
+/* Collective. The largest batch whose fields take at most half of every rank's device. */
+static nsd_status choose_batch(measurement *job)
+{
+    /* At most, with a clover term and with the vectors for finishing in double precision. */
+    const double bytes_per_site = 2200, bytes_per_column = 2100;
+    const double memory = (double)nsd_device_get_info(job->run->device)->memory_bytes;
+    double lack = (bytes_per_site - memory / 2 / (double)sites_of(job)) / bytes_per_column;
+    NSD_TRY(nsd_comm_max(job->run->comm, &lack, 1));
+    job->batch = job->request->solver.blas == NSD_BLAS_CLBLAST ? 1 : SOLVE_COLUMNS;
+    while (job->batch > 1 && (job->batch > -lack || SOLVE_COLUMNS % job->batch != 0))
+        job->batch--;
+    return NSD_OK;
+}
+
 static nsd_status create_solver(measurement *job, const nsd_gauge *gauge)
 {
     solve_outcome *outcome = job->outcome;
     nsd_solver_options options = job->request->solver;
-    options.dslash = &job->request->shared.dslash;
+    nsd_dslash_options dslash = job->request->shared.dslash;
+    options.dslash = &dslash;
     options.progress = on_iteration;
     options.progress_context = job;
     outcome->gauge = *nsd_gauge_get_info(gauge);
     NSD_TRY(solve_check_source(job->request, outcome->gauge.extent));
+    job->batch = dslash.rhs;
+    if (job->batch == 0)
+        NSD_TRY(choose_batch(job));
+    dslash.rhs = job->batch;
     cli_progress("preparing the operator", -1);
     NSD_TRY(nsd_solver_create(job->run->device, gauge, &options, &job->solver));
     outcome->dslash = *nsd_solver_get_dslash_info(job->solver);
@@ -99,7 +137,7 @@ static nsd_status load_operator(measurement *job)
 static nsd_status allocate(measurement *job)
 {
     solve_outcome *outcome = job->outcome;
-    const size_t bytes = nsd_volume(outcome->gauge.local.extent) * sizeof(spinor);
+    const size_t bytes = job->batch * sites_of(job) * sizeof(spinor);
     outcome->correlator = calloc(outcome->gauge.extent[job->request->axis], sizeof(double));
     NSD_REQUIRE_MEMORY(outcome->correlator);
     NSD_TRY(nsd_host_allocate(bytes, "the source", (void **)&job->b));
@@ -129,7 +167,7 @@ static nsd_status begin_file(measurement *job)
 }
 
 /* On the rank that holds the source's site. */
-static void set_source(const measurement *job, double value)
+static void set_sources(const measurement *job, double value)
 {
     const nsd_box *box = &job->outcome->gauge.local;
     unsigned at[NSD_AXES];
@@ -138,14 +176,15 @@ static void set_source(const measurement *job, double value)
         if (at[axis] >= box->extent[axis])
             return;
     }
-    job->b[nsd_site_index(box->extent, at)][job->column][0] = value;
+    for (unsigned j = 0; j < job->batch; j++)
+        job->b[j * sites_of(job) + nsd_site_index(box->extent, at)][job->column + j][0] = value;
 }
 
 static void add_to_correlator(const measurement *job)
 {
     const unsigned axis = job->request->axis, slices = job->outcome->gauge.extent[axis];
     const nsd_box *box = &job->outcome->gauge.local;
-    const size_t sites = nsd_volume(box->extent);
+    const size_t sites = job->batch * sites_of(job);
     size_t run = 1; /* of sites that follow each other in one slice */
     for (unsigned faster = NSD_X; faster < axis; faster++)
         run *= box->extent[faster];
@@ -166,26 +205,36 @@ static void keep_record(const measurement *job)
     bool longest = true;
     for (unsigned column = 0; column < job->column; column++)
         longest &= info->iterations > outcome->solves[column].iterations;
-    outcome->solves[job->column] = *info;
+    for (unsigned column = job->column; column < job->column + job->batch; column++) {
+        outcome->solves[column] = *info;
+        outcome->solves[column].seconds /= job->batch;
+    }
     if (longest)
         outcome->history = job->history;
 }
 
-static nsd_status solve_column(measurement *job)
+static nsd_status save_batch(const measurement *job)
+{
+    show_progress(job, "saving", 1);
+    for (unsigned j = 0; j < job->batch; j++) {
+        const unsigned column = job->column + j;
+        const size_t first = j * sites_of(job);
+        NSD_TRY(nsd_propagator_append(job->file, column / 3, column % 3, job->x + first,
+                                      job->b + first, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+    }
+    return NSD_OK;
+}
+
+static nsd_status solve_batch(measurement *job)
 {
     job->history = (solve_history){.stride = 1};
     show_progress(job, "starting", 0);
     const nsd_status status =
         nsd_solve(job->solver, job->x, job->b, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE);
-    NSD_REQUIRE(status == NSD_OK, status, "solve %u of %d: %s", job->column + 1, SOLVE_COLUMNS,
-                nsd_last_error());
+    NSD_REQUIRE(status == NSD_OK, status, "%s: %s", label_of(job).chars, nsd_last_error());
     keep_record(job);
     add_to_correlator(job);
-    if (!job->file)
-        return NSD_OK;
-    show_progress(job, "saving", 1);
-    return nsd_propagator_append(job->file, job->column / 3, job->column % 3, job->x, job->b,
-                                 NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE);
+    return job->file ? save_batch(job) : NSD_OK;
 }
 
 static nsd_status measure(measurement *job)
@@ -196,10 +245,10 @@ static nsd_status measure(measurement *job)
     NSD_TRY(nsd_agreed(comm, allocate(job)));
     if (job->request->save)
         NSD_TRY(begin_file(job));
-    for (job->column = 0; job->column < SOLVE_COLUMNS; job->column++) {
-        set_source(job, 1);
-        NSD_TRY(solve_column(job));
-        set_source(job, 0);
+    for (job->column = 0; job->column < SOLVE_COLUMNS; job->column += job->batch) {
+        set_sources(job, 1);
+        NSD_TRY(solve_batch(job));
+        set_sources(job, 0);
     }
     NSD_TRY(nsd_comm_sum(comm, outcome->correlator, outcome->gauge.extent[job->request->axis]));
     return job->file ? nsd_propagator_commit(job->file) : NSD_OK;

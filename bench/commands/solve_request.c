@@ -19,7 +19,8 @@ const cli_option solve_options[] = {
     {"tolerance", "R", "of |b - M x| / |b| (default: 1e-12)"},
     {"max-iterations", "N", "of each solve (default: 10000)"},
     {"method", "auto|cg|bicgstab", "default: auto, which is BiCGStab, and CG if that stalls"},
-    {"precision", "mixed|double", "of the iterations (default: mixed); results are in double"},
+    {"precision", "mixed|double|single|half", "of the iterations; results are always in double"},
+    {"rhs", "1|2|3|4|6|12", "sources solved together (default: as many as fit the device)"},
     {"blas", "auto|fused|clblast", "the vector algebra (default: auto)"},
     {"save", "FILE|FOLDER", "write the propagator as SciDAC; FILE may hold {name} or {index}"},
     {"save-precision", "double|single", "default: double"},
@@ -79,12 +80,23 @@ static nsd_status read_algorithm(const cli_run *run, nsd_solver_options *solver)
 {
     unsigned method = NSD_METHOD_AUTO, precision = NSD_ITERATE_MIXED, blas = NSD_BLAS_AUTO;
     NSD_TRY(read_choice(run, "method", "auto|cg|bicgstab", &method));
-    NSD_TRY(read_choice(run, "precision", "mixed|double", &precision));
+    NSD_TRY(read_choice(run, "precision", "mixed|double|single|half", &precision));
     NSD_TRY(read_choice(run, "blas", "auto|fused|clblast", &blas));
+    NSD_REQUIRE(precision != NSD_ITERATE_HALF || blas != NSD_BLAS_CLBLAST, NSD_BAD_ARGUMENT,
+                "--blas clblast cannot work in --precision half");
     solver->method = (nsd_method)method;
     solver->precision = (nsd_iteration_precision)precision;
     solver->blas = (nsd_blas)blas;
     return read_limits(run, solver);
+}
+
+static nsd_status read_rhs(const cli_run *run, unsigned *rhs)
+{
+    static const unsigned counts[] = {1, 2, 3, 4, 6, 12, 0};
+    unsigned choice = NSD_COUNT_OF(counts) - 1;
+    NSD_TRY(read_choice(run, "rhs", "1|2|3|4|6|12", &choice));
+    *rhs = counts[choice];
+    return NSD_OK;
 }
 
 static nsd_status read_source(const cli_run *run, solve_request *request)
@@ -154,6 +166,7 @@ nsd_status solve_read_request(const cli_run *run, solve_request *request)
     NSD_TRY(read_action(run, &request->solver));
     NSD_TRY(read_algorithm(run, &request->solver));
     NSD_TRY(cli_read_lattice_options(run, NSD_ANTIPERIODIC, &request->shared));
+    NSD_TRY(read_rhs(run, &request->shared.dslash.rhs));
     NSD_TRY(read_source(run, request));
     NSD_TRY(read_saving(run, request));
     for (unsigned index = 0; index < request->configuration_count; index++)

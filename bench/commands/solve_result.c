@@ -1,6 +1,7 @@
 #include "bench/commands/output.h"
 #include "bench/commands/solve.h"
 #include "bench/commands/table.h"
+#include "bench/experiments/dslash_subject.h"
 #include "host/lattice/geometry.h"
 
 #include <math.h>
@@ -72,15 +73,6 @@ static const char *precision_name(const solve_request *request)
     return request->solver.precision == NSD_ITERATE_DOUBLE ? "double" : "mixed";
 }
 
-static const char *placement_name(nsd_placement placement)
-{
-    static const char *const names[] = {[NSD_PLACE_AUTO] = "auto",
-                                        [NSD_PLACE_OFF] = "off",
-                                        [NSD_PLACE_SIDES] = "sides",
-                                        [NSD_PLACE_PARTITIONS] = "partitions"};
-    return names[placement];
-}
-
 static bool append_figure(json_t *array, double value)
 {
     return json_array_append_new(array, isfinite(value) ? json_real(value) : json_null()) == 0;
@@ -135,12 +127,13 @@ static bool set_request(json_t *result, const solve_request *request)
 
 static bool set_fields(json_t *result, const solve_outcome *outcome)
 {
-    json_t *used =
-        json_pack("{s:o, s:f, s:s, s:o, s:i, s:o*}", "lattice", json_extent(outcome->gauge.extent),
-                  "plaquette", outcome->gauge.plaquette, "placement",
-                  placement_name(outcome->dslash.placement), "grid",
-                  json_extent(outcome->dslash.grid), "links", (int)outcome->dslash.link_reals,
-                  "saved", *outcome->saved ? json_text(outcome->saved) : NULL);
+    json_t *used = json_pack(
+        "{s:o, s:f, s:s, s:o, s:i, s:i, s:s, s:o*}", "lattice", json_extent(outcome->gauge.extent),
+        "plaquette", outcome->gauge.plaquette, "placement",
+        bench_placement_names[outcome->dslash.placement], "grid", json_extent(outcome->dslash.grid),
+        "links", (int)outcome->dslash.link_reals, "rhs", (int)outcome->dslash.rhs,
+        "iteration_precision", bench_precision_names[outcome->dslash.precision], "saved",
+        *outcome->saved ? json_text(outcome->saved) : NULL);
     return json_object_update_new(result, used) == 0;
 }
 
@@ -168,8 +161,9 @@ static void print_summary(const solve_request *request, const solve_outcome *out
               nsd_extent_label(outcome->gauge.extent).chars, outcome->gauge.plaquette);
     table_row(&table, "operator\t%s", solve_operator_label(request).chars);
     table_row(&table, "source\ta point at %u,%u,%u,%u", at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T]);
-    table_row(&table, "solver\t%s, %s precision, placement %s", method_name(total.method),
-              precision_name(request), placement_name(outcome->dslash.placement));
+    table_row(&table, "solver\t%s, iterating in %s precision, %u at a time, placement %s",
+              method_name(total.method), bench_precision_names[outcome->dslash.precision],
+              outcome->dslash.rhs, bench_placement_names[outcome->dslash.placement]);
     if (outcome->dslash.halo_bytes)
         table_row(&table, "grid\t%s", nsd_extent_label(outcome->dslash.grid).chars);
     table_row(&table, "%d solves\t%u iterations in %.3g s", SOLVE_COLUMNS, total.iterations,

@@ -18,8 +18,15 @@ enum {
 typedef struct {
     unsigned extent[4];
     nsd_precision precision;
-    unsigned link_reals;
+    unsigned link_reals, rhs;
 } dslash_case;
+
+static const dslash_case forms[] = {
+    {.precision = NSD_DOUBLE, 18, 1}, {.precision = NSD_DOUBLE, 12, 1},
+    {.precision = NSD_SINGLE, 18, 1}, {.precision = NSD_SINGLE, 12, 1},
+    {.precision = NSD_SINGLE, 8, 1},  {.precision = NSD_HALF, 12, 1},
+    {.precision = NSD_HALF, 8, 1},    {.precision = NSD_SINGLE, 12, 12},
+};
 
 /* What the cases share. */
 typedef struct {
@@ -54,6 +61,7 @@ static nsd_status set_up(bench *all, const dslash_case *c)
     nsd_dslash_options options = NSD_DSLASH_OPTIONS_INIT;
     options.precision = c->precision;
     options.link_reals = c->link_reals;
+    options.rhs = c->rhs;
     NSD_TRY(bench_random_gauge(run->comm, c->extent, &all->gauge));
     NSD_TRY(bench_dslash_subject(run->device, all->gauge, &options, &all->subjects[TUNED]));
     return plain_subject(all, options, &all->subjects[PLAIN]);
@@ -75,10 +83,11 @@ static nsd_status measure(bench *all, const dslash_case *c, const char *name)
 
 static nsd_status run_case(bench *all, const char *group, const dslash_case *c)
 {
-    char name[128];
-    snprintf(name, sizeof name, "dslash/%s/%s-%u/%s", group,
-             c->precision == NSD_DOUBLE ? "double" : "single", c->link_reals,
-             nsd_extent_label(c->extent).chars);
+    char rhs[16] = "", name[128];
+    if (c->rhs > 1)
+        snprintf(rhs, sizeof rhs, "-rhs%u", c->rhs);
+    snprintf(name, sizeof name, "dslash/%s/%s-%u%s/%s", group, bench_precision_names[c->precision],
+             c->link_reals, rhs, nsd_extent_label(c->extent).chars);
     if (!bench_wants(all->session, name))
         return NSD_OK;
     const nsd_status status = measure(all, c, name);
@@ -89,13 +98,13 @@ static nsd_status run_case(bench *all, const char *group, const dslash_case *c)
 
 static nsd_status run_cases(bench *all)
 {
-    dslash_case c;
-    bench_suitable_lattice(all->session, c.extent);
-    for (int form = 0; form < 4; form++) {
-        c.precision = form < 2 ? NSD_DOUBLE : NSD_SINGLE;
-        c.link_reals = form % 2 ? 12 : 18;
-        NSD_TRY(run_case(all, "form", &c));
+    for (size_t i = 0; i < NSD_COUNT_OF(forms); i++) {
+        dslash_case form = forms[i];
+        bench_suitable_lattice(all->session, form.extent);
+        NSD_TRY(run_case(all, "form", &form));
     }
+    dslash_case c = {.precision = NSD_SINGLE, .link_reals = 12, .rhs = 1};
+    bench_suitable_lattice(all->session, c.extent);
     unsigned lengths[BENCH_MOST_LENGTHS];
     const size_t count = bench_spatial_lengths(all->session, lengths);
     for (size_t i = 0; i < count; i++) {

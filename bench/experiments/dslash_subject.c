@@ -13,10 +13,10 @@ enum {
 const char *const bench_precision_names[] = {
     [NSD_SINGLE] = "single", [NSD_DOUBLE] = "double", [NSD_HALF] = "half"};
 
-static const char *const placement_names[] = {[NSD_PLACE_AUTO] = "auto",
-                                              [NSD_PLACE_OFF] = "off",
-                                              [NSD_PLACE_SIDES] = "sides",
-                                              [NSD_PLACE_PARTITIONS] = "partitions"};
+const char *const bench_placement_names[] = {[NSD_PLACE_AUTO] = "auto",
+                                             [NSD_PLACE_OFF] = "off",
+                                             [NSD_PLACE_SIDES] = "sides",
+                                             [NSD_PLACE_PARTITIONS] = "partitions"};
 
 static nsd_status apply(void *context, size_t iterations)
 {
@@ -93,7 +93,7 @@ static void set_settings(json_t *result, const dslash_job *job)
                           bench_precision_names[info->precision], "rhs", (int)info->rhs, "links",
                           (int)info->link_reals, "layout",
                           info->layout == NSD_LAYOUT_TILES ? "tiles" : "lanes", "placement",
-                          placement_names[info->placement], "grid", json_extent(info->grid),
+                          bench_placement_names[info->placement], "grid", json_extent(info->grid),
                           "bytes_per_site", (int)info->bytes_per_site, "halo_bytes",
                           (json_int_t)info->halo_bytes));
 }

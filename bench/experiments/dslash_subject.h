@@ -8,6 +8,7 @@
 #include <nearside/dslash.h>
 
 extern const char *const bench_precision_names[];
+extern const char *const bench_placement_names[];
 
 /* The subject's context. */
 typedef struct {

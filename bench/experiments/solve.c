@@ -3,6 +3,7 @@
 #include "bench/commands/output.h"
 #include "bench/experiments/dslash_subject.h"
 #include "host/lattice/solver/solver.h"
+#include "host/runtime/system.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -15,10 +16,23 @@ enum {
     STEPS_PER_START = 40
 };
 
+/* One way to solve. The method is set for each solve. */
+typedef struct {
+    nsd_iteration_precision precision;
+    nsd_blas blas;
+    unsigned rhs;
+} solver_kind;
+
+typedef struct {
+    solver_kind kind;
+    nsd_solver *solver;
+} kept_solver;
+
+/* The two solvers of a row are kept for the next, which may want them too. */
 typedef struct {
     bench_session *session;
     nsd_gauge *gauge;
-    nsd_solver *mixed;
+    kept_solver kept[2];
 } bench;
 
 /* A subject's context. */
@@ -28,26 +42,37 @@ typedef struct {
     nsd_solve_info outcome;
 } solve_job;
 
-static nsd_status create_solver(bench *all, nsd_iteration_precision precision, nsd_blas blas,
-                                nsd_solver **solver)
+static nsd_status create_solver(bench *all, solver_kind kind, nsd_solver **solver)
 {
     const cli_run *run = all->session->run;
-    const nsd_dslash_options boundary = {.size = sizeof boundary,
-                                         .time_boundary = NSD_ANTIPERIODIC};
+    const nsd_dslash_options dslash = {
+        .size = sizeof dslash, .time_boundary = NSD_ANTIPERIODIC, .rhs = kind.rhs};
     const nsd_solver_options options = {.size = sizeof options,
                                         .kappa = all->session->quick ? kappa / 2 : kappa,
-                                        .dslash = &boundary,
-                                        .precision = precision,
-                                        .blas = blas,
+                                        .dslash = &dslash,
+                                        .precision = kind.precision,
+                                        .blas = kind.blas,
                                         .tolerance = tolerance};
     unsigned extent[4];
-    if (*solver)
-        return NSD_OK;
     bench_suitable_lattice(all->session, extent);
     NSD_TRY(bench_random_gauge(run->comm, extent, &all->gauge));
     NSD_TRY(nsd_solver_create(run->device, all->gauge, &options, solver));
     NSD_TRY(nsd_spinor_randomize((*solver)->b[NSD_EVEN], 1));
     return nsd_spinor_randomize((*solver)->b[NSD_ODD], 1);
+}
+
+static bool is_same_kind(solver_kind a, solver_kind b)
+{
+    return a.precision == b.precision && a.blas == b.blas && a.rhs == b.rhs;
+}
+
+static nsd_status keep_solver(bench *all, solver_kind kind, kept_solver *kept)
+{
+    if (kept->solver && is_same_kind(kept->kind, kind))
+        return NSD_OK;
+    nsd_solver_destroy(kept->solver);
+    *kept = (kept_solver){kind, NULL};
+    return create_solver(all, kind, &kept->solver);
 }
 
 static nsd_status run_solves(void *context, size_t iterations)
@@ -70,43 +95,55 @@ static nsd_status check_solve(void *context)
     return NSD_OK;
 }
 
-static bench_subject solve_subject(const char *name, solve_job *job)
+typedef struct {
+    const char *name;
+    nsd_method method;
+    solver_kind kind;
+} way;
+
+static bench_subject solve_subject(const way *how, solve_job *job)
 {
-    bench_subject subject = {
-        .context = job, .run = run_solves, .check = check_solve, .work = 1, .iterations = 1};
-    snprintf(subject.name, sizeof subject.name, "%s", name);
+    bench_subject subject = {.context = job,
+                             .run = run_solves,
+                             .check = check_solve,
+                             .work = (double)nsd_max(how->kind.rhs, 1),
+                             .iterations = 1};
+    snprintf(subject.name, sizeof subject.name, "%s", how->name);
     return subject;
 }
 
-/* Mixed precision with the default vector algebra, against another way. */
 typedef struct {
-    const char *name, *baseline;
-    nsd_method method, baseline_method;
-    nsd_iteration_precision baseline_precision;
-    nsd_blas baseline_blas;
+    const char *name;
+    way subject, baseline;
 } comparison;
 
 static const comparison comparisons[] = {
-    {"solve/mixed-vs-double", "CG in double", NSD_METHOD_CG, NSD_METHOD_CG, NSD_ITERATE_DOUBLE,
-     NSD_BLAS_AUTO},
-    {"solve/bicgstab-vs-cg", "CG", NSD_METHOD_BICGSTAB, NSD_METHOD_CG, NSD_ITERATE_MIXED,
-     NSD_BLAS_AUTO},
-    {"solve/fused-vs-clblast", "CG on CLBlast", NSD_METHOD_CG, NSD_METHOD_CG, NSD_ITERATE_MIXED,
-     NSD_BLAS_CLBLAST},
+    {"solve/mixed-vs-single",
+     {"mixed", NSD_METHOD_CG, {0}},
+     {"CG in single", NSD_METHOD_CG, {.precision = NSD_ITERATE_SINGLE}}},
+    {"solve/mixed-vs-double",
+     {"mixed", NSD_METHOD_CG, {0}},
+     {"CG in double", NSD_METHOD_CG, {.precision = NSD_ITERATE_DOUBLE}}},
+    {"solve/bicgstab-vs-cg", {"BiCGStab", NSD_METHOD_BICGSTAB, {0}}, {"CG", NSD_METHOD_CG, {0}}},
+    {"solve/together-vs-alone",
+     {"12 together", NSD_METHOD_BICGSTAB, {.rhs = 12}},
+     {"one at a time", NSD_METHOD_BICGSTAB, {0}}},
+    {"solve/fused-vs-clblast",
+     {"fused", NSD_METHOD_CG, {.precision = NSD_ITERATE_SINGLE}},
+     {"CG on CLBlast", NSD_METHOD_CG, {NSD_ITERATE_SINGLE, NSD_BLAS_CLBLAST, 0}}},
 };
 
-static nsd_status compare(bench *all, const comparison *c, nsd_solver **other)
+static nsd_status compare(bench *all, const comparison *c)
 {
-    const bool same_solver =
-        c->baseline_precision == NSD_ITERATE_MIXED && c->baseline_blas == NSD_BLAS_AUTO;
-    nsd_status status = create_solver(all, NSD_ITERATE_MIXED, NSD_BLAS_AUTO, &all->mixed);
+    kept_solver *kept = all->kept;
+    const bool same_solver = is_same_kind(c->subject.kind, c->baseline.kind);
+    nsd_status status = keep_solver(all, c->subject.kind, &kept[0]);
     if (status == NSD_OK && !same_solver)
-        status = create_solver(all, c->baseline_precision, c->baseline_blas, other);
-    solve_job jobs[2] = {
-        {.solver = all->mixed, .method = c->method},
-        {.solver = same_solver ? all->mixed : *other, .method = c->baseline_method}};
-    bench_subject pair[2] = {solve_subject("mixed", &jobs[0]),
-                             solve_subject(c->baseline, &jobs[1])};
+        status = keep_solver(all, c->baseline.kind, &kept[1]);
+    solve_job jobs[2] = {{.solver = kept[0].solver, .method = c->subject.method},
+                         {.solver = kept[!same_solver].solver, .method = c->baseline.method}};
+    bench_subject pair[2] = {solve_subject(&c->subject, &jobs[0]),
+                             solve_subject(&c->baseline, &jobs[1])};
     NSD_TRY(bench_admit(all->session, &pair[0], status));
     pair[1].skipped = pair[0].skipped;
     NSD_TRY(bench_measure(all->session, c->name, pair, 2));
@@ -152,10 +189,10 @@ static nsd_status check_iterations(void *context)
 
 static nsd_status set_up_iterations(bench *all, bench_subject pair[2])
 {
-    NSD_TRY(create_solver(all, NSD_ITERATE_MIXED, NSD_BLAS_AUTO, &all->mixed));
-    pair[0] =
-        (bench_subject){.context = all->mixed, .run = run_iterations, .check = check_iterations};
-    NSD_TRY(nsd_solver_take_source(all->mixed));
+    NSD_TRY(keep_solver(all, (solver_kind){.precision = NSD_ITERATE_SINGLE}, &all->kept[1]));
+    nsd_solver *solver = all->kept[1].solver;
+    pair[0] = (bench_subject){.context = solver, .run = run_iterations, .check = check_iterations};
+    NSD_TRY(nsd_solver_take_source(solver));
     return bench_dslash_subject(all->session->run->device, all->gauge, NULL, &pair[1]);
 }
 
@@ -188,13 +225,11 @@ static nsd_status run_solve(bench_session *session)
     nsd_status status =
         bench_wants(session, iteration_row) ? measure_iteration(&all, iteration_row, pair) : NSD_OK;
     bench_release(pair, 2);
-    for (size_t i = 0; i < NSD_COUNT_OF(comparisons) && status == NSD_OK; i++) {
-        nsd_solver *other = NULL;
+    for (size_t i = 0; i < NSD_COUNT_OF(comparisons) && status == NSD_OK; i++)
         if (bench_wants(session, comparisons[i].name))
-            status = compare(&all, &comparisons[i], &other);
-        nsd_solver_destroy(other);
-    }
-    nsd_solver_destroy(all.mixed);
+            status = compare(&all, &comparisons[i]);
+    nsd_solver_destroy(all.kept[0].solver);
+    nsd_solver_destroy(all.kept[1].solver);
     nsd_gauge_destroy(all.gauge);
     return status;
 }

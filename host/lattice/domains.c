@@ -111,8 +111,9 @@ static nsd_status upload_links(const nsd_gauge *gauge, const nsd_dslash_options 
 {
     link_source source = {gauge, options->link_reals, options->twist};
     for (unsigned parity = NSD_EVEN; parity <= NSD_ODD; parity++)
-        stencil->links[parity] = (nsd_field){
-            .layout = &stencil->layout, .form = {NSD_AXES, options->link_reals, 1}, .parity = parity};
+        stencil->links[parity] = (nsd_field){.layout = &stencil->layout,
+                                             .form = {NSD_AXES, options->link_reals, 1},
+                                             .parity = parity};
     const size_t bytes = nsd_field_bytes(&stencil->links[NSD_EVEN]);
     const nsd_status room =
         nsd_device_require_room(stencil->device, 2 * bytes, bytes, "the gauge field");
@@ -186,9 +187,10 @@ static nsd_status require_like_faces(const nsd_dslash *dslash)
     const double form = (layout->copies * 32 + layout->lanes) * 4 + layout->precision;
     double extremes[2] = {form, -form};
     NSD_TRY(nsd_comm_max(dslash->geometry.comm, extremes, 2));
-    NSD_REQUIRE(extremes[0] == -extremes[1], NSD_UNSUPPORTED,
-                "the ranks differ in precision, right-hand sides or vector width: give them the same "
-"options and one kind of device");
+    NSD_REQUIRE(
+        extremes[0] == -extremes[1], NSD_UNSUPPORTED,
+        "the ranks differ in precision, right-hand sides or vector width: give them the same "
+        "options and one kind of device");
     return NSD_OK;
 }
 

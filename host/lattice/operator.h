@@ -98,8 +98,8 @@ static inline const nsd_field *nsd_field_in(const nsd_spinor *spinor, unsigned i
     return spinor ? &spinor->fields[index] : NULL;
 }
 
-/* spinor.c. nsd_spinor_create() for a field whose sites have `records` of a spinor's size. With more
- * than one, all right-hand sides share it. */
+/* spinor.c. nsd_spinor_create() for a field whose sites have `records` of a spinor's size. With
+ * more than one, all right-hand sides share it. */
 nsd_status nsd_spinor_create_wide(nsd_dslash *dslash, nsd_parity parity, unsigned records,
                                   nsd_spinor **spinor);
 

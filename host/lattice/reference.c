@@ -116,7 +116,8 @@ nsd_status nsd_dslash_check(const nsd_spinor *out, const nsd_gauge *gauge, uint6
     comparison job = {.gauge = gauge,
                       .dslash = out->dslash,
                       .seed = seed,
-                      .share = 2 * sites_to_compare / (double)nsd_volume(ours->extent) / out->dslash->info.rhs};
+                      .share = 2 * sites_to_compare / (double)nsd_volume(ours->extent) /
+                               out->dslash->info.rhs};
     NSD_TRY(nsd_spinor_transfer(out, NSD_FROM_DEVICE, compare_site, &job));
 
     double totals[TALLIES] = {0};

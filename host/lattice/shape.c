@@ -35,9 +35,8 @@ static void choose_blocks(const nsd_layout *layout, size_t block_bytes, nsd_shap
     cl_uint *block = shape->block;
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         block[axis] = (cl_uint)nsd_max(interior_extent(shape, axis), 1);
-    const size_t row_bytes =
-        block[NSD_X] * nsd_real_bytes(layout->precision) * layout->lanes * layout->copies *
-        nsd_stored_reals(layout->precision, NSD_SPINOR_REALS);
+    const size_t row_bytes = block[NSD_X] * nsd_real_bytes(layout->precision) * layout->lanes *
+                             layout->copies * nsd_stored_reals(layout->precision, NSD_SPINOR_REALS);
     if (block_bytes) {
         block[NSD_Z] = block_length(block[NSD_Z], block_bytes / row_bytes / block[NSD_Y]);
         block[NSD_Y] = block_length(block[NSD_Y], block_bytes / row_bytes / block[NSD_Z]);

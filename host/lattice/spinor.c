@@ -19,7 +19,9 @@ static nsd_status create_here(nsd_dslash *dslash, nsd_parity parity, unsigned re
         const nsd_stencil *stencil = &dslash->domains[i].stencil;
         nsd_field *field = &spinor->fields[i];
         *field = (nsd_field){
-            .layout = &stencil->layout, .form = {records, NSD_SPINOR_REALS, records == 1 ? stencil->layout.copies : 1}, .parity = parity};
+            .layout = &stencil->layout,
+            .form = {records, NSD_SPINOR_REALS, records == 1 ? stencil->layout.copies : 1},
+            .parity = parity};
         const size_t bytes = nsd_field_bytes(field);
         NSD_TRY(nsd_device_require_room(stencil->device, bytes, bytes, "a spinor field"));
         NSD_TRY(nsd_field_allocate(stencil->device, field));

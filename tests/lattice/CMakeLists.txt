@@ -7,6 +7,6 @@ endforeach()
 nearside_test(ranks RANKS 2 4 LIBRARIES test-plain-dslash)
 
 list(APPEND test_environment ${compile_kernels_once})
-foreach(name solver vectors)
+foreach(name forms solver vectors)
   nearside_test(${name} LIBRARIES test-plain-dslash)
 endforeach()

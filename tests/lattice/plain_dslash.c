@@ -157,28 +157,46 @@ site_spinor *library_dslash(nsd_dslash *dslash, site_spinor *in, size_t sites, b
     return out;
 }
 
-nsd_dslash_info assert_matches_plain(nsd_device *device, const nsd_gauge *gauge,
-                                     const nsd_gauge *whole, nsd_dslash_options options)
+/* The rank's part of a random field for each right-hand side, one after another; and of the plain
+ * D or D^+ of each. */
+static void plain_pairs(const nsd_gauge *gauge, const nsd_gauge *whole,
+                        const nsd_dslash_options *options, bool dagger, site_spinor *pair[2])
 {
     const nsd_gauge_info *field = nsd_gauge_get_info(gauge);
     const size_t sites = plain_volume(field->local.extent);
-    site_spinor *in = random_spinors(plain_volume(field->extent), 5), *own_in = box_of(gauge, in);
+    for (int i = 0; i < 2; i++)
+        pair[i] = zeroed(options->rhs * sites, sizeof(site_spinor));
+    for (unsigned j = 0; j < options->rhs; j++) {
+        site_spinor *fields[2] = {random_spinors(plain_volume(field->extent), 5 + j)};
+        fields[1] = plain_dslash(whole, options, fields[0], dagger);
+        for (int i = 0; i < 2; i++) {
+            site_spinor *own = box_of(gauge, fields[i]);
+            memcpy(pair[i] + j * sites, own, sites * sizeof *own);
+            free(own);
+            free(fields[i]);
+        }
+    }
+}
+
+nsd_dslash_info assert_matches_plain(nsd_device *device, const nsd_gauge *gauge,
+                                     const nsd_gauge *whole, nsd_dslash_options options)
+{
+    static const double limits[] = {[NSD_DOUBLE] = 1e-13, [NSD_SINGLE] = 1e-5, [NSD_HALF] = 2e-4};
     nsd_dslash *dslash;
     options.size = sizeof options;
     assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
+    const nsd_dslash_info used = *nsd_dslash_get_info(dslash);
+    options.rhs += options.rhs == 0;
+    const size_t sites = options.rhs * plain_volume(nsd_gauge_get_info(gauge)->local.extent);
     for (int dagger = 0; dagger < 2; dagger++) {
-        site_spinor *out = plain_dslash(whole, &options, in, dagger),
-                    *expected = box_of(gauge, out);
-        site_spinor *got = library_dslash(dslash, own_in, sites, dagger);
-        assert_below(relative_difference(got, expected, sites),
-                     options.precision == NSD_DOUBLE ? 1e-13 : 1e-5);
-        free(out);
-        free(expected);
+        site_spinor *pair[2];
+        plain_pairs(gauge, whole, &options, dagger, pair);
+        site_spinor *got = library_dslash(dslash, pair[0], sites, dagger);
+        assert_below(relative_difference(got, pair[1], sites), limits[options.precision]);
+        free(pair[0]);
+        free(pair[1]);
         free(got);
     }
-    const nsd_dslash_info used = *nsd_dslash_get_info(dslash);
-    free(in);
-    free(own_in);
     nsd_dslash_destroy(dslash);
     return used;
 }

@@ -99,7 +99,7 @@ static void assert_rows_are_honest(const program_run *run)
 static void the_experiments_run(void **state)
 {
     (void)state;
-    const program_run *run = run_shell("$nearside bench dslash --quick --json --only single-12");
+    const program_run *run = run_shell("$nearside bench dslash --quick --json --only single-12/");
     assert_rows_are_honest(run);
     assert_true(number_at(result_named(run, "dslash/form/single-12/8x8x8x16"), "ratio") > 0);
 

@@ -93,7 +93,7 @@ static void blocks_visit_every_site(void **state)
     assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
     for (size_t bytes = 1; bytes < 1 << 20; bytes *= 4) {
         double error;
-        assert_ok(nsd_dslash_build(dslash, (nsd_stencil_tuning){128, bytes}));
+        assert_ok(nsd_dslash_build(dslash, (nsd_stencil_tuning){.order.block_bytes = bytes}));
         assert_ok(nsd_spinor_randomize(in, bytes));
         assert_ok(nsd_dslash_apply(dslash, out, in, false));
         assert_ok(nsd_dslash_check(out, gauge, bytes, &error, NULL));

@@ -80,6 +80,52 @@ static void every_method_and_precision(void **state)
     }
 }
 
+static void half_precision_reaches_double(void **state)
+{
+    (void)state;
+    nsd_solver_options options = {.kappa = 0.17, .csw = 1.1, .precision = NSD_ITERATE_DOUBLE};
+    for (options.method = NSD_METHOD_CG; options.method <= NSD_METHOD_BICGSTAB; options.method++) {
+        options.precision = NSD_ITERATE_DOUBLE;
+        assert_ok(solve(gauge, options, antiperiodic, point));
+        const unsigned in_double = outcome.iterations;
+        options.precision = NSD_ITERATE_HALF;
+        assert_ok(solve(gauge, options, antiperiodic, point));
+        assert_true(outcome.reliable_updates >= 6);
+        assert_below(outcome.iterations, 1.4 * in_double);
+    }
+}
+
+/* Each must meet the tolerance on its own, however small it is beside the others. */
+static void sources_of_any_size_are_solved_together(void **state)
+{
+    (void)state;
+    static site_spinor b[4][SITES], solutions[4][SITES];
+    const double sizes[4] = {1, 0, 1e-20, 1e30};
+    const nsd_dslash_options four = {.size = sizeof four, .rhs = 4};
+    nsd_solver_options options = {.size = sizeof options, .kappa = 0.17, .csw = 1, .dslash = &four};
+    for (size_t j = 0; j < 4; j++)
+        for (size_t i = 0; i < (size_t)12 * SITES; i++)
+            b[j][i / 12][i / 3 % 4][i % 3] =
+                sizes[j] * (j ? noise : point)[i / 12][i / 3 % 4][i % 3];
+    for (options.method = NSD_METHOD_CG; options.method <= NSD_METHOD_BICGSTAB; options.method++) {
+        nsd_solver *solver;
+        assert_ok(nsd_solver_create(device, gauge, &options, &solver));
+        assert_ok(nsd_solve(solver, solutions, b, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
+        double worst = 0;
+        for (size_t j = 0; j < 4; j++) {
+            site_spinor *product = plain_wilson(gauge, &options, solutions[j]);
+            if (sizes[j] > 0)
+                worst = fmax(worst, relative_difference(product, b[j], SITES));
+            else
+                assert_true(product[0][0][0] == 0 && solutions[j][SITES - 1][3][2] == 0);
+            free(product);
+        }
+        assert_below(worst, 1e-12 + 1e-15);
+        assert_near(nsd_solver_get_info(solver)->true_residual, worst, 1e-14);
+        nsd_solver_destroy(solver);
+    }
+}
+
 static void twisted_boundaries_stay_out_of_the_clover_term(void **state)
 {
     (void)state;
@@ -301,6 +347,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_and_precision),
+        cmocka_unit_test(half_precision_reaches_double),
+        cmocka_unit_test(sources_of_any_size_are_solved_together),
         cmocka_unit_test(twisted_boundaries_stay_out_of_the_clover_term),
         cmocka_unit_test(by_side_in_partitions_and_on_clblast),
         cmocka_unit_test(a_solve_repeats_bit_for_bit),

@@ -23,7 +23,7 @@ static nsd_sums run(nsd_dslash *dslash, nsd_blas blas, unsigned terms, unsigned 
     nsd_combination job = {.out = v[out], .sums = true, .other = v[VECTORS - 1]};
     for (unsigned i = 0; i < terms; i++)
         job.terms[i] = (nsd_term){factors[i], v[i]};
-    assert_ok(nsd_vectors_create(dslash, blas, &vectors));
+    assert_ok(nsd_vectors_create(dslash, NULL, blas, &vectors));
     assert_ok(nsd_combine(&vectors, &job));
     assert_ok(nsd_vectors_sums(&vectors, &sums));
     assert_ok(nsd_spinor_download(v[out], result, NSD_ORDER_ONE_PARITY, NSD_DOUBLE));

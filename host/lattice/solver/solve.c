@@ -115,6 +115,20 @@ static nsd_status check_arrays(const void *x, nsd_host_array b)
     return NSD_OK;
 }
 
+/* Collective. */
+static nsd_status check_range(const nsd_solver *solver, nsd_host_array x)
+{
+    const double least = x.precision == NSD_DOUBLE ? DBL_MIN : FLT_MIN;
+    double largest[NSD_MAX_RHS + 1];
+    NSD_TRY(find_largest(solver, x, largest));
+    NSD_REQUIRE(isfinite(largest[rhs_of(solver)]), NSD_BAD_DATA,
+                "the solution overflows the array's precision: scale the source down");
+    for (unsigned j = 0; j < rhs_of(solver); j++)
+        NSD_REQUIRE(largest[j] >= least || solver->source2[j] == 0, NSD_BAD_DATA,
+                    "the solution underflows the array's precision: scale the source up");
+    return NSD_OK;
+}
+
 static nsd_status solve_scaled(nsd_solver *solver, nsd_host_array x, nsd_host_array b)
 {
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++)
@@ -122,15 +136,9 @@ static nsd_status solve_scaled(nsd_solver *solver, nsd_host_array x, nsd_host_ar
     const nsd_status verdict = nsd_solver_run(solver);
     if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
         return verdict;
-    double largest[NSD_MAX_RHS + 1];
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++)
         NSD_TRY(nsd_spinor_copy(solver->x[parity], NSD_FROM_DEVICE, x));
-    NSD_TRY(find_largest(solver, x, largest));
-    NSD_REQUIRE(verdict != NSD_OK || isfinite(largest[rhs_of(solver)]), NSD_BAD_DATA,
-                "the solution overflows the array's precision: scale the source down");
-    NSD_REQUIRE(verdict != NSD_OK || largest >= (x.precision == NSD_DOUBLE ? DBL_MIN : FLT_MIN),
-                NSD_BAD_DATA, "the solution underflows the array's precision: scale the source up");
-    return verdict;
+    return verdict == NSD_OK ? check_range(solver, x) : verdict;
 }
 
 nsd_status nsd_solve(nsd_solver *solver, void *x, const void *b, nsd_order order,
