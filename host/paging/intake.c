@@ -1,4 +1,5 @@
 /* From the submission queues to the list of waiting pages. */
+#include "host/measure/trace.h"
 #include "host/paging/engine.h"
 #include "host/runtime/commands.h"
 #include "host/runtime/counters.h"
@@ -113,6 +114,7 @@ uint32_t nsd_take_posts(nsd_pager *pager)
         count += drain_queue(pager, queue, pager->posts + count, room);
     if (count == 0)
         return 0;
+    const nsd_span span = nsd_span_begin("paging", "misses");
     const bool all_fit = nsd_pages_outstanding(pager) + count <= pager->free_frames.size / 4 * 3;
     const uint64_t *posts = sort_posts(pager->posts, pager->posts + NSD_MOST_WAITING, count,
                                        all_fit ? BY_PAGE : BY_WORK_ITEM);
@@ -122,5 +124,6 @@ uint32_t nsd_take_posts(nsd_pager *pager)
     nsd_count(NSD_COUNT_PAGE_MISSES, pager->counts.misses - misses_before);
     nsd_read_ahead(pager);
     pager->untold += count;
+    nsd_span_end(span);
     return count;
 }
