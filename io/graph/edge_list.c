@@ -20,10 +20,11 @@ typedef struct {
 
 typedef struct {
     nsd_lines *lines;
-    size_t from, to;    /* columns */
-    size_t width;       /* of the first edge's line */
-    size_t named_width; /* of the header, if its columns can be told from a title's words */
-    title header;       /* the last line before the edges, which joined files repeat */
+    size_t from, to;      /* columns */
+    size_t width;         /* of the first edge's line */
+    size_t named_width;   /* of the header, if its columns can be told from a title's words */
+    size_t doubted_width; /* of the header, if its first column may be no end */
+    title header;         /* the last line before the edges, which joined files repeat */
     title above_header;
 } layout;
 
@@ -35,23 +36,45 @@ static bool is_one_of(nsd_field field, const char *const *names)
     return false;
 }
 
+/* Whether it is a stem and an ending, in any case and punctuation: "From Node", "src_id". */
+static bool is_named(nsd_field field, const char *const *stems)
+{
+    static const char *const endings[] = {"",       "id",       "node",  "nodeid",
+                                          "vertex", "vertexid", "index", NULL};
+    char name[32];
+    size_t length = 0;
+    for (size_t i = 0; i < field.length && length < sizeof name; i++)
+        if (isalnum((unsigned char)field.text[i]))
+            name[length++] = field.text[i];
+    for (; *stems; stems++) {
+        const size_t stem = strlen(*stems);
+        if (stem <= length && strncasecmp(*stems, name, stem) == 0 &&
+            is_one_of((nsd_field){name + stem, length - stem}, endings))
+            return true;
+    }
+    return false;
+}
+
 /* The ends are the first two columns, unless a header names others or begins with a row number. */
 static void read_header(layout *list)
 {
-    static const char *const froms[] = {"source", "src", "from", "node1", "node_1", "u", NULL};
-    static const char *const tos[] = {"target", "dst",    "dest", "destination", "to",
-                                      "node2",  "node_2", "v",    NULL};
+    static const char *const froms[] = {"source", "src", "from", "node1", "u", NULL};
+    static const char *const tos[] = {"target", "dst",   "dest", "destination",
+                                      "to",     "node2", "v",    NULL};
+    static const char *const others[] = {"id",     "index", "row",       "edge",
+                                         "weight", "time",  "timestamp", NULL};
     nsd_field fields[NSD_MOST_FIELDS];
     const char *line = list->lines->line, separator = nsd_separator_of(line);
     const size_t count = nsd_split_fields(line, separator, fields);
     size_t from = NO_COLUMN, to = NO_COLUMN;
     for (size_t i = count; i-- > 0;) {
-        from = is_one_of(fields[i], froms) ? i : from;
-        to = is_one_of(fields[i], tos) ? i : to;
+        from = is_named(fields[i], froms) ? i : from;
+        to = is_named(fields[i], tos) ? i : to;
     }
     const bool named = from != NO_COLUMN && to != NO_COLUMN;
     list->from = named ? from : count > 2 && fields[0].length == 0;
     list->to = named ? to : list->from + 1;
+    list->doubted_width = !named && count > 2 && is_named(fields[0], others) ? count : 0;
     list->named_width = separator ? count : 0;
     list->above_header = list->header;
     list->header.number = list->lines->number;
@@ -153,6 +176,9 @@ static nsd_status check_first_edge(layout *list)
     nsd_field fields[NSD_MOST_FIELDS];
     if (header_is_damaged_edge(list))
         return refuse_edge(&header);
+    if (list->doubted_width == list->width)
+        return nsd_refuse_line(
+            &header, "it is unclear which columns are an edge's ends: name them source and target");
     if (nsd_split_fields(lines->line, '\t', fields) > 1 &&
         (is_in_thousands(fields[0]) || is_in_thousands(fields[1])))
         return refuse_edge(lines);
