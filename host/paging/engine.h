@@ -27,6 +27,7 @@ typedef struct {
 struct nsd_space {
     nsd_pager *pager;
     nsd_space_options options;
+    uint64_t serial; /* unique in the process */
     uint32_t first_page, pages;
     uint32_t *frame_of; /* by page of the space: its frame plus one, from when its load begins */
     nsd_stream streams[NSD_STREAMS];

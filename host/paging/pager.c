@@ -217,6 +217,7 @@ static nsd_space **find_gap(nsd_pager *pager, uint64_t pages, uint32_t *first_pa
 
 nsd_status nsd_pager_add(nsd_pager *pager, const nsd_space_options *options, nsd_space **space)
 {
+    static _Atomic uint64_t spaces_made;
     *space = NULL;
     /* An empty space has a page too, so that a fault can name it. */
     const uint64_t pages =
@@ -236,6 +237,7 @@ nsd_status nsd_pager_add(nsd_pager *pager, const nsd_space_options *options, nsd
     }
     *made = (nsd_space){.pager = pager,
                         .options = *options,
+                        .serial = ++spaces_made,
                         .first_page = first_page,
                         .pages = (uint32_t)pages,
                         .frame_of = frame_of,

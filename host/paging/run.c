@@ -18,6 +18,9 @@ enum {
     MOST_TASKS_AT_ONCE = 1 << 24
 };
 
+/* Arbitrary, so that no other argument has it by chance. */
+#define ARRAY_MARK UINT64_C(0xd1b54a32d192ed03)
+
 typedef struct {
     nsd_pager *pager;
     nsd_job *job;
@@ -51,9 +54,28 @@ nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char
 
 nsd_status nsd_space_set_arg(const nsd_space *space, nsd_job *job, unsigned index)
 {
-    const nsd_array_id id = {space->options.bytes, space->first_page, space->options.writable,
-                             space->options.address};
+    const nsd_array_id id = {space->options.bytes,   space->first_page, space->options.writable,
+                             space->options.address, ARRAY_MARK,        space->serial};
     return nsd_job_set_arg(job, index, sizeof id, &id);
+}
+
+static bool is_stray_array(const nsd_pager *pager, const nsd_job_arg *arg)
+{
+    const nsd_array_id *id = arg->value;
+    if (!id || arg->bytes != sizeof *id || id->mark != ARRAY_MARK)
+        return false;
+    const nsd_space *space = nsd_space_holding(pager, id->first_page);
+    return !space || space->serial != id->serial;
+}
+
+/* Another array's pages would be read and written in its place. */
+static nsd_status require_own_arrays(const nsd_pager *pager, const nsd_job *job)
+{
+    for (unsigned i = 0; i < job->arg_count; i++)
+        NSD_REQUIRE(!is_stray_array(pager, &job->args[i]), NSD_BAD_ARGUMENT,
+                    "argument %u of '%s' is an array that was closed or is in another cache", i,
+                    job->name);
+    return NSD_OK;
 }
 
 static nsd_status pass_engine(const nsd_pager *pager, nsd_job *job, bool live)
@@ -256,6 +278,7 @@ nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
                          const nsd_schedule *schedule)
 {
     NSD_TRY(pass_engine(pager, job, false));
+    NSD_TRY(require_own_arrays(pager, job));
     NSD_TRY(nsd_job_begin(job, count));
     if (count == 0)
         return NSD_OK;

@@ -180,7 +180,7 @@ nsd_status nsd_array_flush(nsd_array *array)
     array->unsynced = false;
     NSD_REQUIRE(!array->sync_error, NSD_IO_ERROR, "writes to %s may not have reached the disk: %s",
                 array->files[0].path, strerror(array->sync_error));
-    return NSD_OK;
+    return array->writable ? nsd_require_whole_files(array) : NSD_OK;
 }
 
 nsd_status nsd_array_close(nsd_array *array)

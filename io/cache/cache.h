@@ -42,6 +42,9 @@ struct nsd_array {
 void nsd_cache_transfer(void *context, unsigned worker, nsd_transfer *batch, size_t count);
 nsd_status nsd_cache_explain(void *cache, const nsd_transfer *failed);
 
+/* Fails if one has shrunk. */
+nsd_status nsd_require_whole_files(const nsd_array *array);
+
 /* The unit of direct I/O. */
 size_t nsd_cache_block(const nsd_cache *cache);
 

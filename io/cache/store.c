@@ -159,14 +159,20 @@ void nsd_cache_transfer(void *context, unsigned worker, nsd_transfer *batch, siz
             mark_written(&batch[i]);
 }
 
-nsd_status nsd_cache_explain(void *cache, const nsd_transfer *failed)
+nsd_status nsd_require_whole_files(const nsd_array *array)
 {
-    (void)cache;
-    const nsd_array *array = failed->object;
     for (const nsd_file *file = array->files; file < array->files + array->file_count; file++)
         NSD_REQUIRE(!nsd_file_has_shrunk(file), NSD_IO_ERROR,
                     "%s has shrunk from %ju bytes while it was open", file->path,
                     (uintmax_t)file->bytes);
+    return NSD_OK;
+}
+
+nsd_status nsd_cache_explain(void *cache, const nsd_transfer *failed)
+{
+    (void)cache;
+    const nsd_array *array = failed->object;
+    NSD_TRY(nsd_require_whole_files(array));
     return NSD_FAIL(NSD_IO_ERROR, "cannot %s %s: %s%s", failed->writes ? "write" : "read",
                     file_at(array, failed->offset)->path,
                     failed->error == NSD_FILE_ENDED ? "it ended early" : strerror(failed->error),

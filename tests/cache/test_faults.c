@@ -115,6 +115,31 @@ static void a_file_that_shrinks_is_an_error(void **state)
     assert_ok(read_pages(r, 90, 1, 1));
 }
 
+static void so_is_one_that_shrinks_after_its_pages_were_written(void **state)
+{
+    const rig *r = set_up_small(state, PAGES, NSD_READ_WRITE);
+    assert_ok(write_pages(r, 90, 1, 77));
+    assert_ok(nsd_array_evict(r->array));
+    assert_int_equal(truncate(r->paths[0].chars, 50 * PAGE), 0);
+    assert_fails(nsd_array_flush(r->array), NSD_IO_ERROR, "has shrunk");
+}
+
+static void an_array_that_is_closed_or_of_another_cache_is_an_error(void **state)
+{
+    const nsd_cache_options small = {.size = sizeof small, .bytes = PAGE};
+    rig *r = set_up_small(state, PAGES, NSD_READ_ONLY);
+    nsd_cache *other;
+    assert_ok(read_pages(r, 0, 1, 1));
+    assert_ok(nsd_cache_create(r->device, &small, &other));
+    assert_fails(nsd_cache_run(other, r->with.job, 1, NULL), NSD_BAD_ARGUMENT, "another cache");
+    nsd_cache_destroy(other);
+
+    /* The new array takes the old one's place in the table. */
+    assert_ok(nsd_array_close(r->array));
+    assert_ok(nsd_array_open(r->cache, r->paths[0].chars, NULL, &r->array));
+    assert_fails(read_pages(r, 0, 1, 1), NSD_BAD_ARGUMENT, "was closed");
+}
+
 static void a_cache_too_small_for_its_pins_is_an_error(void **state)
 {
     const rig *r = set_up(state, (rig_plan){.cache.bytes = PAGE, .bytes = PAGES * PAGE});
@@ -199,6 +224,8 @@ int main(int count, char **arguments)
         FAULT(so_they_do_past_a_limit_on_file_size),
         FAULT(a_bad_block_fails_only_the_runs_that_need_it),
         FAULT(a_file_that_shrinks_is_an_error),
+        FAULT(so_is_one_that_shrinks_after_its_pages_were_written),
+        FAULT(an_array_that_is_closed_or_of_another_cache_is_an_error),
         FAULT(a_cache_too_small_for_its_pins_is_an_error),
         FAULT(a_flush_ends_with_a_sync_whose_failure_lasts),
         FAULT(plain_io_takes_over_and_says_so),
