@@ -119,13 +119,20 @@ static nsd_residency residency_of(const rig *r)
     return residency;
 }
 
+static bool is_on_cpu(void **state)
+{
+    return nsd_device_get_info(((rig *)*state)->device)->type == NSD_DEVICE_CPU;
+}
+
+/* A GPU's races show only with enough tasks to fill it. */
 static void random_operations_match_a_host_array(void **state)
 {
     static const nsd_schedule greedy = {.size = sizeof greedy, .policy = NSD_GTO, .slots = 2};
-    rig *r = set_up(state, 200, 4000);
-    assert_matches_model(r, 1, 20000);
+    const size_t scale = is_on_cpu(state) ? 1 : 20;
+    rig *r = set_up(state, scale * 200, scale * 4000);
+    assert_matches_model(r, 1, scale * 20000);
     r->schedule = &greedy;
-    assert_matches_model(r, 10, 5000);
+    assert_matches_model(r, 10, scale * 5000);
 }
 
 static void two_frames_are_enough_for_steps_of_two_pages(void **state)
@@ -182,8 +189,7 @@ static void a_scan_is_read_ahead(void **state)
 static void only_live_mode_serves_within_a_launch(void **state)
 {
     const nsd_pager_options options = {.bytes = 4 * PAGE, .page_bytes = PAGE};
-    const bool cpu = nsd_device_get_info(((rig *)*state)->device)->type == NSD_DEVICE_CPU;
-    const rig *r = set_up_with(state, options, 7 * PAGE, cpu ? 1U << 31 : 1U << 21);
+    const rig *r = set_up_with(state, options, 7 * PAGE, is_on_cpu(state) ? 1U << 31 : 1U << 21);
     operation scan = {.kind = OP_COUNT_UP, .value = 7 * PAGE_WORDS};
     assert_ok(operate(&r->with, &scan, 1));
     assert_int_equal(nsd_pager_counts(r->pager)->launches, r->mode == NSD_PAGING_LIVE ? 1 : 8);
