@@ -26,11 +26,13 @@ int main(void)
     nsd_cache *cache = NULL;
     nsd_array *counts = NULL;
     nsd_job *job = NULL;
-    if (nsd_device_open(NULL, &device) || nsd_cache_create(device, &small, &cache) ||
-        nsd_array_open(cache, "counts.bin", &fresh, &counts) ||
-        nsd_cache_create_job(cache, source, "count", NULL, &job) ||
-        nsd_job_set_array(job, 0, counts) || nsd_cache_run(cache, job, 50000, NULL) ||
-        nsd_array_close(counts))
+    const bool failed = nsd_device_open(NULL, &device) ||
+                        nsd_cache_create(device, &small, &cache) ||
+                        nsd_array_open(cache, "counts.bin", &fresh, &counts) ||
+                        nsd_cache_create_job(cache, source, "count", NULL, &job) ||
+                        nsd_job_set_array(job, 0, counts) ||
+                        nsd_cache_run(cache, job, 50000, NULL) || nsd_array_close(counts);
+    if (failed)
         fprintf(stderr, "%s\n", nsd_last_error());
     nsd_job_destroy(job);
     nsd_cache_destroy(cache);
@@ -40,5 +42,5 @@ int main(void)
     FILE *file = fopen("counts.bin", "rb");
     if (file && fread(&first, sizeof first, 1, file) == 1)
         printf("bin 0 counted %u of 50000 tasks\n", first);
-    return !file || fclose(file) != 0 || remove("counts.bin") != 0 || first != 50;
+    return !file || fclose(file) != 0 || remove("counts.bin") != 0 || failed || first != 50;
 }
