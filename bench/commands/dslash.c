@@ -124,13 +124,14 @@ static nsd_status run_dslash(cli_run *run)
 {
     const bench_session session = {.run = run, .quick = cli_value(run, "quick") != NULL};
     cli_lattice_options options;
-    unsigned precision = NSD_SINGLE;
+    static const nsd_precision precisions[] = {NSD_DOUBLE, NSD_SINGLE, NSD_HALF};
+    unsigned precision = 1;
     uint64_t rhs = 1;
     NSD_TRY(cli_read_lattice_options(run, NSD_PERIODIC, &options));
     NSD_TRY(
-        parse_choice("precision", cli_value(run, "precision"), "single|double|half", &precision));
+        parse_choice("precision", cli_value(run, "precision"), "double|single|half", &precision));
     NSD_TRY(parse_count("rhs", cli_value(run, "rhs"), 1, NSD_MAX_RHS, &rhs));
-    options.dslash.precision = (nsd_precision)precision;
+    options.dslash.precision = precisions[precision];
     options.dslash.rhs = (unsigned)rhs;
     NSD_TRY(cli_open_device(run));
     if (!cli_value(run, "lattice") && !cli_gauge_is_file(gauge_source(run)))

@@ -36,7 +36,7 @@ typedef struct {
 } bench;
 
 /* What one would write by hand: a site a work-item with coalesced loads, and no vendor extras or
- * placement. It has the same link form, and its blocks and group size are tuned too. */
+ * placement. It has the same link form, and its site order is tuned too. */
 static nsd_status plain_subject(const bench *all, nsd_dslash_options options,
                                 bench_subject *subject)
 {

@@ -20,22 +20,35 @@ typedef struct {
 } candidate;
 
 enum {
-    CANDIDATES = 4
+    MOST_CANDIDATES = 4
 };
 
-static const candidate tile_candidates[CANDIDATES] = {
-    {"group 128, blocks of 2 MiB", {128, 0, 1, {2 << 20, {0}}}},
-    {"group 128, blocks of 4 MiB", {128, 0, 1, {4 << 20, {0}}}},
-    {"group 256, blocks of 2 MiB", {256, 0, 1, {2 << 20, {0}}}},
-    {"group 256, blocks of 4 MiB", {256, 0, 1, {4 << 20, {0}}}},
+/* Each list starts with the setting for an operator that is not tuned, and ends with no name. */
+static const candidate for_tiles[MOST_CANDIDATES + 1] = {
+    {"rows, blocks of 2 MiB", {128, 0, 1, {2 << 20, {0}}}},
+    {"bricks, blocks of 2 MiB", {128, 0, 1, {2 << 20, {16, 4, 2, 1}}}},
+    {"bricks, blocks of 4 MiB", {128, 0, 1, {4 << 20, {16, 4, 2, 1}}}},
 };
 
-static const candidate lane_candidates[CANDIDATES] = {
+static const candidate for_tiles_in_pairs[MOST_CANDIDATES + 1] = {
+    {"rows, blocks of 2 MiB", {128, 0, 1, {2 << 20, {0}}}},
+    {"bricks, blocks of 4 MiB", {128, 0, 1, {4 << 20, {16, 4, 2, 1}}}},
+    {"two at once, bricks, blocks of 4 MiB", {128, 0, 2, {4 << 20, {16, 4, 2, 1}}}},
+};
+
+static const candidate for_lanes[MOST_CANDIDATES + 1] = {
     {"no blocks", {1, 1, 1, {0, {0}}}},
     {"blocks of 2 MiB", {1, 1, 1, {2 << 20, {0}}}},
     {"blocks of 512 KiB", {1, 1, 1, {512 << 10, {0}}}},
     {"blocks of 256 KiB", {1, 1, 1, {256 << 10, {0}}}},
 };
+
+static const candidate *candidates_for(const nsd_dslash_options *options)
+{
+    if (options->layout == NSD_LAYOUT_LANES)
+        return for_lanes;
+    return options->rhs % 2 == 0 ? for_tiles_in_pairs : for_tiles;
+}
 
 typedef struct {
     nsd_device *device;
@@ -92,14 +105,13 @@ static nsd_status select_for(tuner *job, const char *what, nsd_selection selecti
     const nsd_dslash_options *options = &job->plan.options;
     const nsd_geometry *geometry = &job->gauge->geometry;
     char key[512];
-    snprintf(
-        key, sizeof key,
-        "dslash %s: ending %d, twin %d, placement %d, %s on %s, %u bits, %u rhs, %u reals, layout "
-        "%d, %u parts as %s",
-        what, job->plan.ending, job->plan.twin != NULL, options->placement,
-        nsd_extent_label(geometry->extent).chars, nsd_extent_label(geometry->grid).chars,
-        nsd_precision_bits(options->precision), options->rhs, options->link_reals, options->layout,
-        options->partitions, nsd_extent_label(options->partition_grid).chars);
+    snprintf(key, sizeof key,
+             "dslash %s: ending %d, placement %d, %s on %s, %u bits, %u rhs, %u reals, layout "
+             "%d, %u parts as %s",
+             what, job->plan.ending, options->placement, nsd_extent_label(geometry->extent).chars,
+             nsd_extent_label(geometry->grid).chars, nsd_precision_bits(options->precision),
+             options->rhs, options->link_reals, options->layout, options->partitions,
+             nsd_extent_label(options->partition_grid).chars);
     selection.size = sizeof selection;
     selection.key = key;
     selection.source = stencil_source;
@@ -108,9 +120,10 @@ static nsd_status select_for(tuner *job, const char *what, nsd_selection selecti
     return nsd_select(job->device, &selection, choice);
 }
 
+/* A twin makes only a solver's reliable updates. */
 static bool worth_tuning(const tuner *job)
 {
-    return nsd_volume(job->gauge->geometry.local.extent) >= fewest_sites_to_tune;
+    return !job->plan.twin && nsd_volume(job->gauge->geometry.local.extent) >= fewest_sites_to_tune;
 }
 
 /* Leaves a built operator of this form in job->dslash. */
@@ -124,10 +137,10 @@ static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
     job->plan.options = *form;
     NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->plan, &job->dslash));
 
-    const char *names[CANDIDATES];
-    for (int i = 0; i < CANDIDATES; i++)
-        names[i] = job->candidates[i].name;
-    const nsd_selection tunings = {.count = CANDIDATES, .names = names, .time = time_tuning};
+    const char *names[MOST_CANDIDATES];
+    nsd_selection tunings = {.names = names, .time = time_tuning};
+    for (; job->candidates[tunings.count].name; tunings.count++)
+        names[tunings.count] = job->candidates[tunings.count].name;
     unsigned choice = 0;
     if (worth_tuning(job))
         NSD_TRY(select_for(job, "launch", tunings, &choice));
@@ -176,8 +189,7 @@ nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslas
     tuner job = {.device = device,
                  .gauge = gauge,
                  .plan = plan,
-                 .candidates =
-                     plan.options.layout == NSD_LAYOUT_TILES ? tile_candidates : lane_candidates};
+                 .candidates = candidates_for(&plan.options)};
     const nsd_status status = tune(&job);
     drop_spinors(&job);
     if (status == NSD_OK)

@@ -282,11 +282,15 @@ static void a_singular_operator_is_never_a_success(void **state)
     static site_spinor constant[SITES];
     for (size_t site = 0; site < SITES; site++)
         constant[site][0][0] = 1;
-    for (unsigned i = 0; i < 6; i++) {
-        const nsd_solver_options options = {
-            .kappa = 0.125, .method = i % 3, .precision = i / 3, .max_iterations = 300};
+    for (unsigned i = 0; i < 9; i++) {
+        const nsd_solver_options options = {.kappa = 0.125,
+                                            .csw = i < 6 ? 0 : 1,
+                                            .method = i % 3,
+                                            .precision = NSD_ITERATE_DOUBLE + i / 3,
+                                            .max_iterations = 300};
+        /* Rounded to half precision the operator is no longer singular, so it may iterate on. */
         assert_fails(solve(unit, options, (nsd_dslash_options){0}, constant), NSD_NOT_CONVERGED,
-                     "broke down");
+                     options.precision == NSD_ITERATE_HALF ? "residual" : "broke down");
         assert_fails(solve(unit, options, (nsd_dslash_options){0}, point), NSD_NOT_CONVERGED,
                      "residual");
     }

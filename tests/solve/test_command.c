@@ -79,6 +79,8 @@ static void equivalent_requests_agree(void **state)
     static const char *const requests[] = {
         "--mass 1/6",
         "--kappa 1.2d-1 --method cg --precision double --max-iterations 1e3",
+        "--kappa .12 --rhs 1",
+        "--kappa .12 --rhs 4",
         "--kappa .12 --blas clblast",
         "--kappa .12 --placement sides",
         "--kappa .12 --placement partitions --grid 1x1x1x2",
@@ -190,11 +192,11 @@ static void an_unconverged_solve_is_no_success(void **state)
     (void)state;
     const program_run *run =
         run_shell("echo older >kept.prop && " SOLVE SMALL "--max-iterations 2 --save kept.prop");
-    assert_refused(run, 1, "solve 1 of 12");
+    assert_refused(run, 1, "solves 1-12 of 12");
     assert_no_result(entry(run, 0), "iteration");
     assert_string_equal(run_shell("cat kept.prop*")->out, "older\n");
 
-    run = run_shell("$nearside solve " SMALL "--tolerance 1e-30");
+    run = run_shell("$nearside solve " SMALL "--tolerance 1e-30 --rhs 1");
     assert_refused(run, 1, "solve 1 of 12");
     assert_string_equal(run->out, "");
     assert_refused(run_shell(SOLVE "--kappa 0.1 absent.ildg"), 1, "absent.ildg");
@@ -221,7 +223,9 @@ static void wrong_requests_are_refused_before_any_work(void **state)
         {SMALL "--source 0,0,0", 2, "4 numbers"},
         {SMALL "--source 0,0,-1,0", 2, "count from 0"},
         {SMALL "--source 0,0,0,4", 2, "outside the 4x4x4x4"},
-        {SMALL "--precision single", 2, "mixed|double"},
+        {SMALL "--precision quad", 2, "mixed|double"},
+        {SMALL "--precision half --blas clblast", 2, "half"},
+        {SMALL "--rhs 5", 2, "1|2|3|4|6|12"},
         {SMALL "--lattice 4x4x4x5", 2, "even"},
         {SMALL "unit random:x", 2, "seed"},
         {SMALL "--save-precision single", 2, "--save FILE"},
