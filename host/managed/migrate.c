@@ -19,6 +19,12 @@ static nsd_pages piece_at(nsd_pages all, size_t first, nsd_location to)
     return (nsd_pages){all.allocation, first, nsd_min(end, all.end)};
 }
 
+/* A running kernel with emulated copies cannot follow a page that it has mapped to the device. */
+static bool resists_prefetch(const nsd_page *page, nsd_location to)
+{
+    return page->holds || (page->exposures && to == NSD_DEVICE);
+}
+
 /* Returns whether any now has a copy due. The engine makes a member's copies. */
 static bool touch_pages(nsd_pages piece, nsd_touch touch)
 {
@@ -28,7 +34,7 @@ static bool touch_pages(nsd_pages piece, nsd_touch touch)
     for (size_t i = piece.first; i < piece.end; i++) {
         nsd_page *page = &allocation->pages[i];
         page->copy_due = false;
-        if (page->holds && touch.prefetch)
+        if (touch.prefetch && resists_prefetch(page, touch.by))
             continue;
         const nsd_outcome outcome = nsd_page_touch(page, touch, allocation->info.maps);
         faults += outcome.faulted;

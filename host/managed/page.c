@@ -109,7 +109,7 @@ bool nsd_page_note_return(nsd_page *page, uint32_t launches)
 
 void nsd_page_age_pin(nsd_page *page, uint32_t launches, bool can_map)
 {
-    if (!page->pinned || launches - page->fault_launch <= PIN_LAUNCHES)
+    if (!page->pinned || page->holds || launches - page->fault_launch <= PIN_LAUNCHES)
         return;
     page->pinned = false;
     update_mapping(page, can_map);

@@ -38,16 +38,29 @@ static const char source[] =
     "    NSD_RUN_TASKS(&context);"
     "}";
 
-faulting make_faulting(nsd_device *device, size_t frames, nsd_paging_mode mode)
+static faulting job_on(nsd_device *device, nsd_managed_cache *cache)
 {
-    faulting kernel;
-    nsd_managed_cache_options options = NSD_MANAGED_CACHE_OPTIONS_INIT;
-    options.mode = mode;
-    assert_ok(nsd_managed_cache_create(device, frames << 16, &options, &kernel.cache));
-    assert_ok(nsd_managed_job_create(kernel.cache, source, "visit", NULL, &kernel.job));
+    faulting kernel = {0};
+    assert_ok(nsd_managed_job_create(cache, source, "visit", NULL, &kernel.job));
     assert_ok(nsd_buffer_create(device, sizeof(uint32_t), &kernel.total));
     assert_ok(nsd_job_set_buffer(nsd_managed_job_get(kernel.job), 2, kernel.total));
     return kernel;
+}
+
+faulting make_faulting(nsd_device *device, size_t frames, nsd_paging_mode mode)
+{
+    nsd_managed_cache *cache;
+    nsd_managed_cache_options options = NSD_MANAGED_CACHE_OPTIONS_INIT;
+    options.mode = mode;
+    assert_ok(nsd_managed_cache_create(device, frames << 16, &options, &cache));
+    faulting kernel = job_on(device, cache);
+    kernel.cache = cache;
+    return kernel;
+}
+
+faulting share_cache(nsd_device *device, const faulting *owner)
+{
+    return job_on(device, owner->cache);
 }
 
 void free_faulting(const faulting *kernel)

@@ -14,6 +14,7 @@ typedef struct {
 
 /* For pages of 64 KiB. */
 faulting make_faulting(nsd_device *device, size_t frames, nsd_paging_mode mode);
+faulting share_cache(nsd_device *device, const faulting *owner); /* its own `cache` is NULL */
 void free_faulting(const faulting *kernel);
 
 /* Sums words of the allocation at `start`, and with `writes` then adds `amount` to each. */

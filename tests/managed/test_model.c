@@ -3,20 +3,23 @@
 #include "host/runtime/system.h"
 #include "tests/managed/managed.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     PAGES = 40,
     STEPS = 1500,
-    FRAMES = 12
+    FRAMES = 12,
+    THREADS = 4
 };
 
 typedef struct {
     test_array array;
     uint32_t *plain;
-    size_t words;
-    const faulting *faulting; /* or NULL */
+    size_t own_first, own_count; /* the words that are this thread's */
+    const faulting *faulting;    /* or NULL */
+    int steps;
     bool has_both_kinds_of_kernel;
     uint64_t seed, draws;
     size_t first, count; /* the words of this step */
@@ -25,6 +28,11 @@ typedef struct {
 static size_t draw(model *m, size_t below)
 {
     return nsd_mix(nsd_mix(m->seed) + m->draws++) % below;
+}
+
+static bool is_alone(const model *m)
+{
+    return m->own_count * sizeof *m->plain == m->array.bytes;
 }
 
 static void *range_start(const model *m)
@@ -77,27 +85,43 @@ static nsd_location draw_location(model *m)
     return draw(m, 2) ? NSD_HOST : NSD_DEVICE;
 }
 
+/* A hint may cover what other threads are using. */
+static void widen_hint(model *m)
+{
+    if (is_alone(m) || draw(m, 4) > 0)
+        return;
+    m->first = 0;
+    m->count = m->array.bytes / sizeof *m->plain;
+}
+
 static void prefetch(model *m)
 {
+    widen_hint(m);
     assert_ok(
         nsd_managed_prefetch(m->array.device, range_start(m), range_bytes(m), draw_location(m)));
 }
 
 static void advise(model *m)
 {
+    widen_hint(m);
     const nsd_advice advice = (nsd_advice)draw(m, 3);
     const nsd_location location = draw_location(m);
     assert_ok((draw(m, 5) < 2 ? nsd_managed_advise : nsd_managed_unadvise)(
         range_start(m), range_bytes(m), advice, location));
 }
 
+/* Other threads' faults would be counted too, and their jobs refused. */
 static void hold_and_compare(model *m)
 {
+    if (m->faulting && !is_alone(m))
+        return;
     assert_ok(nsd_managed_hold(range_start(m), range_bytes(m), (nsd_managed_access)draw(m, 2)));
     forget_counts(&m->array);
     assert_memory_equal(range_start(m), m->plain + m->first, range_bytes(m));
-    assert_int_equal(gained(&m->array, NSD_MANAGED_HOST_FAULTS), 0);
-    assert_int_equal(gained(&m->array, NSD_MANAGED_HOST_WAITS), 0);
+    if (is_alone(m)) {
+        assert_int_equal(gained(&m->array, NSD_MANAGED_HOST_FAULTS), 0);
+        assert_int_equal(gained(&m->array, NSD_MANAGED_HOST_WAITS), 0);
+    }
     assert_ok(nsd_managed_release(range_start(m), range_bytes(m)));
 }
 
@@ -106,11 +130,12 @@ static void step(model *m)
     static void (*const actions[])(model *) = {
         host_reads,  host_reads, host_writes, host_writes, device_adds,     device_adds,
         device_sums, prefetch,   prefetch,    advise,      hold_and_compare};
-    const size_t longest[] = {16, 3 * m->array.page_words, m->words};
+    const size_t longest[] = {16, 3 * m->array.page_words, m->own_count};
     if (m->has_both_kinds_of_kernel && draw(m, 30) == 0)
         m->array.faulting = m->array.faulting ? NULL : m->faulting;
-    m->first = draw(m, m->words);
-    m->count = 1 + draw(m, nsd_min(longest[draw(m, 3)], m->words - m->first));
+    const size_t skipped = draw(m, m->own_count);
+    m->first = m->own_first + skipped;
+    m->count = 1 + draw(m, nsd_min(longest[draw(m, 3)], m->own_count - skipped));
     actions[draw(m, NSD_COUNT_OF(actions))](m);
 }
 
@@ -122,31 +147,71 @@ static void give_up_views(const model *m)
     nsd_managed_unlock();
 }
 
-static void run_model(nsd_device *device, nsd_managed_options options, const faulting *kernel,
-                      uint64_t seed)
+static void *take_steps(void *argument)
+{
+    model *m = argument;
+    for (int i = 0; i < m->steps; i++) {
+        if (i == m->steps * 3 / 4)
+            give_up_views(m);
+        step(m);
+    }
+    m->first = m->own_first;
+    m->count = m->own_count;
+    device_sums(m);
+    host_reads(m);
+    return NULL;
+}
+
+static model make_model(nsd_device *device, nsd_managed_options options, const faulting *kernel,
+                        uint64_t seed)
 {
     if (!options.paged_only && !nsd_device_get_info(device)->coarse_svm)
         skip();
     model m = {.array = make_array_with(device, PAGES, options),
+               .steps = kernel ? STEPS / 3 : STEPS,
                .faulting = kernel,
                .has_both_kinds_of_kernel = kernel && !options.paged_only,
                .seed = seed};
     m.array.faulting = kernel;
-    m.words = m.array.bytes / sizeof *m.plain;
-    m.plain = calloc(m.words, sizeof *m.plain);
+    m.own_count = m.array.bytes / sizeof *m.plain;
+    m.plain = calloc(m.own_count, sizeof *m.plain);
     assert_that(m.plain, "out of memory");
-    const int steps = kernel ? STEPS / 3 : STEPS;
-    for (int i = 0; i < steps; i++) {
-        if (i == steps * 3 / 4)
-            give_up_views(&m);
-        step(&m);
+    return m;
+}
+
+static void free_model(model *m)
+{
+    free(m->plain);
+    free_array(&m->array);
+}
+
+static void run_model(nsd_device *device, nsd_managed_options options, const faulting *kernel,
+                      uint64_t seed)
+{
+    model m = make_model(device, options, kernel, seed);
+    take_steps(&m);
+    free_model(&m);
+}
+
+/* Each thread has its own pages of one allocation, and its own kernel if there are `kernels`. */
+static void run_in_threads(nsd_device *device, nsd_managed_options options, const faulting *kernels,
+                           uint64_t seed)
+{
+    model whole = make_model(device, options, kernels, seed), parts[THREADS];
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++) {
+        model *part = &parts[i];
+        *part = whole;
+        part->own_count /= THREADS;
+        part->own_first = i * part->own_count;
+        part->steps /= 2;
+        part->seed = seed * THREADS + i;
+        part->array.faulting = part->faulting = kernels ? &kernels[i] : NULL;
+        assert_int_equal(pthread_create(&threads[i], NULL, take_steps, part), 0);
     }
-    m.first = 0;
-    m.count = m.words;
-    device_sums(&m);
-    host_reads(&m);
-    free(m.plain);
-    free_array(&m.array);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    free_model(&whole);
 }
 
 #define OPTIONS(...) ((nsd_managed_options){.size = sizeof(nsd_managed_options), __VA_ARGS__})
@@ -192,6 +257,24 @@ static void with_both_kinds_of_kernel(void **state)
     run_with_cache(*state, OPTIONS(.never_map = true), NSD_PAGING_REPLAY, 8);
 }
 
+static void in_threads(void **state)
+{
+    run_in_threads(*state, OPTIONS(.separate_copies = true), NULL, 9);
+    run_in_threads(*state, OPTIONS(.separate_copies = true, .never_map = true), NULL, 10);
+}
+
+static void in_threads_with_two_caches(void **state)
+{
+    faulting kernels[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        kernels[i] = i < THREADS - 1 && i > 0 ? share_cache(*state, &kernels[0])
+                                              : make_faulting(*state, FRAMES, NSD_PAGING_AUTO);
+    run_in_threads(*state, OPTIONS(.paged_only = true), kernels, 11);
+    run_in_threads(*state, OPTIONS(.separate_copies = true), kernels, 12);
+    for (size_t i = 0; i < THREADS; i++)
+        free_faulting(&kernels[i]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +284,8 @@ int main(void)
         cmocka_unit_test(oversubscribed),
         cmocka_unit_test(oversubscribed_by_replay),
         cmocka_unit_test(with_both_kinds_of_kernel),
+        cmocka_unit_test(in_threads),
+        cmocka_unit_test(in_threads_with_two_caches),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

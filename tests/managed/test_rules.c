@@ -293,6 +293,25 @@ static void a_page_that_bounces_is_pinned_for_a_while(void **state)
     }
 }
 
+static void a_pin_outlasts_a_hold(void **state)
+{
+    test_array a = on_device(state, false);
+    if (!a.maps || a.faulting) {
+        free_array(&a);
+        skip();
+    }
+    bounce(&a, 4);
+    assert_ok(nsd_managed_hold(address_of(&a, PAGE), 1, NSD_MANAGED_READ));
+    for (int launch = 0; launch < 40; launch++) {
+        add_to_all(&a, 1);
+        assert_true(page_is(&a, PAGE, NSD_PAGES_ON_HOST));
+    }
+    assert_ok(nsd_managed_release(address_of(&a, PAGE), 1));
+    add_to_all(&a, 1);
+    assert_resident(&a, 0, PAGES);
+    free_array(&a);
+}
+
 static int open_with_cache(void **state)
 {
     static faulting kernel;
@@ -323,6 +342,7 @@ int main(void)
         cmocka_unit_test(advice_moves_nothing_and_accessed_by_maps_at_once),
         cmocka_unit_test(the_end_of_read_mostly_keeps_the_preferred_copy),
         cmocka_unit_test(a_page_that_bounces_is_pinned_for_a_while),
+        cmocka_unit_test(a_pin_outlasts_a_hold),
     };
     const int failed = cmocka_run_group_tests(tests, open_test_device, close_test_device);
     return failed + cmocka_run_group_tests(tests, open_with_cache, close_with_cache);

@@ -193,6 +193,25 @@ static void a_free_waits_for_the_launch(void **state)
     }
 }
 
+static void a_prefetch_does_not_disturb_a_launch_that_maps_the_page(void **state)
+{
+    test_array a = make_array(*state, 1, false);
+    fill_on_host(&a);
+    advise_all(&a, NSD_ACCESSED_BY, NSD_DEVICE);
+    gated_launch launch = {clCreateUserEvent(nsd_device_context(*state), NULL), .array = &a};
+    pthread_t launcher;
+    assert_int_equal(pthread_create(&launcher, NULL, launch_behind_gate, &launch), 0);
+    while (!launch.enqueued)
+        sched_yield();
+    prefetch_all(&a, NSD_DEVICE);
+    clSetUserEventStatus(launch.gate, CL_COMPLETE);
+    pthread_join(launcher, NULL);
+    assert_int_equal(sum_all(&a), expected_sum(&a, 1));
+    clReleaseEvent(launch.kernel_done);
+    clReleaseEvent(launch.gate);
+    free_array(&a);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +220,7 @@ int main(void)
         cmocka_unit_test(two_partitions_share_an_allocation),
         cmocka_unit_test(another_context_is_refused),
         cmocka_unit_test(a_free_waits_for_the_launch),
+        cmocka_unit_test(a_prefetch_does_not_disturb_a_launch_that_maps_the_page),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }
