@@ -15,6 +15,7 @@ struct nsd_user {
     nsd_device *device;
     nsd_pages used, written; /* each covers all its launches; `written` may be empty */
     cl_event marker;         /* NULL stands for all that is in the queue */
+    uint64_t followed;       /* the latest transfer that the queue waits for */
     nsd_user *next;
 };
 
@@ -150,12 +151,15 @@ nsd_status nsd_issue_transfer(nsd_pages pages, nsd_location to)
 
 nsd_status nsd_follow_transfers(nsd_allocation *allocation, nsd_device *device)
 {
-    if (!allocation->transfers.oldest)
+    nsd_user *user = find_user(allocation, device);
+    if (!allocation->transfers.oldest || (user && user->followed == allocation->transfers.issued))
         return NSD_OK;
     cl_event marker = NULL;
     nsd_status status = nsd_mark_queue(allocation->transfers.queue, &marker);
     if (status == NSD_OK)
         status = wait_in(device->queue, marker);
+    if (status == NSD_OK && user)
+        user->followed = allocation->transfers.issued;
     nsd_release_event(&marker);
     return status;
 }
