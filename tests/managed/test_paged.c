@@ -1,4 +1,5 @@
 /* Kernels that fault on the device: what they have beyond the rules that test_rules.c covers. */
+#include "host/runtime/system.h"
 #include "tests/managed/managed.h"
 
 #include <nearside/partition.h>
@@ -63,6 +64,26 @@ static void an_allocation_may_exceed_the_budget(void **state)
     free_faulting(&kernel);
     free_array(&a);
     nsd_device_close(part);
+}
+
+/* It is not pinned, so only the pages that are touched take any memory. */
+static void an_allocation_may_exceed_the_largest_buffer(void **state)
+{
+    const size_t pages = (nsd_device_get_info(*state)->max_buffer_bytes >> 16) + 1;
+    if (nsd_host_bytes_available() / 5 * 4 < pages << 16)
+        skip();
+    test_array a = make_array_with(*state, pages, (nsd_managed_options)NSD_MANAGED_OPTIONS_INIT);
+    assert_int_equal(nsd_managed_get_info(a.start)->kind, NSD_PAGED_ONLY);
+    const faulting kernel = make_faulting(*state, FRAMES, NSD_PAGING_AUTO);
+    a.faulting = &kernel;
+    const size_t count = 3 * FRAMES, first = nsd_min(pages, UINT32_MAX / a.page_words - 1) - count;
+    for (size_t page = first; page < first + count; page++)
+        *page_of(&a, page) = (uint32_t)page;
+    add_to_range(&a, first * a.page_words, count * a.page_words, 2);
+    for (size_t page = first; page < first + count; page++)
+        assert_int_equal(*page_of(&a, page), page + 2);
+    free_array(&a);
+    free_faulting(&kernel);
 }
 
 /* Small transfers go by a kernel and large ones by the driver, and the last is cut short. */
@@ -196,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_touched_pages_move),
         cmocka_unit_test(an_allocation_may_exceed_the_budget),
+        cmocka_unit_test(an_allocation_may_exceed_the_largest_buffer),
         cmocka_unit_test(an_allocation_may_end_within_a_page),
         cmocka_unit_test(a_prefetch_may_evict),
         cmocka_unit_test(pages_outlive_their_cache_and_move_to_another),
