@@ -46,7 +46,8 @@ static nsd_status expand(expansion *state, const char *name, const char *source)
         if (operand && *operand && strncmp(operand + 1, prefix, strlen(prefix)) == 0) {
             const nsd_embedded_file *file;
             NSD_TRY(find_embedded(operand + 1 + strlen(prefix), &file));
-            NSD_TRY(expand(state, file->name, file->text));
+            /* What else an embedded file includes is for the host's compiler. */
+            NSD_TRY(expand(&(expansion){.text = state->text}, file->name, file->text));
             nsd_text_printf(state->text, "#line %u \"%s\"", number + 1, name);
         } else {
             state->includes_others |= operand != NULL;

@@ -15,7 +15,7 @@ typedef struct {
 extern const nsd_embedded_file nsd_embedded_files[];
 
 /* Appends `source` with each `#include <nearside/NAME>` replaced by that embedded file. Sets
- * `*includes_others` if any other include remains for the compiler. */
+ * `*includes_others` if `source` itself includes anything else. */
 nsd_status nsd_expand_source(const char *source, nsd_text *expanded, bool *includes_others);
 
 #endif

@@ -1,6 +1,7 @@
 #include "host/runtime/commands.h"
 #include "host/runtime/counters.h"
 #include "host/runtime/files.h"
+#include "host/runtime/source.h"
 #include "tests/support/program.h"
 
 #include <glob.h>
@@ -36,6 +37,24 @@ static void a_program_is_compiled_once_for_its_options(void **state)
     assert_int_equal(compilations_to_get(1, "-DANSWER=1"), 1);
     assert_int_equal(compilations_to_get(2, "-DANSWER=2"), 1);
     assert_int_equal(compilations_to_get(1, "-DANSWER=1"), 0);
+}
+
+/* A program that includes other files is never kept. */
+static void embedded_files_never_prevent_keeping(void **state)
+{
+    (void)state;
+    for (const nsd_embedded_file *file = nsd_embedded_files; file->name; file++) {
+        for (int own = 0; own < 2; own++) {
+            nsd_text source = {0}, expanded = {0};
+            bool includes_others;
+            nsd_text_printf(&source, "%s#include <nearside/%s>\n", own ? "#include <own.h>\n" : "",
+                            file->name);
+            assert_ok(nsd_expand_source(source.chars, &expanded, &includes_others));
+            assert_that(includes_others == own, "wrong for %s", source.chars);
+            free(source.chars);
+            free(expanded.chars);
+        }
+    }
 }
 
 static void damaged_entries_are_replaced(void **state)
@@ -92,6 +111,7 @@ int main(void)
     setenv("NEARSIDE_PORTABLE", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_compiled_once_for_its_options),
+        cmocka_unit_test(embedded_files_never_prevent_keeping),
         cmocka_unit_test(damaged_entries_are_replaced),
         cmocka_unit_test(an_unusable_folder_costs_only_time),
         cmocka_unit_test(processes_can_share_an_empty_cache),
