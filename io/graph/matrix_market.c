@@ -41,6 +41,12 @@ static nsd_status skip_comments(nsd_lines *lines)
     return NSD_OK;
 }
 
+/* A vertex takes room even without an edge, so one wrong digit here could fill a disk. */
+static bool is_nearly_empty(uint64_t order, uint64_t entries)
+{
+    return order > 1 << 24 && order / 1000 > entries;
+}
+
 static nsd_status read_sizes(nsd_lines *lines, uint64_t *order, uint64_t *entries)
 {
     uint64_t sizes[3];
@@ -52,6 +58,9 @@ static nsd_status read_sizes(nsd_lines *lines, uint64_t *order, uint64_t *entrie
         return nsd_refuse_line(lines, "only a square matrix is a graph");
     if (sizes[0] == 0 || sizes[0] > NSD_MOST_VERTICES)
         return nsd_refuse_line(lines, "a graph has from 1 to %u vertices", NSD_MOST_VERTICES);
+    if (is_nearly_empty(sizes[0], sizes[2]))
+        return nsd_refuse_line(lines, "it states over 1000 rows for each entry; if that is right, "
+                                      "give the entries alone, as an edge list");
     *order = sizes[0];
     *entries = sizes[2];
     NSD_TRY(nsd_lines_next(lines));
