@@ -13,6 +13,7 @@ add_library(nearside-cli STATIC
   commands/progress.c
   commands/report.c
   commands/run.c
+  commands/signals.c
   commands/solve.c
   commands/solve_measure.c
   commands/solve_paths.c

@@ -26,39 +26,52 @@ static const cli_command *find_command(const char *name)
     return NULL;
 }
 
-static nsd_status answer_without_command(const char *word, bool prints)
+static bool asks_for_overview(const char *word)
 {
-    const bool help = !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
-    NSD_REQUIRE(help || !strcmp(word, "--version"), NSD_BAD_ARGUMENT,
-                "unknown command '%s': see 'nearside --help'", word);
-    if (prints && help)
-        print_overview();
-    else if (prints)
-        printf("nearside %s\n", nsd_version());
+    return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
+
+/* Leaves the command NULL where the overview or the version is asked for. */
+static nsd_status read_command_line(cli_run *run, int argc, char **argv)
+{
+    NSD_REQUIRE(argc > 1, NSD_BAD_ARGUMENT, "no command given: see 'nearside --help'");
+    run->command = find_command(argv[1]);
+    if (run->command)
+        return cli_read_arguments(run, argc - 1, argv + 1);
+    NSD_REQUIRE(asks_for_overview(argv[1]) || !strcmp(argv[1], "--version"), NSD_BAD_ARGUMENT,
+                "unknown command '%s': see 'nearside --help'", argv[1]);
     return NSD_OK;
 }
 
-static nsd_status dispatch(cli_run *run, int argc, char **argv)
+static void print_answer(const cli_run *run, const char *word)
 {
-    const bool prints = nsd_comm_rank(run->comm) == 0;
-    NSD_REQUIRE(argc > 1, NSD_BAD_ARGUMENT, "no command given: see 'nearside --help'");
-    run->command = find_command(argv[1]);
-    if (!run->command)
-        return answer_without_command(argv[1], prints);
-    NSD_TRY(nsd_comm_agree(run->comm, cli_read_arguments(run, argc - 1, argv + 1)));
-    if (!cli_value(run, "help"))
-        return cli_execute(run);
-    if (prints)
+    if (run->command)
         cli_print_help(run);
-    return NSD_OK;
+    else if (asks_for_overview(word))
+        print_overview();
+    else
+        printf("nearside %s\n", nsd_version());
+}
+
+/* Wrong usage too is agreed among the ranks, so that it is reported once. */
+static nsd_status run_in_world(cli_run *run, nsd_status usage)
+{
+    cli_handle_signals();
+    NSD_TRY(cli_join_world(&run->comm));
+    NSD_TRY(nsd_comm_agree(run->comm, usage));
+    return nsd_comm_agree(run->comm, cli_execute(run));
 }
 
 int main(int argc, char **argv)
 {
     cli_run run = {0};
-    nsd_status status = cli_join_world(&run.comm);
-    if (status == NSD_OK)
-        status = nsd_comm_agree(run.comm, dispatch(&run, argc, argv));
+    nsd_status status = read_command_line(&run, argc, argv);
+    if (status == NSD_OK && (!run.command || cli_value(&run, "help"))) {
+        if (cli_is_first_rank())
+            print_answer(&run, argv[1]);
+        return 0;
+    }
+    status = run_in_world(&run, status);
     if (status != NSD_OK)
         cli_note(&run, "%s", nsd_last_error());
     cli_leave_world(run.comm);

@@ -3,10 +3,13 @@
 #include <stdio.h>
 #include <string.h>
 
-static const bench_experiment *const experiments[] = {
-    &bandwidth_experiment, &dslash_experiment,   &solve_experiment, &locality_experiment,
-    &partition_experiment, &schedule_experiment, &cache_experiment, &managed_experiment,
-};
+#define EACH_EXPERIMENT(AS)                                                                        \
+    AS(bandwidth) AS(dslash) AS(solve) AS(locality) AS(partition) AS(schedule) AS(cache) AS(managed)
+#define AS_POINTER(name) &name##_experiment,
+#define AS_CHOICE(name) "|" #name
+#define CHOICES "all" EACH_EXPERIMENT(AS_CHOICE)
+
+static const bench_experiment *const experiments[] = {EACH_EXPERIMENT(AS_POINTER)};
 
 static nsd_status choose_experiments(const char *name, size_t *first, size_t *count)
 {
@@ -14,14 +17,10 @@ static nsd_status choose_experiments(const char *name, size_t *first, size_t *co
     *count = NSD_COUNT_OF(experiments);
     if (strcmp(name, "all") == 0)
         return NSD_OK;
-    char known[256] = "all";
-    for (*count = 1; *first < NSD_COUNT_OF(experiments); ++*first) {
+    for (*count = 1; *first < NSD_COUNT_OF(experiments); ++*first)
         if (strcmp(name, experiments[*first]->name) == 0)
             return NSD_OK;
-        const size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "|%s", experiments[*first]->name);
-    }
-    return NSD_FAIL(NSD_BAD_ARGUMENT, "unknown experiment '%s': choose one of %s", name, known);
+    return NSD_FAIL(NSD_BAD_ARGUMENT, "unknown experiment '%s': choose one of " CHOICES, name);
 }
 
 static nsd_status run_bench(cli_run *run)
@@ -49,7 +48,7 @@ static const cli_option options[] = {
 const cli_command bench_command = {
     .name = "bench",
     .summary = "Run experiments, each checked and timed beside its baseline",
-    .operands = "[all|EXPERIMENT]",
+    .operands = "[" CHOICES "]",
     .max_operands = 1,
     .options = options,
     .run = run_bench,

@@ -77,7 +77,15 @@ bool cli_prints_text(const cli_run *run);
 /* One line on standard error, from rank 0. */
 void cli_note(const cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* signals.c */
+
+/* Has Ctrl-C, and the other signals that ask a process to end, remove its temporary files. */
+void cli_handle_signals(void);
+
 /* world.c */
+
+/* Whether a launcher started this process as rank 0, or none did. Needs no MPI. */
+bool cli_is_first_rank(void);
 
 /* Joins the ranks that a launcher started; alone, leaves `*comm` NULL and never starts MPI. */
 nsd_status cli_join_world(nsd_comm **comm);

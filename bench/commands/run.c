@@ -4,8 +4,7 @@
 #include "bench/commands/trace_file.h"
 #include "host/measure/tally.h"
 #include "host/measure/trace.h"
-
-#include <nearside/partition.h>
+#include "host/runtime/files.h"
 
 #include <nearside/partition.h>
 
@@ -93,6 +92,9 @@ nsd_status cli_execute(cli_run *run)
 
 nsd_status cli_open_device(cli_run *run)
 {
+    if (nsd_cache_check() != NSD_OK)
+        cli_note(run, "%s; to compile and tune only once, set NEARSIDE_CACHE to another",
+                 nsd_last_error());
     cli_progress("opening the device", -1);
     NSD_TRY(nsd_device_open_for_rank(run->comm, cli_value(run, "device"), &run->device));
     cli_progress(run->command->name, -1);

@@ -14,6 +14,12 @@ static long ranks_launched(void)
     return getenv("PMIX_RANK") || getenv("PMI_RANK") ? 1 : 0;
 }
 
+bool cli_is_first_rank(void)
+{
+    const char *rank = getenv("PMIX_RANK") ? getenv("PMIX_RANK") : getenv("PMI_RANK");
+    return !rank || strtol(rank, NULL, 10) == 0;
+}
+
 #if NSD_HAVE_MPI
 
 #include <nearside/mpi.h>

@@ -1,6 +1,6 @@
 # Bash completion for nearside. Commands, options and choices are read from the program's help.
 
-# In an empty environment, since the program would take a batch job's for a launcher's.
+# In an empty environment, since under a launcher only rank 0 prints.
 _nearside_help() {
   local program
   program=$(type -P "${COMP_WORDS[0]/#\~\//$HOME/}") &&

@@ -4,7 +4,7 @@ set -eu
 program=$1
 output=$2
 
-# In an empty environment, since the program would take a batch job's for a launcher's.
+# In an empty environment, since under a launcher only rank 0 prints.
 ask() {
   env -i LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}" "$program" "$@"
 }

@@ -11,5 +11,6 @@ target_sources(nearside PRIVATE
   program_cache.c
   source.c
   system.c
+  temporaries.c
   text.c
   vendor.c)

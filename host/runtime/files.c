@@ -2,6 +2,7 @@
 
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
+#include "host/runtime/temporaries.h"
 #include "host/runtime/text.h"
 
 #include <errno.h>
@@ -39,8 +40,13 @@ nsd_status nsd_draft_begin(const char *path, nsd_draft *draft)
                 "cannot write %.100s...: the path is too long", path);
 
     const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+    nsd_temporary_note(draft->temporary_path);
     draft->descriptor = open(draft->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    return draft->descriptor < 0 ? cannot("write", path) : NSD_OK;
+    if (draft->descriptor >= 0)
+        return NSD_OK;
+    const nsd_status status = cannot("write", path);
+    nsd_temporary_forget(draft->temporary_path);
+    return status;
 }
 
 nsd_status nsd_draft_write(const nsd_draft *draft, uint64_t offset, const void *data, size_t bytes)
@@ -65,6 +71,7 @@ nsd_status nsd_draft_end(nsd_draft *draft, nsd_status status)
         status = cannot("write", draft->path);
     if (status != NSD_OK)
         unlink(draft->temporary_path);
+    nsd_temporary_forget(draft->temporary_path);
     return status;
 }
 
@@ -120,17 +127,31 @@ static bool find_cache_folder(char folder[PATH_MAX])
     return home && *home && join(folder, home, "/.cache/nearside/");
 }
 
-bool nsd_cache_path(const char *name, char path[PATH_MAX])
+static void make_folders(char *folder)
 {
-    char folder[PATH_MAX];
-    if (!find_cache_folder(folder))
-        return false;
     for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         mkdir(folder, 0700);
         *slash = '/';
     }
+}
+
+bool nsd_cache_path(const char *name, char path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    if (!find_cache_folder(folder))
+        return false;
+    make_folders(folder);
     return access(folder, X_OK) == 0 && join(path, folder, name);
+}
+
+nsd_status nsd_cache_check(void)
+{
+    char folder[PATH_MAX];
+    if (!find_cache_folder(folder))
+        return NSD_OK;
+    make_folders(folder);
+    return access(folder, W_OK | X_OK) == 0 ? NSD_OK : cannot("write to the cache folder", folder);
 }
 
 int nsd_cache_lock(const char *path)

@@ -34,6 +34,9 @@ nsd_status nsd_read_file(const char *path, size_t max_bytes, char **data, size_t
  * or the folder cannot be made: callers then do without. */
 bool nsd_cache_path(const char *name, char path[PATH_MAX]);
 
+/* Says why the cache folder takes no new files. Caching that is off is no failure. */
+nsd_status nsd_cache_check(void);
+
 /* Takes the lock that goes with a cache file, for nsd_cache_unlock(). The wait is bounded, and
  * ends without the lock if need be: a lock saves repeated work, renaming keeps files whole. */
 int nsd_cache_lock(const char *path);

@@ -2,8 +2,8 @@
 
 #include "host/runtime/error.h"
 #include "host/runtime/files.h"
+#include "host/runtime/temporaries.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -126,8 +126,10 @@ nsd_status nsd_scratch_folder_create(char **path)
     *path = NULL;
     NSD_REQUIRE_MEMORY(asprintf(&name, "%s/nearside-XXXXXX", parent) >= 0);
     *path = mkdtemp(name);
-    if (*path)
+    if (*path) {
+        nsd_temporary_note(name);
         return NSD_OK;
+    }
     nsd_set_error("cannot make a folder in %s: %s; set TMPDIR to another", parent, strerror(errno));
     free(name);
     return NSD_IO_ERROR;
@@ -135,12 +137,7 @@ nsd_status nsd_scratch_folder_create(char **path)
 
 void nsd_scratch_folder_remove(char *path)
 {
-    DIR *folder = path ? opendir(path) : NULL;
-    if (folder) {
-        for (const struct dirent *entry; (entry = readdir(folder));)
-            unlinkat(dirfd(folder), entry->d_name, 0);
-        closedir(folder);
-        rmdir(path);
-    }
+    if (path)
+        nsd_temporary_remove(path);
     free(path);
 }

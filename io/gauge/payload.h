@@ -26,6 +26,9 @@ nsd_status nsd_write_payload(const nsd_draft *draft, const nsd_gauge_header *hea
 nsd_status nsd_shared_draft_begin(const nsd_comm *comm, const char *path, nsd_draft *draft);
 nsd_status nsd_shared_draft_end(const nsd_comm *comm, nsd_draft *draft, nsd_status status);
 
+/* Ends it on this rank, without waiting for the others. */
+nsd_status nsd_shared_draft_leave(const nsd_comm *comm, nsd_draft *draft, nsd_status status);
+
 /* Writes every rank's part, which may be empty, and sets the header's sums. */
 nsd_status nsd_shared_draft_write(nsd_draft *draft, nsd_gauge_header *header,
                                   const nsd_gauge_part *part, nsd_progress progress);

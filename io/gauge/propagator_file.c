@@ -163,6 +163,5 @@ nsd_status nsd_usqcd_end(nsd_usqcd_file *file)
 
 void nsd_usqcd_abandon(nsd_usqcd_file *file)
 {
-    if (nsd_comm_rank(file->comm) == 0)
-        nsd_draft_end(&file->draft, NSD_IO_ERROR);
+    nsd_shared_draft_leave(file->comm, &file->draft, NSD_IO_ERROR);
 }

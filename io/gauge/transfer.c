@@ -1,5 +1,6 @@
 /* One file shared among ranks: rank 0 handles the header, and each rank moves its own box. */
 #include "host/runtime/error.h"
+#include "host/runtime/temporaries.h"
 #include "io/gauge/checksum.h"
 #include "io/gauge/formats.h"
 #include "io/gauge/payload.h"
@@ -89,12 +90,23 @@ nsd_status nsd_shared_draft_begin(const nsd_comm *comm, const char *path, nsd_dr
     *draft = (nsd_draft){0};
     NSD_TRY(nsd_comm_agree(comm, nsd_comm_rank(comm) == 0 ? nsd_draft_begin(path, draft) : NSD_OK));
     const nsd_status status = nsd_comm_broadcast(comm, 0, draft, sizeof *draft);
+    /* A launcher kills all ranks once one has ended, so the first must remove the draft. */
+    if (status == NSD_OK && nsd_comm_rank(comm) != 0)
+        nsd_temporary_note(draft->temporary_path);
     return status == NSD_OK ? NSD_OK : nsd_shared_draft_end(comm, draft, status);
+}
+
+nsd_status nsd_shared_draft_leave(const nsd_comm *comm, nsd_draft *draft, nsd_status status)
+{
+    if (nsd_comm_rank(comm) == 0)
+        return nsd_draft_end(draft, status);
+    nsd_temporary_forget(draft->temporary_path);
+    return status;
 }
 
 nsd_status nsd_shared_draft_end(const nsd_comm *comm, nsd_draft *draft, nsd_status status)
 {
-    return nsd_comm_agree(comm, nsd_comm_rank(comm) == 0 ? nsd_draft_end(draft, status) : status);
+    return nsd_comm_agree(comm, nsd_shared_draft_leave(comm, draft, status));
 }
 
 nsd_status nsd_shared_draft_write(nsd_draft *draft, nsd_gauge_header *header,

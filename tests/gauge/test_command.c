@@ -70,7 +70,7 @@ static void wrong_usage_exits_with_2(void **state)
 static void a_failed_write_leaves_what_was_there(void **state)
 {
     (void)state;
-    assert_refused(run_shell("mkdir full && echo old >full/a && trap '' XFSZ && ulimit -f 64 && "
+    assert_refused(run_shell("mkdir full && echo old >full/a && ulimit -f 64 && "
                              "$nearside gauge unit --lattice 4^4 --write full/a"),
                    1, "cannot write");
     assert_string_equal(run_shell("ls -A full; cat full/a")->out, "a\nold\n");

@@ -21,6 +21,7 @@ assert_equal "$(offered dslash --gauge '')" "unit random field.ildg"
 assert_equal "$(offered dslash --lattice '')" ""
 assert_equal "$(offered gauge --no-verify fie)" field.ildg
 assert_equal "$(offered graph b)" bfs
+assert_equal "$(offered bench s)" "solve schedule"
 assert_equal "$(offered report fie)" field.ildg
 assert_equal "$(offered nonsense --)" ""
 assert_equal "$(PMI_SIZE=2 offered ds)" dslash "under a launcher, the offer"

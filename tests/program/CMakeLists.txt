@@ -1,1 +1,3 @@
 nearside_test(usage)
+nearside_test(leftovers)
+nearside_test(sizes LIBRARIES test-plain-gauge)

@@ -10,6 +10,17 @@ static void help_and_version_succeed(void **state)
     assert_contains(run->out, "devices");
     assert_contains(run_shell("$nearside devices --help")->out, "--json");
     assert_contains(run_shell("$nearside --version")->out, nsd_version());
+    assert_contains(run_shell("$nearside bench --help")->out, "[all|bandwidth|dslash|");
+}
+
+/* With these variables and no launcher behind them, starting MPI fails. */
+static void help_needs_no_mpi(void **state)
+{
+    (void)state;
+    assert_contains(run_shell("PMI_SIZE=2 PMI_RANK=0 $nearside solve --help")->out, "--kappa");
+    const program_run *second = run_shell("PMI_SIZE=2 PMI_RANK=1 $nearside --help");
+    assert_int_equal(second->status, 0);
+    assert_string_equal(second->out, "");
 }
 
 static void wrong_usage_exits_with_2(void **state)
@@ -76,6 +87,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(help_and_version_succeed),
+        cmocka_unit_test(help_needs_no_mpi),
         cmocka_unit_test(wrong_usage_exits_with_2),
         cmocka_unit_test(devices_are_listed_with_their_context),
         cmocka_unit_test(missing_devices_are_explained),

@@ -1,0 +1,109 @@
+/* A signal, a full disk or an unusable cache folder leaves no half-written file. */
+#include "tests/support/program.h"
+
+#include <nearside/version.h>
+
+#include <signal.h>
+#include <unistd.h>
+
+static int enter_scratch_folder(void **state)
+{
+    (void)state;
+    return chdir(scratch_path(".").chars);
+}
+
+static void assert_out_holds(const char *names)
+{
+    assert_string_equal(run_shell("ls -A out; rm -r out")->out, names);
+}
+
+/* Sends the signal once a draft that passes find's `test` is in out/. A shell starts a background
+ * command with SIGINT ignored, which env undoes. */
+static const program_run *interrupt(const char *command, const char *test, int number)
+{
+    return run_shell("mkdir out; env --default-signal %s & "
+                     "until find out -name '*.part' %s 2>/dev/null | grep -q .; do "
+                     "kill -0 $! || exit; sleep 0.05; done; kill -%d $!; wait $!",
+                     command, test, number);
+}
+
+static void assert_ends_tidily(const char *command, const char *test, int number)
+{
+    const program_run *run = interrupt(command, test, number);
+    assert_refused(run, 128 + number, "interrupted");
+    assert_out_holds("");
+}
+
+/* Reading a pipe that nobody writes to takes for ever. */
+static void a_signal_removes_drafts_and_scratch_folders(void **state)
+{
+    (void)state;
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    assert_int_equal(run_shell("mkfifo pipe")->status, 0);
+    for (size_t i = 0; i < NSD_COUNT_OF(signals); i++)
+        assert_ends_tidily("$nearside graph import pipe out/a", "-name '*.col.*'", signals[i]);
+    assert_ends_tidily("TMPDIR=out $nearside graph bfs pipe", "-name '*.col.*'", SIGINT);
+}
+
+/* Opening the pipe waits until the program reads it. */
+static void nohup_still_protects(void **state)
+{
+    (void)state;
+    const program_run *run = run_shell("mkdir out; mkfifo slow; nohup $nearside graph import slow "
+                                       "out/a & { kill -HUP $!; echo 0 1; } >slow; wait $!");
+    assert_int_equal(run->status, 0);
+    assert_out_holds("a.bel.col\na.bel.dst\na.bel.ids\n");
+}
+
+#define LONG_SOLVE "$nearside solve random --lattice 8^3x16 --kappa 0.2 --device cpu --save out/a"
+
+static void an_interrupted_solve_saves_nothing(void **state)
+{
+    (void)state;
+    assert_ends_tidily(LONG_SOLVE, "-size +0", SIGINT);
+    if (!NSD_HAVE_MPI)
+        return;
+    interrupt("$mpiexec -n 2 " LONG_SOLVE, "-size +0", SIGINT);
+    assert_out_holds("");
+}
+
+/* A limit on a file's size fails a write just as a full disk does. */
+static void assert_keeps_old(const char *command, const char *output)
+{
+    assert_refused(run_shell("mkdir out && echo old >out/%s && ulimit -f 2 && %s", output, command),
+                   1, "cannot write");
+    assert_string_equal(run_shell("cat out/*; rm -r out")->out, "old\n");
+}
+
+static void a_full_disk_leaves_the_old_file(void **state)
+{
+    (void)state;
+    assert_keeps_old("$nearside graph import kronecker:8 out/a", "a.bel.dst");
+    assert_int_equal(run_shell("$nearside gauge unit --lattice 2^4 --json >a.json")->status, 0);
+    assert_keeps_old("$nearside report a.json --output out/a", "a");
+}
+
+static void an_unusable_cache_folder_gets_one_line(void **state)
+{
+    (void)state;
+    static const char *const folders[] = {"/proc/self", "/dev/null/cache"};
+    /* Root may write anywhere, as far as asking can tell. */
+    for (size_t i = geteuid() == 0; i < NSD_COUNT_OF(folders); i++) {
+        const program_run *run =
+            run_shell("NEARSIDE_CACHE=%s $nearside graph components kronecker:4", folders[i]);
+        assert_refused(run, 0, folders[i]);
+        assert_contains(run->out, "components");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_signal_removes_drafts_and_scratch_folders),
+        cmocka_unit_test(nohup_still_protects),
+        cmocka_unit_test(an_interrupted_solve_saves_nothing),
+        cmocka_unit_test(a_full_disk_leaves_the_old_file),
+        cmocka_unit_test(an_unusable_cache_folder_gets_one_line),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
+}
