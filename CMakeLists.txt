@@ -26,6 +26,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/EmbedKernels.cmake)
+include(cmake/Sanitizers.cmake)
 
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${NEARSIDE_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 CL_TARGET_OPENCL_VERSION=300

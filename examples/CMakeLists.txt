@@ -1,4 +1,5 @@
 # Each example uses the public headers alone, and runs as a test.
+set(test_environment ${users_environment})
 function(nearside_example name)
   add_executable(example-${name} ${name}.c)
   target_link_libraries(example-${name} PRIVATE nearside::nearside m)

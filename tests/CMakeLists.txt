@@ -5,14 +5,19 @@ target_compile_definitions(test-support PRIVATE
 
 # Tests keep their compiled kernels in the build folder. Open MPI wants leave to start more ranks
 # than there are cores, and to run as root.
-set(test_environment
+set(users_environment
   "NEARSIDE_CACHE=${PROJECT_BINARY_DIR}/test-cache"
   "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache/pocl"
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+if(NEARSIDE_SANITIZE)
+  list(APPEND users_environment UBSAN_OPTIONS=print_stacktrace=1
+    "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
+endif()
 
-# PoCL compiles a kernel for its program's binary, and without this again for its first launch.
-set(compile_kernels_once POCL_WORK_GROUP_SPECIALIZATION=0)
+# PoCL compiles a kernel for its program's binary, and without this again for each size of
+# work-group. The examples run without it, as users do.
+set(test_environment ${users_environment} POCL_WORK_GROUP_SPECIALIZATION=0)
 
 include(Costs.cmake)
 
@@ -58,5 +63,7 @@ add_subdirectory(graph)
 add_subdirectory(bench)
 add_subdirectory(program)
 add_subdirectory(report)
+add_subdirectory(shim)
+add_subdirectory(fuzz)
 add_subdirectory("${PROJECT_SOURCE_DIR}/examples" "${PROJECT_BINARY_DIR}/examples")
 add_subdirectory(install)

@@ -1,5 +1,4 @@
 # These treat nearside as a stranger does: installed, packaged or fetched into another project.
-list(APPEND test_environment ${compile_kernels_once})
 foreach(name fetched headers linking manual package)
   nearside_register_test(install/${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh"
                          "${CMAKE_CURRENT_BINARY_DIR}/settings.sh")

@@ -1,12 +1,7 @@
 add_library(test-plain-dslash STATIC plain_dslash.c plain_wilson.c)
 target_link_libraries(test-plain-dslash PUBLIC test-support)
 
-foreach(name command interface operator physics placement samples)
+foreach(name command forms interface operator physics placement samples solver vectors)
   nearside_test(${name} LIBRARIES test-plain-dslash)
 endforeach()
 nearside_test(ranks RANKS 2 4 LIBRARIES test-plain-dslash)
-
-list(APPEND test_environment ${compile_kernels_once})
-foreach(name forms solver vectors)
-  nearside_test(${name} LIBRARIES test-plain-dslash)
-endforeach()

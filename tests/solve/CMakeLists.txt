@@ -1,7 +1,6 @@
 add_library(test-plain-propagator STATIC correlators.c plain_propagator.c)
 target_link_libraries(test-plain-propagator PUBLIC test-plain-dslash ZLIB::ZLIB)
 
-list(APPEND test_environment ${compile_kernels_once})
 foreach(name command propagator samples smeared)
   nearside_test(${name} LIBRARIES test-plain-propagator)
 endforeach()

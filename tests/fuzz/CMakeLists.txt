@@ -1,0 +1,17 @@
+# .ci/fuzz builds and runs these. Any other build only compiles the targets.
+add_executable(fuzz-seeds seeds.c)
+target_link_libraries(fuzz-seeds PRIVATE test-plain-gauge)
+add_library(fuzz-support STATIC fuzz.c)
+target_link_libraries(fuzz-support PUBLIC nearside-cli)
+add_custom_target(fuzzers DEPENDS fuzz-seeds)
+
+foreach(name choices gauge graph_csr graph_text results source values)
+  if(NEARSIDE_SANITIZE MATCHES fuzzer-no-link)
+    add_executable(fuzz-${name} fuzz_${name}.c)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${name} OBJECT fuzz_${name}.c)
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE fuzz-support)
+  add_dependencies(fuzzers fuzz-${name})
+endforeach()
