@@ -65,6 +65,8 @@ static void write_value(nsd_text *out, const json_t *object, const json_t *value
 {
     if (json_is_string(value))
         put(out, "%s", json_string_value(value));
+    else if (json_is_null(value))
+        put(out, "–");
     else if (json_is_integer(value) && fabs(as_number(value)) >= 1e12)
         nsd_text_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_number(value))

@@ -119,11 +119,12 @@ static void other_commands_give_tables_and_histories(void **state)
     (void)state;
     write_results("a.json", "'command': 'solve'",
                   "{'plaquette': 0.59368462, 'lattice': [4, 4, 4, 8], 'correlator': [100, 1, 10],"
-                  " 'joules': null, 'joules_reason': 'no meter'}",
+                  " 'masses': [null, 2], 'joules': null, 'joules_reason': 'no meter'}",
                   "{'kind': 'lines', 'y': 'correlator', 'log_y': true}");
     const char *page = page_of("a.json");
     assert_contains(page, "<h3>solve</h3>");
     assert_contains(page, "0.59368462<td>4, 4, 4, 8");
+    assert_contains(page, "<td>–, 2");
     assert_contains(page, "<li>no meter</li>");
     assert_contains(page, "d=\"M0.00 0.00L50.00 100.00L100.00 50.00\"");
 }
