@@ -57,8 +57,10 @@ static nsd_status solve(const nsd_gauge *field, nsd_solver_options options,
     free(product);
     if (status == NSD_OK)
         assert_below(residual, (options.tolerance > 0 ? options.tolerance : 1e-12) + 1e-15);
+    /* Rounding grows with x, which is huge where M is singular. */
+    const double rounding = 1e-14 + 1e-16 * relative_difference(x, b, SITES);
     if (outcome.true_residual < 1)
-        assert_near(outcome.true_residual, residual, 1e-3 * residual + 1e-14);
+        assert_near(outcome.true_residual, residual, 1e-3 * residual + rounding);
     return status;
 }
 
