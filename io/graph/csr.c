@@ -35,6 +35,8 @@ nsd_status nsd_csr_stem(const char *path, char stem[PATH_MAX])
     const size_t length = strlen(path) - (names_a_part(path) ? strlen(".col") : 0);
     NSD_REQUIRE(length > 0 && length < PATH_MAX - 32, NSD_BAD_ARGUMENT,
                 "a graph's path is empty or too long");
+    NSD_REQUIRE(path[length - 1] != '/', NSD_BAD_ARGUMENT,
+                "%s is a folder: add a name for the graph, as in %sgraph", path, path);
     const bool whole = names_a_part(path) || ends_with(path, ".bel");
     snprintf(stem, PATH_MAX, "%.*s%s", (int)length, path, whole ? "" : ".bel");
     return NSD_OK;

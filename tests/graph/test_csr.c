@@ -139,6 +139,8 @@ static void a_failed_import_leaves_the_old_graph(void **state)
     nsd_graph *graph;
     (void)state;
     import(write_text("edges.txt", "5 7\n5 9\n").chars, "kept", 0);
+    assert_fails(nsd_graph_import("kronecker:2", scratch_path("").chars, NULL, &graph),
+                 NSD_BAD_ARGUMENT, "add a name");
     assert_fails(nsd_graph_import(write_text("edges.txt", "1 2\n3\n").chars,
                                   scratch_path("kept").chars, NULL, &graph),
                  NSD_BAD_DATA, "line 2");
