@@ -58,6 +58,8 @@ void nsd_take_clock_answer(nsd_pager *pager, const nsd_order *order)
     } else if (order->found & NSD_PAGE_DIRTY) {
         nsd_queue_cleaning(pager, order->frame, true);
     } else {
+        frame->space->evicted_in[frame->page - frame->space->first_page] =
+            nsd_launch_stamp(pager->launches_begun);
         nsd_free_frame(pager, order->frame);
         pager->counts.evictions++;
         nsd_count(NSD_COUNT_PAGE_EVICTIONS, 1);

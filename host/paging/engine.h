@@ -29,7 +29,8 @@ struct nsd_space {
     nsd_space_options options;
     uint64_t serial; /* unique in the process */
     uint32_t first_page, pages;
-    uint32_t *frame_of; /* by page of the space: its frame plus one, from when its load begins */
+    uint32_t *frame_of;  /* by page of the space: its frame plus one, from when its load begins */
+    uint8_t *evicted_in; /* likewise: the launch, by nsd_launch_stamp(), or 0 */
     nsd_stream streams[NSD_STREAMS];
     uint64_t misses;
     bool has_pages_in_place;
@@ -61,6 +62,7 @@ struct nsd_pager {
     uint64_t pages_in_spaces;
     nsd_paging_counts counts;
     uint64_t launches_begun, launches_ended;
+    uint64_t refaults; /* misses of pages evicted since the launch before began */
 
     nsd_area mailbox;
     uint32_t pulled[NSD_MISS_QUEUES], taken[NSD_MISS_QUEUES], untold;
@@ -95,6 +97,11 @@ static inline uint32_t *nsd_frame_of(const nsd_space *space, uint32_t page)
 static inline uint32_t nsd_pages_outstanding(const nsd_pager *pager)
 {
     return pager->waiting.count + pager->loading;
+}
+
+static inline uint8_t nsd_launch_stamp(uint64_t launch)
+{
+    return (uint8_t)(1 + launch % UINT8_MAX);
 }
 
 /* pager.c */
@@ -142,6 +149,9 @@ bool nsd_await_store(nsd_pager *pager, double seconds);
 
 /* Serves until at most `pages` are outstanding, or only a launch can free frames for them. */
 void nsd_serve_down_to(nsd_pager *pager, uint32_t pages);
+
+/* Forgets the pages that wait or are posted, once the orders are executed. No kernel may run. */
+void nsd_give_up_waiting(nsd_pager *pager);
 
 /* Ends every call: gives up the waiting pages, finishes the rest and returns the failure. */
 nsd_status nsd_come_to_rest(nsd_pager *pager);

@@ -100,8 +100,12 @@ static void admit(nsd_pager *pager, uint32_t page)
         return;
     pager->counts.misses++;
     space->misses++;
-    if (!frame)
-        nsd_fifo_push(&pager->waiting, page);
+    if (frame)
+        return;
+    const uint8_t evicted_in = space->evicted_in[page - space->first_page];
+    pager->refaults += evicted_in == nsd_launch_stamp(pager->launches_begun) ||
+                       evicted_in == nsd_launch_stamp(pager->launches_begun - 1);
+    nsd_fifo_push(&pager->waiting, page);
 }
 
 /* In order of pages, neighbours merge into one transfer. But when not all will fit, the pages that

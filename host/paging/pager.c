@@ -146,6 +146,7 @@ static void unlink_space(nsd_space **link)
     *link = space->next;
     space->pager->pages_in_spaces -= space->pages;
     free(space->frame_of);
+    free(space->evicted_in);
     free(space);
 }
 
@@ -230,9 +231,11 @@ nsd_status nsd_pager_add(nsd_pager *pager, const nsd_space_options *options, nsd
         NSD_TRY(grow_table(pager, (uint32_t)(first_page + pages)));
     nsd_space *made = malloc(sizeof *made);
     uint32_t *frame_of = calloc(pages, sizeof *frame_of);
-    if (!made || !frame_of) {
+    uint8_t *evicted_in = calloc(pages, sizeof *evicted_in);
+    if (!made || !frame_of || !evicted_in) {
         free(made);
         free(frame_of);
+        free(evicted_in);
         return NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     }
     *made = (nsd_space){.pager = pager,
@@ -241,6 +244,7 @@ nsd_status nsd_pager_add(nsd_pager *pager, const nsd_space_options *options, nsd
                         .first_page = first_page,
                         .pages = (uint32_t)pages,
                         .frame_of = frame_of,
+                        .evicted_in = evicted_in,
                         .next = *link};
     pager->pages_in_spaces += pages;
     *space = *link = made;

@@ -1,6 +1,6 @@
 /* A run: launches of as many tasks as the frames can feed, and the service between and during them.
  */
-#include "host/paging/engine.h"
+#include "host/paging/admission.h"
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
@@ -26,10 +26,10 @@ typedef struct {
     nsd_job *job;
     const nsd_schedule *schedule;
     const nsd_job_progress *progress;
-    unsigned patience;  /* the job's own */
-    double admitted;    /* new tasks for the next launch */
-    uint32_t peak;      /* of the pages outstanding, over the last launch */
-    double stuck_since; /* when launches stopped advancing, or 0 */
+    unsigned patience; /* the job's own */
+    nsd_admission admission;
+    double round_began; /* a round is a launch and the service before it */
+    double stuck_for;   /* seconds of rounds in a row in which no task advanced */
     unsigned barren;    /* such launches in a row after which no page could come in */
 } run_state;
 
@@ -110,7 +110,7 @@ static const nsd_schedule *choose_schedule(const run_state *run, bool live)
 static bool take_posts(run_state *run)
 {
     const uint32_t taken = nsd_take_posts(run->pager);
-    run->peak = (uint32_t)nsd_max(run->peak, nsd_pages_outstanding(run->pager));
+    run->admission.peak = (uint32_t)nsd_max(run->admission.peak, nsd_pages_outstanding(run->pager));
     return taken > 0;
 }
 
@@ -174,8 +174,7 @@ static nsd_status launch_and_wait(run_state *run)
 {
     nsd_pager *pager = run->pager;
     const uint64_t misses_before = pager->counts.misses;
-    const uint64_t new_tasks = nsd_max((size_t)run->admitted, run->job->progress.parked == 0);
-    run->peak = nsd_pages_outstanding(pager);
+    const uint64_t new_tasks = nsd_admit(&run->admission);
     /* While nothing misses, launches are as in replay: they fill the device and pin less. */
     const bool live = pager->live && pager->last_launch_missed && run->patience > 1;
     run->job->options.patience = live ? run->patience : 1;
@@ -191,16 +190,6 @@ static nsd_status launch_and_wait(run_state *run)
     take_posts(run);
     pager->last_launch_missed = pager->counts.misses > misses_before || run->progress->parked > 0;
     return report_fault(pager);
-}
-
-/* A task that has begun cannot be sent back, so their number grows from few, as far as their
- * misses fit the frames. */
-static void adjust_admission(run_state *run)
-{
-    const double fastest_growth = 8;
-    const double change = (double)nsd_pager_appetite(run->pager) / fmax(run->peak, 0.5);
-    run->admitted = fmin(fmax(run->admitted * fmin(change, fastest_growth), 0.25),
-                         (double)run->job->options.most_parked);
 }
 
 /* Half of a long list stays under way, so that the store works during the next launch. A few
@@ -235,14 +224,14 @@ static nsd_status serve_between_launches(run_state *run)
     return NSD_OK;
 }
 
+/* A slow disk, or a process that was suspended, makes a few long rounds and not a stuck run. */
 static nsd_status require_progress(run_state *run)
 {
-    const double limit = run->job->options.stall_seconds;
-    if (run->progress->advanced)
-        run->stuck_since = 0;
-    else if (run->stuck_since == 0)
-        run->stuck_since = nsd_now();
-    NSD_REQUIRE(run->stuck_since == 0 || nsd_now() - run->stuck_since < limit, NSD_DEVICE_ERROR,
+    const double limit = run->job->options.stall_seconds, fewest_rounds = 100, now = nsd_now();
+    const double round = fmin(now - run->round_began, limit / fewest_rounds);
+    run->stuck_for = run->progress->advanced ? 0 : run->stuck_for + round;
+    run->round_began = now;
+    NSD_REQUIRE(run->stuck_for < limit, NSD_DEVICE_ERROR,
                 "no task of '%s' has advanced for %g s: a step may need more than the cache's %u "
                 "pages at once",
                 run->job->name, limit, run->pager->free_frames.size);
@@ -254,10 +243,10 @@ static nsd_status run_tasks(run_state *run, uint64_t count)
     nsd_pager *pager = run->pager;
     for (;;) {
         NSD_TRY(launch_and_wait(run));
-        if (pager->failure || run->progress->ended == count)
+        if (pager->failure || nsd_tasks_ended(&run->admission) == count)
             return NSD_OK;
-        adjust_admission(run);
         NSD_TRY(require_progress(run));
+        NSD_TRY(nsd_adjust_admission(&run->admission, run->barren > 0));
         NSD_TRY(serve_between_launches(run));
         if (pager->failure)
             return NSD_OK;
@@ -282,14 +271,15 @@ nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
     NSD_TRY(nsd_job_begin(job, count));
     if (count == 0)
         return NSD_OK;
-    const bool all_fit = pager->pages_in_spaces <= pager->free_frames.size;
     run_state run = {.pager = pager,
                      .job = job,
                      .schedule = schedule,
                      .patience = job->options.patience,
-                     .admitted = all_fit ? MOST_TASKS_AT_ONCE : nsd_pager_appetite(pager)};
+                     .admission = nsd_admission_begin(pager, job),
+                     .round_began = nsd_now()};
     nsd_pager_note(pager, run_tasks(&run, count));
     job->options.patience = run.patience;
+    nsd_admission_end(&run.admission);
     if (pager->failure) {
         clFinish(pager->device->queue);
         unpin_all(pager);

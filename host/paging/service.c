@@ -264,7 +264,7 @@ void nsd_serve_down_to(nsd_pager *pager, uint32_t pages)
     }
 }
 
-static void give_up_waiting(nsd_pager *pager)
+void nsd_give_up_waiting(nsd_pager *pager)
 {
     do {
         while (pager->waiting.count > 0) {
@@ -283,7 +283,7 @@ static void give_up_cleaning(nsd_pager *pager)
 
 nsd_status nsd_come_to_rest(nsd_pager *pager)
 {
-    give_up_waiting(pager);
+    nsd_give_up_waiting(pager);
     for (bool busy = true; busy;) {
         const bool worked = nsd_serve(pager);
         if (pager->failure && pager->mover.order_count > 0)

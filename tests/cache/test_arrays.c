@@ -180,7 +180,7 @@ static void scan_zeros(rig *r, size_t pages)
         assert_ok(read_pages(r, first, PAGES_A_RUN, 1));
 }
 
-/* The table takes 12 bytes a page. The allowance is for the allocator's huge pages. */
+/* The table takes 13 bytes a page. The allowance is for the allocator's huge pages. */
 static void host_memory_does_not_grow_with_the_file(void **state)
 {
     const size_t pages = 1 << 17, allowance = 6 << 20;
@@ -189,7 +189,7 @@ static void host_memory_does_not_grow_with_the_file(void **state)
     assert_ok(nsd_array_close(r->array));
     const size_t before = resident_bytes();
     scan_zeros(r, pages);
-    assert_in_range(resident_bytes(), 0, before + 12 * pages + allowance);
+    assert_in_range(resident_bytes(), 0, before + 13 * pages + allowance);
     assert_true(nsd_cache_get_info(r->cache)->bytes_read >= pages * PAGE);
 }
 

@@ -8,15 +8,16 @@
 
 /* A task does one operation on words of the array. */
 typedef enum {
-    OP_READ,         /* answer = words[index] */
-    OP_WRITE,        /* words[index] = value */
-    OP_WRITE_BYTE,   /* the second byte of words[index] = value */
-    OP_ADD,          /* words[index] += value, atomically */
-    OP_ADD_FLOAT,    /* the same, as floats */
-    OP_SUM_SPAN,     /* answer = the sum of `value` words from index, through a cursor */
-    OP_COUNT_UP,     /* adds 1 to each of `value` words from index: a step and a side effect each */
-    OP_READ_PAIR,    /* answer = words[index] + words[value], in one step */
-    OP_HOLD_AND_READ /* the same, keeping the first page pinned while it waits for the second */
+    OP_READ,       /* answer = words[index] */
+    OP_WRITE,      /* words[index] = value */
+    OP_WRITE_BYTE, /* the second byte of words[index] = value */
+    OP_ADD,        /* words[index] += value, atomically */
+    OP_ADD_FLOAT,  /* the same, as floats */
+    OP_SUM_SPAN,   /* answer = the sum of `value` words from index, through a cursor */
+    OP_COUNT_UP,   /* adds 1 to each of `value` words from index: a step and a side effect each */
+    OP_READ_PAIR,  /* answer = words[index] + words[value], in one step */
+    OP_HOLD_AND_READ, /* the same, keeping the first page pinned while it waits for the second */
+    OP_CHASE /* answer = the last of `value` words, each of which places the next, in one step */
 } operation_kind;
 
 typedef struct {

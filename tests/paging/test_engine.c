@@ -20,13 +20,15 @@ typedef struct {
     const nsd_schedule *schedule;
     size_t bytes;
     uint32_t *stored;
-    atomic_bool refuses_reads, refuses_writes, hangs;
+    atomic_bool refuses_reads, refuses_writes, dawdles, hangs;
 } rig;
 
 static void copy_pages(void *context, unsigned worker, nsd_transfer *batch, size_t count)
 {
     (void)worker;
     rig *r = context;
+    if (r->dawdles)
+        usleep(60000);
     for (int naps = 0; r->hangs && naps < 60000; naps++)
         usleep(1000);
     for (nsd_transfer *t = batch; t < batch + count; t++) {
@@ -140,6 +142,50 @@ static void two_frames_are_enough_for_steps_of_two_pages(void **state)
     assert_matches_model(set_up(state, 2, 40), 20, 200);
 }
 
+/* The hits come first, so that far more tasks are admitted than the frames can serve. Returns the
+ * pages loaded for each page that was needed. */
+static double chase_after_hits(rig *r, size_t hits, size_t chases, cl_uint length)
+{
+    const size_t words = r->bytes / sizeof *r->stored;
+    operation *list = calloc(hits + chases, sizeof *list);
+    assert_that(list, "out of memory");
+    for (size_t i = hits; i < hits + chases; i++)
+        list[i] = (operation){.kind = OP_CHASE, .index = nsd_mix(~i) % words, .value = length};
+    assert_ok(operate(&r->with, list, hits + chases));
+    for (const operation *op = list; op < list + hits + chases; op++) {
+        uint32_t word = r->stored[op->index];
+        for (cl_uint link = 1; link < op->value; link++)
+            word = r->stored[word % words];
+        assert_int_equal(op->answer, word);
+    }
+    free(list);
+    return (double)nsd_pager_counts(r->pager)->pages_loaded / (double)(chases * length);
+}
+
+static void steps_of_many_pages_do_not_evict_each_other(void **state)
+{
+    assert_true(chase_after_hits(set_up(state, 256, 20000), 20000, 1000, 6) < 2.5);
+}
+
+static void nor_do_steps_that_need_every_frame(void **state)
+{
+    assert_true(chase_after_hits(set_up(state, 4, 400), 100, 30, 4) < 10);
+}
+
+/* Those that are set aside keep their pins. */
+static void tasks_that_hold_a_page_are_set_aside_and_end(void **state)
+{
+    static operation list[4000];
+    const rig *r = set_up(state, 8, 400);
+    for (size_t i = 0; i < NSD_COUNT_OF(list); i++)
+        list[i] = (operation){.kind = OP_HOLD_AND_READ,
+                              .index = i % 7 * PAGE_WORDS,
+                              .value = i < 3800 ? 0 : (cl_uint)(nsd_mix(i) % (400 * PAGE_WORDS))};
+    assert_ok(operate(&r->with, list, NSD_COUNT_OF(list)));
+    for (const operation *op = list; op < list + NSD_COUNT_OF(list); op++)
+        assert_int_equal(op->answer, r->stored[op->index] + r->stored[op->value]);
+}
+
 static void more_misses_than_the_queues_hold_are_all_served(void **state)
 {
     const rig *r = set_up(state, 80000, 80000);
@@ -222,14 +268,19 @@ static void a_cache_full_of_pins_is_an_error(void **state)
     assert_ok(touch_pages(r, OP_READ, 0, 50, 0));
 }
 
-static void a_step_that_can_never_have_its_pages_is_an_error(void **state)
+static void make_hasty(rig *r)
 {
-    rig *r = set_up(state, 1, 50);
     const nsd_job_options hasty = {.size = sizeof hasty, .stall_seconds = 0.1};
     nsd_job_destroy(r->with.job);
     assert_ok(nsd_pager_create_job(r->pager, operations_source, "operate", &hasty, &r->with.job));
     assert_ok(nsd_space_set_arg(r->space, r->with.job, 0));
-    assert_fails(touch_pages(r, OP_READ_PAIR, 0, 1, 49 * PAGE_WORDS), NSD_DEVICE_ERROR,
+}
+
+static void a_step_that_can_never_have_its_pages_is_an_error(void **state)
+{
+    rig *r = set_up(state, 1, 50);
+    make_hasty(r);
+    assert_fails(touch_pages(r, OP_READ_PAIR, 0, 20, 49 * PAGE_WORDS), NSD_DEVICE_ERROR,
                  "may need more");
 }
 
@@ -245,6 +296,14 @@ static void pages_that_could_not_be_written_stay_dirty(void **state)
     assert_ok(nsd_space_write_back(r->space, 0, r->bytes));
     for (size_t page = 0; page < 7; page++)
         assert_int_equal(r->stored[page * PAGE_WORDS], 77);
+}
+
+static void a_slow_store_is_not_a_stuck_run(void **state)
+{
+    rig *r = set_up(state, 16, 400);
+    make_hasty(r);
+    r->dawdles = true;
+    assert_true(chase_after_hits(r, 0, 1, 5) <= 1);
 }
 
 static void a_failed_read_ends_the_run_and_not_the_engine(void **state)
@@ -283,6 +342,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(random_operations_match_a_host_array),
         TEST(two_frames_are_enough_for_steps_of_two_pages),
+        TEST(steps_of_many_pages_do_not_evict_each_other),
+        TEST(nor_do_steps_that_need_every_frame),
+        TEST(tasks_that_hold_a_page_are_set_aside_and_end),
         TEST(more_misses_than_the_queues_hold_are_all_served),
         TEST(a_page_that_all_want_is_fetched_once),
         TEST(the_clock_keeps_a_page_that_is_in_use),
@@ -292,6 +354,7 @@ int main(void)
         TEST(a_cache_full_of_pins_is_an_error),
         TEST(a_step_that_can_never_have_its_pages_is_an_error),
         TEST(pages_that_could_not_be_written_stay_dirty),
+        TEST(a_slow_store_is_not_a_stuck_run),
         TEST(a_failed_read_ends_the_run_and_not_the_engine),
         TEST(a_store_that_hangs_is_an_error),
     };

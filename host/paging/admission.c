@@ -1,0 +1,105 @@
+#include "host/paging/admission.h"
+
+#include "host/runtime/system.h"
+#include "host/schedule/job.h"
+
+#include <math.h>
+
+nsd_admission nsd_admission_begin(nsd_pager *pager, nsd_job *job)
+{
+    const bool all_fit = pager->pages_in_spaces <= pager->free_frames.size;
+    return (nsd_admission){
+        .pager = pager,
+        .job = job,
+        .new_tasks = (double)(all_fit ? job->options.most_parked : nsd_pager_appetite(pager)),
+        .limit = INFINITY,
+        .loaded = pager->counts.pages_loaded};
+}
+
+void nsd_admission_end(nsd_admission *admission)
+{
+    nsd_backlog_destroy(&admission->backlog);
+}
+
+uint64_t nsd_tasks_ended(const nsd_admission *admission)
+{
+    return admission->job->progress.ended - admission->backlog.count;
+}
+
+uint64_t nsd_admit(nsd_admission *admission)
+{
+    const double parked = (double)admission->job->progress.parked;
+    admission->peak = nsd_pages_outstanding(admission->pager);
+    admission->ended = nsd_tasks_ended(admission);
+    admission->refaults = admission->pager->refaults;
+    if (admission->backlog.count > 0)
+        return 0;
+    return (uint64_t)fmax(fmin(admission->new_tasks, admission->limit - parked), parked == 0);
+}
+
+static void adjust_new_tasks(nsd_admission *admission)
+{
+    const double fastest_growth = 8;
+    const double change = nsd_pager_appetite(admission->pager) / fmax(admission->peak, 0.5);
+    admission->new_tasks = fmin(fmax(admission->new_tasks * fmin(change, fastest_growth), 0.25),
+                                (double)admission->job->options.most_parked);
+}
+
+/* The cache was filled twice over, and no task had all its pages. */
+static bool goes_in_circles(const nsd_admission *admission)
+{
+    const nsd_pager *pager = admission->pager;
+    return pager->counts.pages_loaded - admission->loaded > 2 * (uint64_t)pager->free_frames.size;
+}
+
+/* Tasks wait for more pages than there are frames, or for many that were only just evicted. */
+static bool is_crowded(const nsd_admission *admission)
+{
+    const nsd_pager *pager = admission->pager;
+    const uint32_t frames = pager->free_frames.size, waited_for = nsd_pages_outstanding(pager);
+    const uint64_t refaults = nsd_min(pager->refaults - admission->refaults, waited_for);
+    return waited_for > frames || refaults > frames / 16 || goes_in_circles(admission);
+}
+
+/* The tasks that stay ask for their pages again. */
+static void lower_limit(nsd_admission *admission)
+{
+    nsd_pager *pager = admission->pager;
+    const double share = nsd_pager_appetite(pager) / fmax(nsd_pages_outstanding(pager), 1);
+    admission->limit = fmax((double)admission->job->progress.parked * fmin(share, 0.5), 1);
+    admission->loaded = pager->counts.pages_loaded;
+    nsd_give_up_waiting(pager);
+    nsd_execute_orders(pager);
+}
+
+/* Then the tasks may be waiting for those set aside: for what they write, or the pages they pin. */
+static bool is_stuck(const nsd_admission *admission, bool barren)
+{
+    return !admission->job->progress.advanced &&
+           (barren || admission->peak == 0 || goes_in_circles(admission));
+}
+
+/* It grows mainly with the tasks that end, since a task's full need of pages shows only then. */
+static void adjust_limit(nsd_admission *admission, bool barren)
+{
+    const nsd_pager *pager = admission->pager;
+    const nsd_job_progress *progress = &admission->job->progress;
+    const double ended = (double)(nsd_tasks_ended(admission) - admission->ended);
+    if (progress->advanced)
+        admission->loaded = pager->counts.pages_loaded;
+    if (progress->parked > 1 && !barren && is_crowded(admission))
+        lower_limit(admission);
+    else if (is_stuck(admission, barren))
+        admission->limit =
+            fmax(admission->limit, 2 * (double)(progress->parked + admission->backlog.count));
+    else if (progress->advanced && admission->peak < nsd_pager_appetite(pager))
+        admission->limit += fmax(ended / 4, admission->limit / 64);
+}
+
+nsd_status nsd_adjust_admission(nsd_admission *admission, bool barren)
+{
+    adjust_new_tasks(admission);
+    adjust_limit(admission, barren);
+    return nsd_backlog_share(&admission->backlog, admission->pager, admission->job,
+                             (uint64_t)fmin(admission->limit, UINT32_MAX));
+}
