@@ -5,15 +5,21 @@
 
 #include <math.h>
 
+/* At a guess, a task wants 4 KiB of its own, or a page if that is less. */
+static size_t first_tasks(const nsd_pager *pager, const nsd_job *job)
+{
+    if (pager->pages_in_spaces <= pager->free_frames.size)
+        return job->options.most_parked;
+    return nsd_pager_appetite(pager) * nsd_divide_up(pager->options.page_bytes, 4096);
+}
+
 nsd_admission nsd_admission_begin(nsd_pager *pager, nsd_job *job)
 {
-    const bool all_fit = pager->pages_in_spaces <= pager->free_frames.size;
-    return (nsd_admission){
-        .pager = pager,
-        .job = job,
-        .new_tasks = (double)(all_fit ? job->options.most_parked : nsd_pager_appetite(pager)),
-        .limit = INFINITY,
-        .loaded = pager->counts.pages_loaded};
+    return (nsd_admission){.pager = pager,
+                           .job = job,
+                           .new_tasks = (double)first_tasks(pager, job),
+                           .limit = INFINITY,
+                           .loaded = pager->counts.pages_loaded};
 }
 
 void nsd_admission_end(nsd_admission *admission)

@@ -6,6 +6,11 @@
 #include <sched.h>
 #include <stdlib.h>
 
+enum {
+    /* Some disks idle briefly after each batch, so batches are long. */
+    LARGEST_TRANSFER = 4 << 20
+};
+
 /* A disk needs a few threads to keep its queue deep. Files in RAM need as many as there are cores,
  * less those of the caller and the driver. */
 static unsigned default_threads(void)
@@ -38,7 +43,8 @@ static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_o
                                       .store = {.context = cache,
                                                 .transfer = nsd_cache_transfer,
                                                 .explain = nsd_cache_explain,
-                                                .workers = options->threads}};
+                                                .workers = options->threads,
+                                                .largest_transfer = LARGEST_TRANSFER}};
     NSD_TRY(nsd_host_allocate((uint64_t)options->threads * NSD_MERGE_BUFFER_BYTES,
                               "merging requests", (void **)&cache->merge_buffers));
     NSD_TRY(nsd_pager_create(device, &engine, &cache->pager));
