@@ -5,10 +5,15 @@
 
 #include <math.h>
 
+static bool all_pages_fit(const nsd_pager *pager)
+{
+    return pager->pages_in_spaces <= pager->free_frames.size;
+}
+
 /* At a guess, a task wants 4 KiB of its own, or a page if that is less. */
 static size_t first_tasks(const nsd_pager *pager, const nsd_job *job)
 {
-    if (pager->pages_in_spaces <= pager->free_frames.size)
+    if (all_pages_fit(pager))
         return job->options.most_parked;
     return nsd_pager_appetite(pager) * nsd_divide_up(pager->options.page_bytes, 4096);
 }
@@ -41,6 +46,13 @@ uint64_t nsd_admit(nsd_admission *admission)
     if (admission->backlog.count > 0)
         return 0;
     return (uint64_t)fmax(fmin(admission->new_tasks, admission->limit - parked), parked == 0);
+}
+
+bool nsd_admission_is_guessing(const nsd_admission *admission)
+{
+    const nsd_job *job = admission->job;
+    return job->progress.begun == 0 && !all_pages_fit(admission->pager) &&
+           fmin(admission->new_tasks, (double)job->count) > nsd_pager_appetite(admission->pager);
 }
 
 static void adjust_new_tasks(nsd_admission *admission)

@@ -28,6 +28,10 @@ uint64_t nsd_tasks_ended(const nsd_admission *admission);
 /* The number of new tasks for the launch that begins now. */
 uint64_t nsd_admit(nsd_admission *admission);
 
+/* Whether the first launch may have more tasks than the cache can serve. If it were live, those
+ * that hold a cursor while they wait could pin every frame before any was set aside. */
+bool nsd_admission_is_guessing(const nsd_admission *admission);
+
 /* After a launch and its intake. `barren` says that no page could come in before it. */
 nsd_status nsd_adjust_admission(nsd_admission *admission, bool barren);
 

@@ -176,7 +176,8 @@ static nsd_status launch_and_wait(run_state *run)
     const uint64_t misses_before = pager->counts.misses;
     const uint64_t new_tasks = nsd_admit(&run->admission);
     /* While nothing misses, launches are as in replay: they fill the device and pin less. */
-    const bool live = pager->live && pager->last_launch_missed && run->patience > 1;
+    const bool live = pager->live && pager->last_launch_missed && run->patience > 1 &&
+                      !nsd_admission_is_guessing(&run->admission);
     run->job->options.patience = live ? run->patience : 1;
     NSD_TRY(pass_engine(pager, run->job, live));
     NSD_TRY(nsd_job_advance(run->job, choose_schedule(run, live), new_tasks));

@@ -172,18 +172,31 @@ static void nor_do_steps_that_need_every_frame(void **state)
     assert_true(chase_after_hits(set_up(state, 4, 400), 100, 30, 4) < 10);
 }
 
-/* Those that are set aside keep their pins. */
-static void tasks_that_hold_a_page_are_set_aside_and_end(void **state)
+static void assert_holders_end(const rig *r, size_t hits, size_t holders, size_t first_words)
 {
-    static operation list[4000];
-    const rig *r = set_up(state, 8, 400);
-    for (size_t i = 0; i < NSD_COUNT_OF(list); i++)
+    const size_t words = r->bytes / sizeof *r->stored;
+    operation *list = calloc(hits + holders, sizeof *list);
+    assert_that(list, "out of memory");
+    for (size_t i = 0; i < hits + holders; i++)
         list[i] = (operation){.kind = OP_HOLD_AND_READ,
-                              .index = i % 7 * PAGE_WORDS,
-                              .value = i < 3800 ? 0 : (cl_uint)(nsd_mix(i) % (400 * PAGE_WORDS))};
-    assert_ok(operate(&r->with, list, NSD_COUNT_OF(list)));
-    for (const operation *op = list; op < list + NSD_COUNT_OF(list); op++)
+                              .index = nsd_mix(~i) % first_words,
+                              .value = i < hits ? 0 : (cl_uint)(nsd_mix(i) % words)};
+    assert_ok(operate(&r->with, list, hits + holders));
+    for (const operation *op = list; op < list + hits + holders; op++)
         assert_int_equal(op->answer, r->stored[op->index] + r->stored[op->value]);
+    free(list);
+}
+
+static void tasks_that_are_set_aside_keep_their_pins_and_end(void **state)
+{
+    assert_holders_end(set_up(state, 8, 400), 3800, 200, 7 * PAGE_WORDS);
+}
+
+static void large_pages_are_not_all_pinned_by_the_first_launch(void **state)
+{
+    const nsd_pager_options options = {.bytes = 16 << 16, .page_bytes = 1 << 16};
+    const rig *r = set_up_with(state, options, 200 << 16, 0);
+    assert_holders_end(r, 0, 100, r->bytes / sizeof *r->stored);
 }
 
 static void more_misses_than_the_queues_hold_are_all_served(void **state)
@@ -344,7 +357,8 @@ int main(void)
         TEST(two_frames_are_enough_for_steps_of_two_pages),
         TEST(steps_of_many_pages_do_not_evict_each_other),
         TEST(nor_do_steps_that_need_every_frame),
-        TEST(tasks_that_hold_a_page_are_set_aside_and_end),
+        TEST(tasks_that_are_set_aside_keep_their_pins_and_end),
+        TEST(large_pages_are_not_all_pinned_by_the_first_launch),
         TEST(more_misses_than_the_queues_hold_are_all_served),
         TEST(a_page_that_all_want_is_fetched_once),
         TEST(the_clock_keeps_a_page_that_is_in_use),
