@@ -86,6 +86,7 @@ static void lower_limit(nsd_admission *admission)
     const double share = nsd_pager_appetite(pager) / fmax(nsd_pages_outstanding(pager), 1);
     admission->limit = fmax((double)admission->job->progress.parked * fmin(share, 0.5), 1);
     admission->loaded = pager->counts.pages_loaded;
+    admission->recalled = false;
     nsd_give_up_waiting(pager);
     nsd_execute_orders(pager);
 }
@@ -97,19 +98,29 @@ static bool is_stuck(const nsd_admission *admission, bool barren)
            (barren || admission->peak == 0 || goes_in_circles(admission));
 }
 
+static void recall_backlog(nsd_admission *admission)
+{
+    const uint64_t begun = admission->job->progress.parked + admission->backlog.count;
+    admission->limit = fmax(admission->limit, 2 * (double)begun);
+    admission->recalled |= admission->backlog.count > 0;
+    admission->loaded = admission->pager->counts.pages_loaded;
+}
+
 /* It grows mainly with the tasks that end, since a task's full need of pages shows only then. */
 static void adjust_limit(nsd_admission *admission, bool barren)
 {
     const nsd_pager *pager = admission->pager;
     const nsd_job_progress *progress = &admission->job->progress;
     const double ended = (double)(nsd_tasks_ended(admission) - admission->ended);
-    if (progress->advanced)
+    if (progress->advanced) {
         admission->loaded = pager->counts.pages_loaded;
-    if (progress->parked > 1 && !barren && is_crowded(admission))
+        admission->recalled = false;
+    }
+    const bool crowded = admission->recalled ? goes_in_circles(admission) : is_crowded(admission);
+    if (progress->parked > 1 && !barren && crowded)
         lower_limit(admission);
     else if (is_stuck(admission, barren))
-        admission->limit =
-            fmax(admission->limit, 2 * (double)(progress->parked + admission->backlog.count));
+        recall_backlog(admission);
     else if (progress->advanced && admission->peak < nsd_pager_appetite(pager))
         admission->limit += fmax(ended / 4, admission->limit / 64);
 }

@@ -15,6 +15,7 @@ typedef struct {
     double limit;     /* on its tasks, new and parked; infinite until the cache is crowded */
     nsd_backlog backlog;
     uint32_t peak; /* of the pages outstanding, over the last launch */
+    bool recalled; /* the backlog was needed, and no task has advanced since */
     /* Totals as they were: */
     uint64_t ended, refaults; /* before the last launch */
     uint64_t loaded;          /* when a task last advanced, or the limit fell */

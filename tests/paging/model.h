@@ -17,7 +17,9 @@ typedef enum {
     OP_COUNT_UP,   /* adds 1 to each of `value` words from index: a step and a side effect each */
     OP_READ_PAIR,  /* answer = words[index] + words[value], in one step */
     OP_HOLD_AND_READ, /* the same, keeping the first page pinned while it waits for the second */
-    OP_CHASE /* answer = the last of `value` words, each of which places the next, in one step */
+    OP_CHASE, /* answer = the last of `value` words, each of which places the next, in one step */
+    OP_AWAIT, /* stalls until words[index] == value */
+    OP_READ_AND_SIGNAL /* answer = words[index], and words[0] += 1 */
 } operation_kind;
 
 typedef struct {

@@ -192,6 +192,21 @@ static void tasks_that_are_set_aside_keep_their_pins_and_end(void **state)
     assert_holders_end(set_up(state, 8, 400), 3800, 200, 7 * PAGE_WORDS);
 }
 
+static void tasks_may_wait_for_one_that_is_set_aside(void **state)
+{
+    static operation list[3000];
+    const size_t waiters = 2800, adders = NSD_COUNT_OF(list) - waiters;
+    const rig *r = set_up(state, 8, 400);
+    for (size_t i = 0; i < waiters; i++)
+        list[i] = (operation){.kind = OP_AWAIT, .value = r->stored[0] + (cl_uint)adders};
+    for (size_t i = 0; i < adders; i++)
+        list[waiters + i] =
+            (operation){.kind = OP_READ_AND_SIGNAL, .index = (2 * i + 1) * PAGE_WORDS};
+    assert_ok(operate(&r->with, list, NSD_COUNT_OF(list)));
+    assert_int_equal(list[0].answer, list[0].value);
+    assert_in_range(nsd_pager_counts(r->pager)->launches, 1, 10 * adders);
+}
+
 static void large_pages_are_not_all_pinned_by_the_first_launch(void **state)
 {
     const nsd_pager_options options = {.bytes = 16 << 16, .page_bytes = 1 << 16};
@@ -358,6 +373,7 @@ int main(void)
         TEST(steps_of_many_pages_do_not_evict_each_other),
         TEST(nor_do_steps_that_need_every_frame),
         TEST(tasks_that_are_set_aside_keep_their_pins_and_end),
+        TEST(tasks_may_wait_for_one_that_is_set_aside),
         TEST(large_pages_are_not_all_pinned_by_the_first_launch),
         TEST(more_misses_than_the_queues_hold_are_all_served),
         TEST(a_page_that_all_want_is_fetched_once),
