@@ -68,14 +68,12 @@ static nsd_status run_and_report(cli_run *run)
     const nsd_status status = run->command->run(run);
     nsd_span_end(span);
 
-    char message[NSD_MESSAGE_BYTES];
-    snprintf(message, sizeof message, "%s", nsd_last_error());
-    const nsd_status traced = cli_trace_end(run, trace_origin);
-    if (status == NSD_OK)
-        snprintf(message, sizeof message, "%s", nsd_last_error());
-    const nsd_status first = status == NSD_OK ? traced : status;
+    nsd_failure failure = {0};
+    nsd_failure_note(&failure, status);
+    nsd_failure_note(&failure, cli_trace_end(run, trace_origin));
     print_document(run, status);
-    return first == NSD_OK ? flush_output() : NSD_FAIL(first, "%s", message);
+    NSD_TRY(nsd_failure_take(&failure));
+    return flush_output();
 }
 
 nsd_status cli_execute(cli_run *run)

@@ -115,10 +115,6 @@ json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,
 json_t *bench_add_speedup(bench_session *session, const char *name, const bench_subject *subject,
                           const bench_subject *baseline);
 
-/* The geometric mean of the ratios of the rows so far whose names begin with `prefix`. */
-json_t *bench_add_mean(bench_session *session, const char *name, const char *prefix,
-                       const char *baseline_name);
-
 /* Any other row. */
 typedef struct {
     const char *name;

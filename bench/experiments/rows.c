@@ -93,32 +93,3 @@ json_t *bench_add_speedup(bench_session *session, const char *name, const bench_
     row.baseline_value = 1;
     return bench_add_derived(session, &row);
 }
-
-json_t *bench_add_mean(bench_session *session, const char *name, const char *prefix,
-                       const char *baseline_name)
-{
-    bench_row mean = {.name = name,
-                      .reason = "none of its cases has a ratio",
-                      .unit = "x",
-                      .higher_is_better = true,
-                      .baseline_name = baseline_name,
-                      .baseline_value = 1,
-                      .verified = true};
-    double log_sum = 0;
-    size_t index, count = 0;
-    const json_t *row;
-    json_array_foreach (json_object_get(session->run->document, "results"), index, row) {
-        const char *row_name = json_string_value(json_object_get(row, "name"));
-        const json_t *ratio = json_object_get(row, "ratio");
-        if (!json_is_number(ratio) || strncmp(row_name, prefix, strlen(prefix)) != 0)
-            continue;
-        log_sum += log(json_number_value(ratio));
-        mean.spread = fmax(mean.spread, json_number_value(json_object_get(row, "spread")));
-        mean.verified &= json_is_true(json_object_get(row, "verified"));
-        count++;
-    }
-    mean.value = count ? exp(log_sum / (double)count) : NAN;
-    json_t *result = bench_add_derived(session, &mean);
-    json_object_set_new(result, "cases", json_integer((json_int_t)count));
-    return result;
-}

@@ -103,15 +103,13 @@ nsd_status bench_arithmetic_subject(const bench_session *session, nsd_device *de
 typedef struct {
     const bench_subject *subject;
     size_t iterations;
-    nsd_status status;
-    char message[NSD_MESSAGE_BYTES];
+    nsd_failure failure;
 } neighbour;
 
 static void *run_neighbour(void *argument)
 {
     neighbour *job = argument;
-    job->status = job->subject->run(job->subject->context, job->iterations);
-    snprintf(job->message, sizeof job->message, "%s", nsd_last_error());
+    nsd_failure_note(&job->failure, job->subject->run(job->subject->context, job->iterations));
     return NULL;
 }
 
@@ -124,7 +122,7 @@ static nsd_status run_both(void *context, size_t iterations)
                 "cannot start a thread for the neighbour");
     const nsd_status status = pair[0].run(pair[0].context, iterations);
     pthread_join(thread, NULL);
-    NSD_REQUIRE(second.status == NSD_OK, second.status, "%s", second.message);
+    NSD_TRY(nsd_failure_take(&second.failure));
     return status;
 }
 

@@ -13,8 +13,7 @@
 static nsd_status take_options(const nsd_managed_options *given, nsd_managed_options *options)
 {
     NSD_TRY(nsd_take_options(options, sizeof *options, given));
-    const char *forced = getenv("NEARSIDE_SEPARATE_COPIES");
-    options->separate_copies |= forced && *forced && strcmp(forced, "0") != 0;
+    options->separate_copies |= nsd_switched_on("NEARSIDE_SEPARATE_COPIES");
     if (!options->page_bytes)
         options->page_bytes = NSD_DEFAULT_PAGE_BYTES;
     const size_t page = options->page_bytes, least = nsd_storage_padding();

@@ -32,6 +32,21 @@ void nsd_set_error(const char *format, ...)
     memcpy(message, fresh, strlen(fresh) + 1);
 }
 
+void nsd_failure_note(nsd_failure *failure, nsd_status status)
+{
+    if (status == NSD_OK || failure->status != NSD_OK)
+        return;
+    failure->status = status;
+    memcpy(failure->message, message, sizeof message);
+}
+
+nsd_status nsd_failure_take(nsd_failure *failure)
+{
+    const nsd_status status = failure->status;
+    failure->status = NSD_OK;
+    return status == NSD_OK ? NSD_OK : NSD_FAIL(status, "%s", failure->message);
+}
+
 static const char *opencl_cause(cl_int code)
 {
     switch (code) {

@@ -34,6 +34,17 @@ void nsd_set_error(const char *format, ...) __attribute__((format(printf, 1, 2))
 
 #define NSD_REQUIRE_MEMORY(pointer) NSD_REQUIRE(pointer, NSD_OUT_OF_MEMORY, "out of host memory")
 
+/* The first of some failures, kept for later or for another thread. It starts as {0}. */
+typedef struct {
+    nsd_status status;
+    char message[NSD_MESSAGE_BYTES];
+} nsd_failure;
+
+void nsd_failure_note(nsd_failure *failure, nsd_status status);
+
+/* Returns the status, with its message as the calling thread's, and forgets it. */
+nsd_status nsd_failure_take(nsd_failure *failure);
+
 void nsd_set_opencl_error(cl_int code, const char *doing);
 
 /* The status of an OpenCL call; `doing` completes "cannot ...". */

@@ -19,6 +19,12 @@ double nsd_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+bool nsd_switched_on(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value && *value && strcmp(value, "0") != 0;
+}
+
 /* The number after `key` in a file of the kernel's, in bytes; UINT64_MAX where there is none. */
 static uint64_t read_limit(const char *path, const char *key, uint64_t unit)
 {
@@ -78,17 +84,14 @@ typedef struct {
     size_t begin, end;
     pthread_t thread;
     unsigned worker;
-    nsd_status status;
     bool threaded;
-    char message[NSD_MESSAGE_BYTES];
+    nsd_failure failure;
 } range;
 
 static void *run_range(void *argument)
 {
     range *job = argument;
-    job->status = job->work(job->context, job->begin, job->end, job->worker);
-    if (job->status != NSD_OK)
-        snprintf(job->message, sizeof job->message, "%s", nsd_last_error());
+    nsd_failure_note(&job->failure, job->work(job->context, job->begin, job->end, job->worker));
     return NULL;
 }
 
@@ -122,6 +125,6 @@ nsd_status nsd_parallel_for(size_t count, size_t grain, nsd_range_work work, voi
             run_range(&jobs[i]);
     }
     for (size_t i = 0; i < workers; i++)
-        NSD_REQUIRE(jobs[i].status == NSD_OK, jobs[i].status, "%s", jobs[i].message);
+        NSD_TRY(nsd_failure_take(&jobs[i].failure));
     return NSD_OK;
 }

@@ -1,14 +1,18 @@
-/* The host's clock, memory and cores. */
+/* The host's clock, environment, memory and cores. */
 #ifndef NSD_RUNTIME_SYSTEM_H
 #define NSD_RUNTIME_SYSTEM_H
 
 #include <nearside/status.h>
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Seconds on the monotonic clock. */
 double nsd_now(void);
+
+/* Whether an environment variable is set to anything but nothing or "0". */
+bool nsd_switched_on(const char *variable);
 
 /* What can be allocated and touched without swapping, within the process's limits. */
 uint64_t nsd_host_bytes_available(void);

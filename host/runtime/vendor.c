@@ -3,9 +3,9 @@
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Older headers lack these names. */
@@ -71,8 +71,7 @@ static bool passes_self_test(nsd_device *device, self_test *test)
 
 static const char *extras_worth_testing(const nsd_device *device)
 {
-    const char *portable = getenv("NEARSIDE_PORTABLE");
-    if (portable && *portable && strcmp(portable, "0") != 0)
+    if (nsd_switched_on("NEARSIDE_PORTABLE"))
         return NULL;
     cl_uint vendor = 0;
     clGetDeviceInfo(device->id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);

@@ -106,10 +106,8 @@ static void look_up(const nsd_question *question, nsd_answer *answer)
 
 nsd_status nsd_recall(const nsd_question *question, nsd_answer *answer)
 {
-    const char *retune = getenv("NEARSIDE_RETUNE");
-    const bool ignores_file = retune && *retune && strcmp(retune, "0") != 0;
     *answer = (nsd_answer){.candidate = question->count};
-    if (nsd_comm_rank(question->comm) == 0 && !ignores_file)
+    if (nsd_comm_rank(question->comm) == 0 && !nsd_switched_on("NEARSIDE_RETUNE"))
         look_up(question, answer);
     return nsd_comm_broadcast(question->comm, 0, answer, sizeof *answer);
 }

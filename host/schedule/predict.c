@@ -45,7 +45,7 @@ const nsd_ladder *nsd_ladder_for(nsd_device_type type)
     return type == NSD_DEVICE_CPU ? &cpu_ladder : &gpu_ladder;
 }
 
-bool nsd_clause_is_met(const nsd_clause *clause, const double *features)
+static bool is_met(const nsd_clause *clause, const double *features)
 {
     const double value = features[clause->feature];
     return clause->above ? value > clause->threshold : value < clause->threshold;
@@ -54,7 +54,7 @@ bool nsd_clause_is_met(const nsd_clause *clause, const double *features)
 unsigned nsd_predict(const nsd_rule *rule, unsigned plain, const double *features)
 {
     for (unsigned i = 0; i < rule->count; i++)
-        if (nsd_clause_is_met(&rule->clauses[i], features))
+        if (is_met(&rule->clauses[i], features))
             return rule->clauses[i].rung;
     return plain;
 }

@@ -33,7 +33,6 @@ typedef struct {
 
 const nsd_ladder *nsd_ladder_for(nsd_device_type type);
 
-bool nsd_clause_is_met(const nsd_clause *clause, const double *features);
 unsigned nsd_predict(const nsd_rule *rule, unsigned plain, const double *features);
 
 #endif

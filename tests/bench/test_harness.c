@@ -122,11 +122,8 @@ static void rows_say_who_won(void **state)
     assert_true(number_at(speedup, "value") == 4 && is_verified(speedup));
     assert_near(number_at(speedup, "spread"), 0.05, 1e-12);
 
-    bench_add_row(&session, "case/even", bench_gigabytes, &slow, &slow);
     assert_true(
         is_null(bench_add_row(&session, "case/alone", bench_gigabytes, &fast, NULL), "ratio"));
-    assert_near(number_at(bench_add_mean(&session, "mean", "case/", "slow"), "ratio"), 2, 1e-12);
-    assert_true(is_null(bench_add_mean(&session, "empty", "none/", "slow"), "value"));
 }
 
 static void what_cannot_run_is_a_row_that_says_why(void **state)
