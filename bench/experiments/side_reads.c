@@ -66,7 +66,7 @@ static nsd_status set_up(reader *job, bool quick)
     const nsd_sides_info *sides;
     NSD_TRY(nsd_sides_find(job->device, &sides));
     NSD_REQUIRE(sides->found, NSD_UNSUPPORTED, "no clear NUMA sides: %s", sides->reason);
-    job->tasks_per_side = (quick ? 8 << 20 : 1 << 30) / TASK_BYTES;
+    job->tasks_per_side = ((size_t)(quick ? 8 : 1024) << 20) / TASK_BYTES;
     NSD_TRY(nsd_sided_buffer_create(job->device, job->tasks_per_side * TASK_BYTES, &job->words));
     NSD_TRY(nsd_buffer_create(job->device, 2 * job->tasks_per_side * sizeof(cl_uint), &job->sums));
     char options[32];

@@ -1,10 +1,10 @@
 # Bash completion for nearside. Commands, options and choices are read from the program's help.
 
-# In an empty environment, since under a launcher only rank 0 prints.
+# Under a launcher only rank 0 prints.
 _nearside_help() {
   local program
   program=$(type -P "${COMP_WORDS[0]/#\~\//$HOME/}") &&
-    env -i LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}" "$program" "$@" --help 2>/dev/null
+    PMIX_RANK=0 "$program" "$@" --help 2>/dev/null
 }
 
 # The literal words of a form such as "FILE|unit|random[:SEED]" or "[all|dslash]".

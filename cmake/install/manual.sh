@@ -4,9 +4,9 @@ set -eu
 program=$1
 output=$2
 
-# In an empty environment, since under a launcher only rank 0 prints.
+# Under a launcher only rank 0 prints. A leak in another library must not stop a sanitized build.
 ask() {
-  env -i LD_LIBRARY_PATH="${LD_LIBRARY_PATH:-}" "$program" "$@"
+  PMIX_RANK=0 LSAN_OPTIONS=detect_leaks=0 "$program" "$@"
 }
 
 # An option's value follows it after one space. Its help comes next, or on the next line.

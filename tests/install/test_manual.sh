@@ -24,7 +24,7 @@ assert_equal "$(offered graph b)" bfs
 assert_equal "$(offered bench s)" "solve schedule"
 assert_equal "$(offered report fie)" field.ildg
 assert_equal "$(offered nonsense --)" ""
-assert_equal "$(PMI_SIZE=2 offered ds)" dslash "under a launcher, the offer"
+assert_equal "$(PMI_SIZE=2 PMI_RANK=1 offered ds)" dslash "under a launcher, the offer"
 
 groff -man -ww -Tascii -P-cbou -rLL=1000n "$prefix/share/man/man1/nearside.1" >page 2>warnings
 assert_equal "$(<warnings)" "" "what groff warns of"
