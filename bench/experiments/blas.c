@@ -5,13 +5,13 @@
 nsd_status blas_saxpy(nsd_device *device, size_t count, float alpha, cl_mem x, cl_mem y)
 {
     cl_command_queue queue = nsd_device_queue(device);
-    return nsd_clblast(CLBlastSaxpy(count, alpha, x, 0, 1, y, 0, 1, &queue, NULL), "Saxpy");
+    return NSD_CLBLAST(CLBlastSaxpy(count, alpha, x, 0, 1, y, 0, 1, &queue, NULL), "Saxpy");
 }
 
 nsd_status blas_sgemm(nsd_device *device, size_t order, cl_mem a, cl_mem b, cl_mem c)
 {
     cl_command_queue queue = nsd_device_queue(device);
-    return nsd_clblast(CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo,
+    return NSD_CLBLAST(CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo,
                                     order, order, order, 1, a, 0, order, b, 0, order, 0, c, 0,
                                     order, &queue, NULL),
                        "Sgemm");

@@ -3,12 +3,20 @@
 #include "host/runtime/system.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static char *reserve(void *address, size_t bytes, int flags)
 {
     return mmap(address, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1,
                 0);
+}
+
+/* Not through the C library: UCX, which comes with MPI, hooks that call and loses `to`. */
+static char *remap(char *from, size_t old_bytes, size_t bytes, int flags, char *to)
+{
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (char *)syscall(SYS_mremap, from, old_bytes, bytes, (long)(MREMAP_MAYMOVE | flags), to);
 }
 
 char *nsd_map_again(char *memory, size_t bytes, const void *like)
@@ -19,13 +27,12 @@ char *nsd_map_again(char *memory, size_t bytes, const void *like)
     const size_t skipped = ((uintptr_t)like - (uintptr_t)room) % NSD_HUGE_PAGE_BYTES;
     char *again = room + skipped;
     /* A refusal may come after the place has been unmapped, so it is asked for elsewhere first. */
-    char *anywhere = mremap(memory, 0, bytes, MREMAP_MAYMOVE);
+    char *anywhere = remap(memory, 0, bytes, 0, NULL);
     if (anywhere == MAP_FAILED) {
         munmap(room, bytes + NSD_HUGE_PAGE_BYTES);
         return NULL;
     }
-    const bool placed =
-        mremap(anywhere, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, again) == again;
+    const bool placed = remap(anywhere, bytes, bytes, MREMAP_FIXED, again) == again;
     if (skipped)
         munmap(room, skipped);
     munmap(again + bytes, NSD_HUGE_PAGE_BYTES - skipped);
@@ -36,7 +43,7 @@ char *nsd_map_again(char *memory, size_t bytes, const void *like)
 static bool can_move_tables(char *memory)
 {
     const size_t bytes = (size_t)sysconf(_SC_PAGESIZE);
-    void *moved = mremap(memory, bytes, bytes, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
+    void *moved = remap(memory, bytes, bytes, MREMAP_DONTUNMAP, NULL);
     return moved != MAP_FAILED && munmap(moved, bytes) == 0;
 }
 
@@ -75,7 +82,7 @@ void nsd_destroy_views(nsd_views *views)
  * unmapped the destination, which must not become anyone else's. */
 static bool move_tables(nsd_views *views, char *from, char *to, size_t bytes)
 {
-    if (mremap(from, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to) == to)
+    if (remap(from, bytes, bytes, MREMAP_FIXED | MREMAP_DONTUNMAP, to) == to)
         return true;
     views->given_up = true;
     return false;

@@ -1,6 +1,7 @@
 target_sources(nearside PRIVATE
   buffer.c
   capabilities.c
+  clblast.c
   commands.c
   counters.c
   device.c

@@ -1,4 +1,4 @@
-/* The status of a CLBlast call. */
+/* Calling CLBlast. */
 #ifndef NSD_RUNTIME_CLBLAST_H
 #define NSD_RUNTIME_CLBLAST_H
 
@@ -6,18 +6,11 @@
 
 #include <clblast_c.h>
 
-/* CLBlast passes OpenCL's codes on, and adds its own from -1007 down. */
-static inline nsd_status nsd_clblast(CLBlastStatusCode code, const char *routine)
-{
-    if (code == CLBlastSuccess)
-        return NSD_OK;
-    const bool own = code <= CLBlastInsufficientMemoryY;
-    const bool unfit = code == CLBlastOpenCLBuildProgramFailure ||
-                       code == CLBlastInvalidLocalThreadsTotal ||
-                       code == CLBlastInvalidLocalThreadsDim;
-    NSD_REQUIRE(!own && !unfit, NSD_UNSUPPORTED, "CLBlast cannot run %s on this device (status %d)",
-                routine, code);
-    return nsd_opencl(code, "run a CLBlast routine");
-}
+/* The status of `call`. Calls only enqueue, and are made one at a time because CLBlast fills its
+ * tables of parameters without a lock. */
+#define NSD_CLBLAST(call, routine) (nsd_clblast_enter(), nsd_clblast_leave(call, routine))
+
+void nsd_clblast_enter(void);
+nsd_status nsd_clblast_leave(CLBlastStatusCode code, const char *routine);
 
 #endif

@@ -33,6 +33,9 @@ diff declared exported || fail "what is declared (<) is not what is exported (>)
 ! nm -g --defined-only "$prefix/$lib/libnearside.a" | grep -E ' [A-Z] [^_]' | grep -v ' nsd_' ||
   fail "the static library defines names that may clash with a user's"
 
+! nm -u "$prefix/$lib/libnearside.a" | grep -w mremap ||
+  fail "UCX's hook loses mremap()'s destination: make the system call itself"
+
 # From C++: every function links under its C name, and every option struct starts as in C.
 {
   echo '#include <nearside/nearside.h>'

@@ -22,7 +22,7 @@ static nsd_status scale(arrays *a, double complex factor, cl_mem x)
 {
     if (factor == 1)
         return NSD_OK;
-    return nsd_clblast(a->wide
+    return NSD_CLBLAST(a->wide
                            ? CLBlastZscal(a->count, as_wide(factor), x, 0, 1, &a->queue, NULL)
                            : CLBlastCscal(a->count, as_narrow(factor), x, 0, 1, &a->queue, NULL),
                        "scal");
@@ -30,7 +30,7 @@ static nsd_status scale(arrays *a, double complex factor, cl_mem x)
 
 static nsd_status axpy(arrays *a, double complex factor, cl_mem x, cl_mem y)
 {
-    return nsd_clblast(
+    return NSD_CLBLAST(
         a->wide ? CLBlastZaxpy(a->count, as_wide(factor), x, 0, 1, y, 0, 1, &a->queue, NULL)
                 : CLBlastCaxpy(a->count, as_narrow(factor), x, 0, 1, y, 0, 1, &a->queue, NULL),
         "axpy");
@@ -54,7 +54,7 @@ static nsd_status dot(arrays *a, cl_mem x, cl_mem y, const nsd_buffer *scratch,
         cl_double2 wide;
         cl_float2 narrow;
     } answer;
-    NSD_TRY(nsd_clblast(a->wide ? CLBlastZdotc(a->count, to, 0, x, 0, 1, y, 0, 1, &a->queue, NULL)
+    NSD_TRY(NSD_CLBLAST(a->wide ? CLBlastZdotc(a->count, to, 0, x, 0, 1, y, 0, 1, &a->queue, NULL)
                                 : CLBlastCdotc(a->count, to, 0, x, 0, 1, y, 0, 1, &a->queue, NULL),
                         "dotc"));
     NSD_TRY(nsd_buffer_read(scratch, 0, sizeof answer, &answer));
