@@ -46,6 +46,8 @@ static void fill_defaults(nsd_pager_options *options)
     store->workers = (unsigned)nsd_min(store->workers ? store->workers : 4, NSD_MOST_STORE_WORKERS);
     if (!store->largest_transfer)
         store->largest_transfer = 1 << 20;
+    if (!store->smallest_batch)
+        store->smallest_batch = 16;
     if (!(options->store_seconds > 0))
         options->store_seconds = 60;
 }

@@ -34,6 +34,7 @@ typedef struct {
     nsd_status (*explain)(void *context, const nsd_transfer *failed);
     unsigned workers;        /* default 4 */
     size_t largest_transfer; /* in bytes, or one page if that is more; default 1 MiB */
+    size_t smallest_batch;   /* of transfers, that repays waking a worker; default 16 */
     bool direct;             /* it can copy to and from device memory, so nothing is staged */
 } nsd_store;
 

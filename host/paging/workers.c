@@ -32,10 +32,8 @@ struct nsd_workers {
  * worth: a batch is reported only when all of it is done. */
 static size_t take_batch(nsd_workers *team, uint32_t *places)
 {
-    enum {
-        SMALLEST_SHARE = 16
-    };
-    const size_t share = nsd_max(team->submitted.count / team->store.workers, SMALLEST_SHARE);
+    const size_t share =
+        nsd_max(team->submitted.count / team->store.workers, team->store.smallest_batch);
     const size_t most = nsd_min(nsd_min(share, team->submitted.count), NSD_LARGEST_STORE_BATCH);
     size_t count = 0;
     for (size_t bytes = 0; count < most && bytes < team->store.largest_transfer; count++) {

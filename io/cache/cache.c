@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    /* Some disks idle briefly after each batch, so batches are long. */
-    LARGEST_TRANSFER = 4 << 20
+    /* A ring takes a batch in one call, and many short ones from many threads slow the disk. */
+    SMALLEST_RING_BATCH = 128
 };
 
 /* A disk needs a few threads to keep its queue deep. Files in RAM need as many as there are cores,
@@ -37,19 +37,20 @@ static nsd_status take_cache_options(const nsd_device *device, const nsd_cache_o
 
 static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_options *options)
 {
-    const nsd_pager_options engine = {.bytes = options->bytes,
-                                      .page_bytes = options->page_bytes,
-                                      .mode = options->mode,
-                                      .store = {.context = cache,
-                                                .transfer = nsd_cache_transfer,
-                                                .explain = nsd_cache_explain,
-                                                .workers = options->threads,
-                                                .largest_transfer = LARGEST_TRANSFER}};
+    for (unsigned i = 0; i < options->threads && !options->plain_io; i++)
+        cache->rings[i] = nsd_ring_create();
+    const nsd_pager_options engine = {
+        .bytes = options->bytes,
+        .page_bytes = options->page_bytes,
+        .mode = options->mode,
+        .store = {.context = cache,
+                  .transfer = nsd_cache_transfer,
+                  .explain = nsd_cache_explain,
+                  .workers = options->threads,
+                  .smallest_batch = cache->rings[0] ? SMALLEST_RING_BATCH : 0}};
     NSD_TRY(nsd_host_allocate((uint64_t)options->threads * NSD_MERGE_BUFFER_BYTES,
                               "merging requests", (void **)&cache->merge_buffers));
     NSD_TRY(nsd_pager_create(device, &engine, &cache->pager));
-    for (unsigned i = 0; i < options->threads && !options->plain_io; i++)
-        cache->rings[i] = nsd_ring_create();
     cache->info = (nsd_cache_info){.bytes = options->bytes - options->bytes % options->page_bytes,
                                    .page_bytes = options->page_bytes,
                                    .mode = nsd_pager_mode(cache->pager),
