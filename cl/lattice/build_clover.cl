@@ -154,8 +154,7 @@ LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out),
                                   pad.stride[Z] * (lane / LANES_X / LANES_Y) * s.extent[Z];
 
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_ITEM(it, task, cells, 1)
-        {
+        FOR_EACH_ITEM (it, task, cells, 1) {
             block blocks[2];
             build_blocks(&gauge, cell_of_index(s, parity, it.cell), (scalar)factor, blocks);
 #pragma unroll 1

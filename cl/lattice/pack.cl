@@ -23,8 +23,7 @@ LATTICE_KERNEL pack(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links), shape gi
     const shape s = known_shape(given);
 
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_ITEM(it, task, settings.cells, s.copies)
-        {
+        FOR_EACH_ITEM (it, task, settings.cells, s.copies) {
             const source in = {s, SPINORS(spinors, s, it.copy), FIELD(links), settings.sign};
             const cell c = cell_of_index(s, !settings.parity, shell[it.cell]);
             pack_axis(in, faces, c, X);

@@ -60,8 +60,7 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
 
     NSD_FOR_EACH_TASK (task) {
         double_if_summing norm2 = 0;
-        FOR_EACH_ITEM(it, task, settings.cells, s.copies)
-        {
+        FOR_EACH_ITEM (it, task, settings.cells, s.copies) {
             const source in = {s, SPINORS(spinors, s, it.copy), FIELD(links_of_in), settings.sign};
             const field links = FIELD(links_of_out);
             const cell c = SHELL ? cell_of_index(s, settings.parity, shell[it.cell])

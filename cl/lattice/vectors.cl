@@ -31,8 +31,7 @@ LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out), doubl
     NSD_FOR_EACH_TASK (task) {
         double norm2 = 0;
         double2 dot = 0;
-        FOR_EACH_ITEM(it, task, cells, s.copies)
-        {
+        FOR_EACH_ITEM (it, task, cells, s.copies) {
             spinor v = plus_term(zero_spinor(), a, s, SPINORS(x, s, it.copy), it.cell);
             v = plus_term(v, b, s, SPINORS(y, s, it.copy), it.cell);
             v = plus_term(v, c, s, SPINORS(z, s, it.copy), it.cell);
@@ -53,11 +52,13 @@ LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out), doubl
 LATTICE_KERNEL apply_clover(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out),
                             ALIASED_FIELD_PARAMETERS(in), FIELD_PARAMETERS(clover), NSD_TASKS)
 {
-    NSD_FOR_EACH_TASK (task)
-        FOR_EACH_ITEM(it, task, cells, s.copies)
-    store_spinor(
-        s, SPINORS(out, s, it.copy), it.cell,
-        times_clover(s, FIELD(clover), it.cell, load_spinor(s, SPINORS(in, s, it.copy), it.cell)));
+    NSD_FOR_EACH_TASK (task) {
+        FOR_EACH_ITEM (it, task, cells, s.copies) {
+            const spinor psi = load_spinor(s, SPINORS(in, s, it.copy), it.cell);
+            store_spinor(s, SPINORS(out, s, it.copy), it.cell,
+                         times_clover(s, FIELD(clover), it.cell, psi));
+        }
+    }
 }
 
 /* A narrow field is on the same cells, in the precision NARROW. */
@@ -89,8 +90,7 @@ LATTICE_KERNEL add_narrow(shape s, uint cells, FIELD_PARAMETERS(wide), double2 a
                           FIELD_PARAMETERS(x), double2 b, FIELD_PARAMETERS(y), NSD_TASKS)
 {
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_ITEM(it, task, cells, s.copies)
-        {
+        FOR_EACH_ITEM (it, task, cells, s.copies) {
             spinor sum = load_spinor(s, SPINORS(wide, s, it.copy), it.cell);
             sum = plus_multiple(sum, a, load_narrow(s, SPINORS(x, s, it.copy), it.cell));
             if (y)
@@ -105,8 +105,7 @@ LATTICE_KERNEL round_to_narrow(shape s, uint cells, FIELD_PARAMETERS(wide),
                                FIELD_PARAMETERS(narrow), NSD_TASKS)
 {
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_ITEM(it, task, cells, s.copies)
-        {
+        FOR_EACH_ITEM (it, task, cells, s.copies) {
             const spinor psi = load_spinor(s, SPINORS(wide, s, it.copy), it.cell);
             narrow_real reals[24];
             UNROLLED (i, 24)
