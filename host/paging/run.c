@@ -30,7 +30,8 @@ typedef struct {
     nsd_admission admission;
     double round_began; /* a round is a launch and the service before it */
     double stuck_for;   /* seconds of rounds in a row in which no task advanced */
-    unsigned barren;    /* such launches in a row after which no page could come in */
+    unsigned barren;    /* such rounds in a row in which no page could come in */
+    uint64_t loaded;    /* pages, at the end of the last service */
 } run_state;
 
 nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char *name,
@@ -212,11 +213,14 @@ static nsd_status serve_between_launches(run_state *run)
         MOST_BARREN_LAUNCHES = 3
     };
     nsd_pager *pager = run->pager;
-    const uint64_t loaded_before = pager->counts.pages_loaded;
-    nsd_serve_down_to(pager, pages_to_leave(run));
+    const uint32_t to_leave = pages_to_leave(run);
+    nsd_serve_down_to(pager, to_leave);
     if (pager->untold >= NSD_MISS_QUEUE_LENGTH / 2 && !pager->failure)
         nsd_execute_orders(pager);
-    const bool barren = pager->waiting.count > 0 && pager->counts.pages_loaded == loaded_before;
+    /* Pages that came in during the launch count too: they are spared, which is not pinned. */
+    const bool barren =
+        nsd_pages_outstanding(pager) > to_leave && pager->counts.pages_loaded == run->loaded;
+    run->loaded = pager->counts.pages_loaded;
     run->barren = barren && !run->progress->advanced ? run->barren + 1 : 0;
     NSD_REQUIRE(run->barren < MOST_BARREN_LAUNCHES, NSD_OUT_OF_MEMORY,
                 "all %u pages of the cache are pinned and '%s' needs more: enlarge the cache, or "
@@ -277,7 +281,8 @@ nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
                      .schedule = schedule,
                      .patience = job->options.patience,
                      .admission = nsd_admission_begin(pager, job),
-                     .round_began = nsd_now()};
+                     .round_began = nsd_now(),
+                     .loaded = pager->counts.pages_loaded};
     nsd_pager_note(pager, run_tasks(&run, count));
     job->options.patience = run.patience;
     nsd_admission_end(&run.admission);
