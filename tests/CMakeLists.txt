@@ -10,8 +10,10 @@ set(users_environment
   "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache/pocl"
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+# Some tests crash on purpose, and others watch the process's memory, which a quarantine swells.
 if(NEARSIDE_SANITIZE)
-  list(APPEND users_environment UBSAN_OPTIONS=print_stacktrace=1
+  list(APPEND users_environment ASAN_OPTIONS=handle_segv=0:quarantine_size_mb=16
+    UBSAN_OPTIONS=print_stacktrace=1
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
 endif()
 
@@ -64,6 +66,7 @@ add_subdirectory(bench)
 add_subdirectory(program)
 add_subdirectory(report)
 add_subdirectory(shim)
+add_subdirectory(oclgrind)
 add_subdirectory(fuzz)
 add_subdirectory("${PROJECT_SOURCE_DIR}/examples" "${PROJECT_BINARY_DIR}/examples")
 add_subdirectory(install)

@@ -1,11 +1,10 @@
 # ctest starts the costliest tests first, so that none is left running alone at the end. These are
 # rough seconds with no kernels compiled yet; only their order matters.
 set(test_costs
-  lattice/solver 90  lattice/command 85  lattice/operator 60  lattice/placement 50
-  lattice/ranks/2-ranks 48  solve/command 45  schedule/bench 40  solve/samples 35
-  install/fetched 30  lattice/samples 25  paging/engine 20  schedule/adaptive 15
-  schedule/microkernels 15  schedule/policies 12  schedule/parking 10  lattice/vectors 10
-  bench/bandwidth 10  cache/bench 10  cache/arrays 10)
+  lattice/command 70  lattice/solver 60  lattice/operator 40  shim/devices 30  solve/command 30
+  oclgrind/kernels 30  solve/samples 25  shim/failures 25  lattice/forms 20  lattice/placement 20
+  lattice/ranks/2-ranks 20  install/fetched 20  schedule/bench 15  lattice/samples 12
+  paging/engine 10  examples/dslash 10  examples/solve 10  examples/schedule 10)
 
 function(nearside_set_cost name)
   list(FIND test_costs ${name} at)

@@ -85,7 +85,8 @@ static int run_case(const char *name)
     fflush(stdout);
     misbehave(chained ? "forbidden" : name, &array);
     printf("%d", calls);
-    return EXIT_SUCCESS;
+    fflush(stdout);
+    _exit(EXIT_SUCCESS); /* a leak checker would read the protected pages */
 }
 
 static void a_wild_access_still_crashes(void **state)

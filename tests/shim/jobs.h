@@ -5,6 +5,8 @@
 
 #include "tests/support/support.h"
 
+#include <nearside/solve.h>
+
 typedef nsd_status (*device_job)(nsd_device *device);
 
 /* jobs_kernels.c */
@@ -24,6 +26,10 @@ nsd_status traverse_a_graph(nsd_device *device);
 nsd_status apply_the_dslash(nsd_device *device);
 nsd_status apply_the_dslash_on_partitions(nsd_device *device);
 nsd_status solve_a_system(nsd_device *device);
+
+/* The options need no size, and no kappa. */
+nsd_status apply_the_dslash_as(nsd_device *device, nsd_dslash_options options);
+nsd_status solve_a_system_as(nsd_device *device, nsd_solver_options options);
 
 /* On a CPU device of its own, since a GPU is too slow to open so often. */
 nsd_status run_on_fresh_device(device_job job);

@@ -1,7 +1,5 @@
 #include "tests/shim/jobs.h"
 
-#include <nearside/solve.h>
-
 enum {
     SITES = 4 * 4 * 4 * 8,
     SITE_REALS = 24,
@@ -16,9 +14,9 @@ typedef struct {
     nsd_spinor *in, *out;
 } application;
 
-static nsd_status apply(nsd_device *device, nsd_placement placement, application *work)
+static nsd_status apply(nsd_device *device, nsd_dslash_options options, application *work)
 {
-    const nsd_dslash_options options = {.size = sizeof options, .placement = placement};
+    options.size = sizeof options;
     double error;
     NSD_TRY(nsd_gauge_create_random(&lattice, SEED, &work->gauge));
     NSD_TRY(nsd_dslash_create(device, work->gauge, &options, &work->dslash));
@@ -27,14 +25,14 @@ static nsd_status apply(nsd_device *device, nsd_placement placement, application
     NSD_TRY(nsd_spinor_randomize(work->in, SEED));
     NSD_TRY(nsd_dslash_apply(work->dslash, work->out, work->in, false));
     NSD_TRY(nsd_dslash_check(work->out, work->gauge, SEED, &error, NULL));
-    assert_below(error, 1e-6);
+    assert_below(error, options.precision == NSD_HALF ? 1e-3 : 1e-6);
     return NSD_OK;
 }
 
-static nsd_status apply_placed(nsd_device *device, nsd_placement placement)
+nsd_status apply_the_dslash_as(nsd_device *device, nsd_dslash_options options)
 {
     application work = {0};
-    const nsd_status status = apply(device, placement, &work);
+    const nsd_status status = apply(device, options, &work);
     nsd_spinor_destroy(work.in);
     nsd_spinor_destroy(work.out);
     nsd_dslash_destroy(work.dslash);
@@ -44,18 +42,19 @@ static nsd_status apply_placed(nsd_device *device, nsd_placement placement)
 
 nsd_status apply_the_dslash(nsd_device *device)
 {
-    return apply_placed(device, NSD_PLACE_AUTO);
+    return apply_the_dslash_as(device, (nsd_dslash_options){0});
 }
 
 nsd_status apply_the_dslash_on_partitions(nsd_device *device)
 {
-    return apply_placed(device, NSD_PLACE_PARTITIONS);
+    return apply_the_dslash_as(device, (nsd_dslash_options){.placement = NSD_PLACE_PARTITIONS});
 }
 
 /* On the unit field a constant b gives x = b / (1 - 8 kappa). */
-nsd_status solve_a_system(nsd_device *device)
+nsd_status solve_a_system_as(nsd_device *device, nsd_solver_options options)
 {
-    const nsd_solver_options options = {.size = sizeof options, .kappa = 0.1};
+    options.size = sizeof options;
+    options.kappa = 0.1;
     static double b[SITES][SITE_REALS], x[SITES][SITE_REALS];
     for (size_t site = 0; site < SITES; site++) {
         b[site][0] = 1;
@@ -72,4 +71,9 @@ nsd_status solve_a_system(nsd_device *device)
     for (size_t site = 0; status == NSD_OK && site < SITES; site++)
         assert_near(x[site][0], 5, 1e-9);
     return status;
+}
+
+nsd_status solve_a_system(nsd_device *device)
+{
+    return solve_a_system_as(device, (nsd_solver_options){0});
 }
