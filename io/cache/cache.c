@@ -8,7 +8,8 @@
 
 enum {
     /* A ring takes a batch in one call, and many short ones from many threads slow the disk. */
-    SMALLEST_RING_BATCH = 128
+    SMALLEST_RING_BATCH = 128,
+    LARGEST_TRANSFER = 4 << 20
 };
 
 /* A disk needs a few threads to keep its queue deep. Files in RAM need as many as there are cores,
@@ -47,6 +48,7 @@ static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_o
                   .transfer = nsd_cache_transfer,
                   .explain = nsd_cache_explain,
                   .workers = options->threads,
+                  .largest_transfer = LARGEST_TRANSFER,
                   .smallest_batch = cache->rings[0] ? SMALLEST_RING_BATCH : 0}};
     NSD_TRY(nsd_host_allocate((uint64_t)options->threads * NSD_MERGE_BUFFER_BYTES,
                               "merging requests", (void **)&cache->merge_buffers));
