@@ -70,7 +70,8 @@ static void print_result(const cli_run *run, const bench_subject *dslash, const 
         table_row(&table, "floor\t%.2f of the speed that copying at %.1f GB/s allows",
                   figure(result, "roofline"), figure(result, "copy_gigabytes_per_second"));
     if (!isnan(figure(result, "joules_per_site")))
-        table_row(&table, "energy\t%.1f nJ a site", 1e9 * figure(result, "joules_per_site"));
+        table_row(&table, "sustained\t%.1f us an application, and %.1f nJ a site",
+                  1e6 * dslash->sustained_seconds, 1e9 * figure(result, "joules_per_site"));
     table_row(&table, "error\t%.1e against the host reference, on %ju sites", job->error,
               (uintmax_t)job->sites_checked);
     table_row(&table, "norm2\t%.15g", job->norm2);

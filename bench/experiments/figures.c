@@ -17,22 +17,26 @@ nsd_status bench_prepare(const bench_session *session, const bench_subject *subj
     return nsd_comm_agree(session->run->comm, subject->prepare(subject->context));
 }
 
-/* Runs whole samples within a region until every rank has spent `least_seconds`. */
+typedef struct {
+    double iterations, seconds;
+} stint;
+
+/* Runs whole samples within a region until the slowest rank has spent `least_seconds`. */
 static nsd_status run_region(const bench_session *session, const bench_subject *subject,
                              const nsd_region_options *options, double least_seconds,
-                             nsd_region **region, double *iterations)
+                             nsd_region **region, stint *done)
 {
     const nsd_comm *comm = session->run->comm;
     NSD_TRY(bench_prepare(session, subject));
     NSD_TRY(nsd_comm_agree(comm, nsd_region_begin(session->run->device, options, region)));
-    const double deadline = nsd_now() + least_seconds;
-    *iterations = 0;
-    for (double remaining = 1; remaining > 0;) {
+    const double start = nsd_now();
+    *done = (stint){0};
+    do {
         NSD_TRY(nsd_comm_agree(comm, subject->run(subject->context, subject->iterations)));
-        *iterations += (double)subject->iterations;
-        remaining = deadline - nsd_now();
-        NSD_TRY(nsd_comm_max(comm, &remaining, 1));
-    }
+        done->iterations += (double)subject->iterations;
+        done->seconds = nsd_now() - start;
+        NSD_TRY(nsd_comm_max(comm, &done->seconds, 1));
+    } while (done->seconds < least_seconds);
     return nsd_comm_agree(comm, nsd_region_end(*region));
 }
 
@@ -64,12 +68,12 @@ nsd_status bench_take_counters(const bench_session *session, bench_subject *subj
     options.counters = cli_value(session->run, "counters");
     options.skip_energy = true;
     nsd_region *region = NULL;
-    double iterations;
-    nsd_status status = run_region(session, subject, &options, 0, &region, &iterations);
+    stint done = {0};
+    nsd_status status = run_region(session, subject, &options, 0, &region, &done);
     /* The first figure is the wall time, which the samples know better. */
     const nsd_figure *figure;
     for (size_t i = 1; status == NSD_OK && (figure = nsd_region_figure(region, i)); i++)
-        status = keep_counter(session->run->comm, figure, iterations,
+        status = keep_counter(session->run->comm, figure, done.iterations,
                               &subject->counters[subject->counter_count++]);
     nsd_region_destroy(region);
     return status;
@@ -124,11 +128,13 @@ nsd_status bench_take_energy(const bench_session *session, bench_subject *subjec
     nsd_region_options options = NSD_REGION_OPTIONS_INIT;
     options.skip_device_time = options.skip_counters = true;
     nsd_region *region = NULL;
-    double iterations;
-    nsd_status status = run_region(session, subject, &options, 1.2 * NSD_LEAST_ENERGY_SECONDS,
-                                   &region, &iterations);
-    if (status == NSD_OK)
-        status = keep_energy(comm, nsd_region_find(region, "joules"), iterations, subject);
+    stint done = {0};
+    nsd_status status =
+        run_region(session, subject, &options, 1.2 * NSD_LEAST_ENERGY_SECONDS, &region, &done);
+    if (status == NSD_OK) {
+        subject->sustained_seconds = done.seconds / done.iterations;
+        status = keep_energy(comm, nsd_region_find(region, "joules"), done.iterations, subject);
+    }
     nsd_region_destroy(region);
     return status;
 }
@@ -153,9 +159,12 @@ static void set_figure(json_t *result, const char *name, double value, const cha
 
 void bench_set_figures(json_t *result, const bench_subject *subject)
 {
-    if (subject->wants_energy)
+    if (subject->wants_energy) {
         set_figure(result, "joules", subject->joules,
                    isfinite(subject->joules) ? subject->joules_source : subject->joules_reason);
+        json_set_figure(result, "sustained_seconds", subject->sustained_seconds,
+                        subject->joules_reason);
+    }
     for (size_t i = 0; i < subject->counter_count; i++) {
         const bench_figure *counter = &subject->counters[i];
         set_figure(result, counter->name, counter->value, counter->note);

@@ -187,7 +187,8 @@ nsd_status bench_measure(const bench_session *session, const char *what, bench_s
     for (size_t i = 0; i < count; i++) {
         subjects[i].samples = 0;
         subjects[i].counter_count = 0;
-        subjects[i].seconds = subjects[i].spread = subjects[i].joules = NAN;
+        subjects[i].seconds = subjects[i].spread = NAN;
+        subjects[i].joules = subjects[i].sustained_seconds = NAN;
         strcpy(subjects[i].joules_reason, "energy was not measured for this case");
     }
     const group all = {.session = session,

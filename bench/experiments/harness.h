@@ -74,6 +74,7 @@ typedef struct {
     double joules;  /* of an iteration, over all ranks' devices; or NaN, because of: */
     char joules_reason[BENCH_REASON_BYTES];
     char joules_source[BENCH_REASON_BYTES];
+    double sustained_seconds; /* of an iteration, while its energy was measured; or NaN */
     size_t counter_count;
     bench_figure counters[1 + NSD_MAX_COUNTERS]; /* device time first */
 } bench_subject;

@@ -187,13 +187,14 @@ static void a_shared_meter_counts_once(void **state)
     subject.wants_energy = true;
     assert_ok(bench_measure(&session, "test", &subject, 1));
     const json_t *row = bench_add_row(&session, "test/quick", bench_gigabytes, &subject, NULL);
-    assert_true(is_null(row, "joules"));
+    assert_true(is_null(row, "joules") && is_null(row, "sustained_seconds"));
     assert_contains(text_at(row, "joules_reason"), "quick");
 
     session.quick = false;
     assert_ok(bench_measure(&session, "test", &subject, 1));
     row = bench_add_row(&session, "test/full", bench_gigabytes, &subject, NULL);
     assert_near(number_at(row, "joules"), 2, 1e-9);
+    assert_true(number_at(row, "sustained_seconds") >= 1e-3);
     assert_contains(text_at(row, "joules_source"), "RAPL");
 }
 
