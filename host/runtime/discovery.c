@@ -24,9 +24,10 @@ static nsd_status list_all(nsd_device_list *all)
         if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, all->ids + all->count, &count))
             all->count += count < room ? count : room;
     }
-    NSD_REQUIRE(all->count > 0, NSD_NO_DEVICE,
-                "no OpenCL platform has a device: check the driver, or install pocl-opencl-icd to "
-                "run on the CPU");
+    NSD_REQUIRE(
+        all->count > 0, NSD_NO_DEVICE,
+        "no OpenCL platform has a device: check the driver, or install pocl-opencl-icd to "
+        "run on the CPU; PoCL needs a writable cache folder, which POCL_CACHE_DIR can name");
     return NSD_OK;
 }
 

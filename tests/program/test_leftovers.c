@@ -4,6 +4,7 @@
 #include <nearside/version.h>
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 static int enter_scratch_folder(void **state)
@@ -96,6 +97,18 @@ static void an_unusable_cache_folder_gets_one_line(void **state)
     }
 }
 
+/* Its device is simply missing then. */
+static void pocl_without_a_cache_folder_is_explained(void **state)
+{
+    (void)state;
+    const program_run *all = run_shell("$nearside devices --json");
+    if (!strstr(all->out, "Portable Computing Language") ||
+        json_array_size(json_object_get(all->document, "results")) > 1)
+        skip();
+    assert_refused(run_shell("POCL_CACHE_DIR=/dev/null/cache $nearside devices"), 1,
+                   "POCL_CACHE_DIR");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +117,7 @@ int main(void)
         cmocka_unit_test(an_interrupted_solve_saves_nothing),
         cmocka_unit_test(a_full_disk_leaves_the_old_file),
         cmocka_unit_test(an_unusable_cache_folder_gets_one_line),
+        cmocka_unit_test(pocl_without_a_cache_folder_is_explained),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }
