@@ -51,8 +51,8 @@ static nsd_status run_race(const nsd_selection *wanted, nsd_race *race, nsd_answ
             nsd_race_rule_out(&race->runners[next]);
     }
     answer->candidate = nsd_race_leader(race);
-    NSD_REQUIRE(answer->candidate < race->count, NSD_UNSUPPORTED, "no candidate can run: %s",
-                nsd_last_error());
+    /* The last candidate's own message names the cause, even where selections are nested. */
+    NSD_REQUIRE(answer->candidate < race->count, NSD_UNSUPPORTED, "%s", nsd_last_error());
     answer->seconds = nsd_race_seconds(race, answer->candidate);
     return NSD_OK;
 }
