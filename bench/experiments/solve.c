@@ -8,8 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 
-/* On a random field this is a moderately light quark: some hundred iterations. */
-static const double kappa = 0.23, tolerance = 1e-10;
+static const double tolerance = 1e-10;
 
 enum {
     HOPS_PER_ITERATION = 4,
@@ -42,19 +41,31 @@ typedef struct {
     nsd_solve_info outcome;
 } solve_job;
 
+/* Collective. Returns kappa. A GPU gets a moderately light quark, of some hundred iterations. On
+ * its own usual lattice, that would take a CPU half an hour. */
+static double choose_problem(const bench_session *session, unsigned extent[4])
+{
+    const unsigned on_a_gpu = 32, most_elsewhere = 16;
+    bench_suitable_lattice(session, extent);
+    if (extent[NSD_X] >= on_a_gpu)
+        return 0.23;
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        extent[axis] = (unsigned)nsd_min(extent[axis], most_elsewhere);
+    return session->quick ? 0.115 : 0.19;
+}
+
 static nsd_status create_solver(bench *all, solver_kind kind, nsd_solver **solver)
 {
     const cli_run *run = all->session->run;
+    unsigned extent[4];
     const nsd_dslash_options dslash = {
         .size = sizeof dslash, .time_boundary = NSD_ANTIPERIODIC, .rhs = kind.rhs};
     const nsd_solver_options options = {.size = sizeof options,
-                                        .kappa = all->session->quick ? kappa / 2 : kappa,
+                                        .kappa = choose_problem(all->session, extent),
                                         .dslash = &dslash,
                                         .precision = kind.precision,
                                         .blas = kind.blas,
                                         .tolerance = tolerance};
-    unsigned extent[4];
-    bench_suitable_lattice(all->session, extent);
     NSD_TRY(bench_random_gauge(run->comm, extent, &all->gauge));
     NSD_TRY(nsd_solver_create(run->device, all->gauge, &options, solver));
     NSD_TRY(nsd_spinor_randomize((*solver)->b[NSD_EVEN], 1));
