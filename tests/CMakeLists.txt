@@ -11,8 +11,10 @@ set(users_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
 # Some tests crash on purpose, and others watch the process's memory, which a quarantine swells.
+# The leak checker can crash on its guess at the thread-local storage of a library opened late.
 if(NEARSIDE_SANITIZE)
-  list(APPEND users_environment ASAN_OPTIONS=handle_segv=0:quarantine_size_mb=16
+  list(APPEND users_environment
+    ASAN_OPTIONS=handle_segv=0:quarantine_size_mb=16:intercept_tls_get_addr=0
     UBSAN_OPTIONS=print_stacktrace=1
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
 endif()
