@@ -157,6 +157,8 @@ site_spinor *library_dslash(nsd_dslash *dslash, site_spinor *in, size_t sites, b
     return out;
 }
 
+static const double limits[] = {[NSD_DOUBLE] = 1e-13, [NSD_SINGLE] = 1e-5, [NSD_HALF] = 2e-4};
+
 /* The rank's part of a random field for each right-hand side, one after another; and of the plain
  * D or D^+ of each. */
 static void plain_pairs(const nsd_gauge *gauge, const nsd_gauge *whole,
@@ -181,7 +183,6 @@ static void plain_pairs(const nsd_gauge *gauge, const nsd_gauge *whole,
 nsd_dslash_info assert_matches_plain(nsd_device *device, const nsd_gauge *gauge,
                                      const nsd_gauge *whole, nsd_dslash_options options)
 {
-    static const double limits[] = {[NSD_DOUBLE] = 1e-13, [NSD_SINGLE] = 1e-5, [NSD_HALF] = 2e-4};
     nsd_dslash *dslash;
     options.size = sizeof options;
     assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
@@ -208,4 +209,18 @@ nsd_dslash_info assert_random_matches_plain(nsd_device *device, const unsigned e
     const nsd_dslash_info used = assert_matches_plain(device, gauge, gauge, options);
     nsd_gauge_destroy(gauge);
     return used;
+}
+
+void assert_passes_own_check(nsd_dslash *dslash, const nsd_gauge *gauge, uint64_t seed)
+{
+    nsd_spinor *in, *out;
+    double error;
+    assert_ok(nsd_spinor_create(dslash, NSD_ODD, &in));
+    assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
+    assert_ok(nsd_spinor_randomize(in, seed));
+    assert_ok(nsd_dslash_apply(dslash, out, in, false));
+    assert_ok(nsd_dslash_check(out, gauge, seed, &error, NULL));
+    assert_below(error, limits[nsd_dslash_get_info(dslash)->precision]);
+    nsd_spinor_destroy(in);
+    nsd_spinor_destroy(out);
 }

@@ -47,4 +47,7 @@ nsd_dslash_info assert_matches_plain(nsd_device *device, const nsd_gauge *gauge,
 nsd_dslash_info assert_random_matches_plain(nsd_device *device, const unsigned extent[4],
                                             nsd_dslash_options options);
 
+/* Against the library's host reference, for an operator that a test has set up itself. */
+void assert_passes_own_check(nsd_dslash *dslash, const nsd_gauge *gauge, uint64_t seed);
+
 #endif

@@ -144,18 +144,9 @@ static void bricks_and_shared_links_change_no_result(void **state)
     options.rhs = 4;
     nsd_gauge *gauge = random_gauge((unsigned[]){16, 6, 12, 2}, 1);
     nsd_dslash *dslash;
-    nsd_spinor *in, *out;
-    double error;
     assert_ok(nsd_dslash_create(*state, gauge, &options, &dslash));
     assert_ok(nsd_dslash_build(dslash, tuning));
-    assert_ok(nsd_spinor_create(dslash, NSD_ODD, &in));
-    assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
-    assert_ok(nsd_spinor_randomize(in, 1));
-    assert_ok(nsd_dslash_apply(dslash, out, in, false));
-    assert_ok(nsd_dslash_check(out, gauge, 1, &error, NULL));
-    assert_below(error, 2e-4);
-    nsd_spinor_destroy(in);
-    nsd_spinor_destroy(out);
+    assert_passes_own_check(dslash, gauge, 1);
     nsd_dslash_destroy(dslash);
     nsd_gauge_destroy(gauge);
 }

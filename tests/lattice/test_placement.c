@@ -87,20 +87,11 @@ static void blocks_visit_every_site(void **state)
 {
     nsd_gauge *gauge = random_gauge((unsigned[]){6, 24, 30, 4}, 1);
     nsd_dslash *dslash;
-    nsd_spinor *in, *out;
     assert_ok(nsd_dslash_create(*state, gauge, NULL, &dslash));
-    assert_ok(nsd_spinor_create(dslash, NSD_ODD, &in));
-    assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
     for (size_t bytes = 1; bytes < 1 << 20; bytes *= 4) {
-        double error;
         assert_ok(nsd_dslash_build(dslash, (nsd_stencil_tuning){.order.block_bytes = bytes}));
-        assert_ok(nsd_spinor_randomize(in, bytes));
-        assert_ok(nsd_dslash_apply(dslash, out, in, false));
-        assert_ok(nsd_dslash_check(out, gauge, bytes, &error, NULL));
-        assert_below(error, 1e-5);
+        assert_passes_own_check(dslash, gauge, bytes);
     }
-    nsd_spinor_destroy(in);
-    nsd_spinor_destroy(out);
     nsd_dslash_destroy(dslash);
     nsd_gauge_destroy(gauge);
 }
