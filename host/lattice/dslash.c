@@ -3,8 +3,6 @@
 #include "host/lattice/halo.h"
 #include "host/runtime/commands.h"
 
-#include <stdio.h>
-
 static nsd_status launch(const nsd_dslash *dslash, const nsd_application *job, unsigned index,
                          nsd_stage stage, cl_event *done)
 {
@@ -51,39 +49,23 @@ static nsd_status compute_shell(nsd_dslash *dslash, const nsd_application *job, 
     return flush(&dslash->domains[index]);
 }
 
-static void remember(nsd_dslash *dslash, nsd_status status)
-{
-    if (status == NSD_OK || dslash->failure != NSD_OK)
-        return;
-    dslash->failure = status;
-    snprintf(dslash->failure_message, sizeof dslash->failure_message, "%s", nsd_last_error());
-}
-
-static nsd_status take_failure(nsd_dslash *dslash)
-{
-    const nsd_status status = dslash->failure;
-    dslash->failure = NSD_OK;
-    NSD_REQUIRE(status == NSD_OK, status, "%s", dslash->failure_message);
-    return NSD_OK;
-}
-
 nsd_status nsd_dslash_defer(nsd_dslash *dslash, nsd_status status)
 {
-    remember(dslash, status);
-    return nsd_comm_size(dslash->geometry.comm) == 1 ? take_failure(dslash) : NSD_OK;
+    nsd_failure_note(&dslash->failure, status);
+    return nsd_comm_size(dslash->geometry.comm) == 1 ? nsd_failure_take(&dslash->failure) : NSD_OK;
 }
 
 static nsd_status apply_with_halos(nsd_dslash *dslash, const nsd_application *job)
 {
-    for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
-        remember(dslash, send_faces(dslash, job, i));
+    for (unsigned i = 0; i < dslash->domain_count && dslash->failure.status == NSD_OK; i++)
+        nsd_failure_note(&dslash->failure, send_faces(dslash, job, i));
     /* Only now: NVIDIA holds a copy back behind another partition's earlier kernel. */
-    for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
-        remember(dslash, compute_interior(dslash, job, i));
+    for (unsigned i = 0; i < dslash->domain_count && dslash->failure.status == NSD_OK; i++)
+        nsd_failure_note(&dslash->failure, compute_interior(dslash, job, i));
     if (job->only != NSD_COMPUTE)
-        remember(dslash, nsd_halo_exchange(dslash));
-    for (unsigned i = 0; i < dslash->domain_count && dslash->failure == NSD_OK; i++)
-        remember(dslash, compute_shell(dslash, job, i));
+        nsd_failure_note(&dslash->failure, nsd_halo_exchange(dslash));
+    for (unsigned i = 0; i < dslash->domain_count && dslash->failure.status == NSD_OK; i++)
+        nsd_failure_note(&dslash->failure, compute_shell(dslash, job, i));
     return nsd_dslash_defer(dslash, NSD_OK);
 }
 
@@ -120,10 +102,10 @@ nsd_status nsd_dslash_finish(nsd_dslash *dslash)
 {
     NSD_REQUIRE_GIVEN(dslash);
     for (unsigned i = 0; i < dslash->domain_count; i++) {
-        remember(dslash, nsd_await_event(&dslash->domains[i].halo.delivered));
-        remember(dslash, nsd_device_finish(dslash->domains[i].stencil.device));
+        nsd_failure_note(&dslash->failure, nsd_await_event(&dslash->domains[i].halo.delivered));
+        nsd_failure_note(&dslash->failure, nsd_device_finish(dslash->domains[i].stencil.device));
     }
-    return nsd_comm_agree(dslash->geometry.comm, take_failure(dslash));
+    return nsd_comm_agree(dslash->geometry.comm, nsd_failure_take(&dslash->failure));
 }
 
 const nsd_dslash_info *nsd_dslash_get_info(const nsd_dslash *dslash)

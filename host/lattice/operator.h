@@ -35,8 +35,7 @@ struct nsd_dslash {
     unsigned domain_count;
     nsd_domain *domains;
     /* The first failure of an application, kept until all ranks can hear of it. */
-    nsd_status failure;
-    char failure_message[NSD_MESSAGE_BYTES];
+    nsd_failure failure;
 };
 
 struct nsd_spinor {

@@ -85,8 +85,7 @@ struct nsd_pager {
     double last_heard;           /* from the store */
     nsd_workers *workers;
 
-    nsd_status failure; /* the first of this call */
-    char failure_message[NSD_MESSAGE_BYTES];
+    nsd_failure failure; /* the first of this call */
 };
 
 static inline uint32_t *nsd_frame_of(const nsd_space *space, uint32_t page)

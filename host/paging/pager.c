@@ -3,7 +3,6 @@
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -195,10 +194,7 @@ uint32_t nsd_pager_appetite(const nsd_pager *pager)
 
 void nsd_pager_note(nsd_pager *pager, nsd_status status)
 {
-    if (status == NSD_OK || pager->failure)
-        return;
-    pager->failure = status;
-    snprintf(pager->failure_message, sizeof pager->failure_message, "%s", nsd_last_error());
+    nsd_failure_note(&pager->failure, status);
 }
 
 nsd_space *nsd_space_holding(const nsd_pager *pager, uint32_t page)

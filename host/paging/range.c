@@ -102,7 +102,7 @@ static void set_use_of_present(nsd_space *space, page_range range, nsd_frame_use
 static void load_range(nsd_space *space, page_range range)
 {
     nsd_pager *pager = space->pager;
-    for (uint32_t page = range.first; page < range.end && !pager->failure; page++) {
+    for (uint32_t page = range.first; page < range.end && !pager->failure.status; page++) {
         if (pager->waiting.count == NSD_MOST_WAITING)
             nsd_serve_down_to(pager, NSD_MOST_WAITING / 2);
         if (!*nsd_frame_of(space, page) && pager->waiting.count < NSD_MOST_WAITING)

@@ -127,7 +127,7 @@ static void serve_until_end_of(run_state *run, cl_event launch)
 {
     nsd_pager *pager = run->pager;
     const double nap = 50e-6, polling = pager->mover.by_host ? 0 : 2e-3;
-    for (double last_work = nsd_now(); !pager->failure && is_running(launch);) {
+    for (double last_work = nsd_now(); !pager->failure.status && is_running(launch);) {
         const bool posted = take_posts(run);
         if (nsd_serve(pager) || posted) {
             last_work = nsd_now();
@@ -215,7 +215,7 @@ static nsd_status serve_between_launches(run_state *run)
     nsd_pager *pager = run->pager;
     const uint32_t to_leave = pages_to_leave(run);
     nsd_serve_down_to(pager, to_leave);
-    if (pager->untold >= NSD_MISS_QUEUE_LENGTH / 2 && !pager->failure)
+    if (pager->untold >= NSD_MISS_QUEUE_LENGTH / 2 && !pager->failure.status)
         nsd_execute_orders(pager);
     /* Pages that came in during the launch count too: they are spared, which is not pinned. */
     const bool barren =
@@ -248,12 +248,12 @@ static nsd_status run_tasks(run_state *run, uint64_t count)
     nsd_pager *pager = run->pager;
     for (;;) {
         NSD_TRY(launch_and_wait(run));
-        if (pager->failure || nsd_tasks_ended(&run->admission) == count)
+        if (pager->failure.status || nsd_tasks_ended(&run->admission) == count)
             return NSD_OK;
         NSD_TRY(require_progress(run));
         NSD_TRY(nsd_adjust_admission(&run->admission, run->barren > 0));
         NSD_TRY(serve_between_launches(run));
-        if (pager->failure)
+        if (pager->failure.status)
             return NSD_OK;
     }
 }
@@ -286,7 +286,7 @@ nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
     nsd_pager_note(pager, run_tasks(&run, count));
     job->options.patience = run.patience;
     nsd_admission_end(&run.admission);
-    if (pager->failure) {
+    if (pager->failure.status) {
         clFinish(pager->device->queue);
         unpin_all(pager);
     }

@@ -226,7 +226,7 @@ static bool start_loads(nsd_pager *pager)
 bool nsd_serve(nsd_pager *pager)
 {
     bool worked = collect_transfers(pager);
-    if (pager->failure)
+    if (pager->failure.status)
         return worked;
     start_cleaning(pager);
     /* The store gets what it can before the orders, so that it works while they are waited for. */
@@ -256,7 +256,7 @@ static const double long_nap = 0.05;
 void nsd_serve_down_to(nsd_pager *pager, uint32_t pages)
 {
     pager->fruitless = 0;
-    while (!pager->failure && nsd_pages_outstanding(pager) > pages) {
+    while (!pager->failure.status && nsd_pages_outstanding(pager) > pages) {
         if (nsd_serve(pager))
             continue;
         if (pager->under_way == 0 || !nsd_await_store(pager, long_nap))
@@ -286,14 +286,12 @@ nsd_status nsd_come_to_rest(nsd_pager *pager)
     nsd_give_up_waiting(pager);
     for (bool busy = true; busy;) {
         const bool worked = nsd_serve(pager);
-        if (pager->failure && pager->mover.order_count > 0)
+        if (pager->failure.status && pager->mover.order_count > 0)
             nsd_execute_orders(pager);
-        if (pager->failure)
+        if (pager->failure.status)
             give_up_cleaning(pager);
         submit_drafts(pager);
         busy = worked || (pager->under_way > 0 && nsd_await_store(pager, long_nap));
     }
-    const nsd_status status = pager->failure;
-    pager->failure = NSD_OK;
-    return status == NSD_OK ? NSD_OK : NSD_FAIL(status, "%s", pager->failure_message);
+    return nsd_failure_take(&pager->failure);
 }

@@ -181,7 +181,7 @@ static nsd_status gather(nsd_vectors *vectors, size_t copies, double *totals)
         NSD_TRY(nsd_dslash_defer(dslash, nsd_await_event(&vectors->domains[i].fetched)));
         add_up(&vectors->domains[i], copies * vectors->domains[i].sums_per_task, totals);
     }
-    totals[count] = dslash->failure != NSD_OK;
+    totals[count] = dslash->failure.status != NSD_OK;
     NSD_TRY(nsd_comm_sum(dslash->geometry.comm, totals, (unsigned)count + 1));
     return totals[count] > 0 ? nsd_dslash_finish(dslash) : NSD_OK;
 }
