@@ -211,7 +211,7 @@ static nsd_status run_graph(cli_run *run)
                    .reading = NSD_GRAPH_OPTIONS_INIT,
                    .caching = NSD_CACHE_OPTIONS_INIT,
                    .result = json_object()};
-    job.reading.progress = cli_progress;
+    job.reading.progress = cli_progress_callback;
     const nsd_status status = carry_out(&job);
     nsd_traversal_destroy(job.traversal);
     nsd_cache_destroy(job.cache);

@@ -91,6 +91,12 @@ void cli_progress(const char *what, double fraction)
     pthread_mutex_unlock(&progress.lock);
 }
 
+void cli_progress_callback(void *unused, const char *what, double fraction)
+{
+    (void)unused;
+    cli_progress(what, fraction);
+}
+
 void cli_progress_end(void)
 {
     if (!progress.painting)

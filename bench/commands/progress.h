@@ -9,6 +9,9 @@ void cli_progress_enable(void);
  * the command is two seconds old, also while the caller is blocked. For the main thread only. */
 void cli_progress(const char *what, double fraction);
 
+/* The same, as a callback. */
+void cli_progress_callback(void *unused, const char *what, double fraction);
+
 /* Clears the line until the next cli_progress(). Call it before printing; cli_prints_text(),
  * cli_note() and table_print() do. */
 void cli_progress_end(void);

@@ -27,7 +27,7 @@ static nsd_status take_edge(void *context, uint64_t from, uint64_t to)
 static nsd_status read_text(const char *path, nsd_edge_sink *sink)
 {
     nsd_lines lines;
-    nsd_status status = nsd_lines_open(path, sink->progress, &lines);
+    nsd_status status = nsd_lines_open(path, sink->options, &lines);
     if (status == NSD_OK)
         status = nsd_read_text_graph(&lines, sink);
     sink->bytes_read = lines.file_bytes;
@@ -43,7 +43,7 @@ static nsd_status read_csr(const char *path, conversion *job, nsd_csr *csr)
     job->sink.format = "csr";
     job->sink.vertices = csr->vertices;
     job->sink.bytes_read = csr->offsets.bytes + csr->targets.bytes;
-    return nsd_csr_for_each(csr, take_edge, job, job->sink.progress);
+    return nsd_csr_for_each(csr, take_edge, job, job->sink.options);
 }
 
 static nsd_status add_vertices_below(conversion *job, uint64_t end)
@@ -100,20 +100,20 @@ static nsd_status convert(conversion *job, const char *source, const char *stem,
             : nsd_is_csr(source)     ? read_csr(source, job, csr)
                                      : read_text(source, sink));
     if (sink->vertices > 0) {
-        NSD_TRY(nsd_sorter_drain(job->by_id, write_dense, job, sink->progress));
+        NSD_TRY(nsd_sorter_drain(job->by_id, write_dense, job, sink->options));
         return add_vertices_below(job, sink->vertices);
     }
     NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_place));
-    NSD_TRY(nsd_sorter_drain(job->by_id, place_first_end, job, sink->progress));
+    NSD_TRY(nsd_sorter_drain(job->by_id, place_first_end, job, sink->options));
     job->seen = 0;
-    return nsd_sorter_drain(job->by_place, write_sparse, job, sink->progress);
+    return nsd_sorter_drain(job->by_place, write_sparse, job, sink->options);
 }
 
 nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_graph_options *options,
                              nsd_graph_info *info)
 {
     conversion job = {.options = options,
-                      .sink = {.take = take_edge, .context = &job, .progress = options->progress}};
+                      .sink = {.take = take_edge, .context = &job, .options = options}};
     nsd_csr csr = {0};
     const nsd_status status = convert(&job, source, stem, &csr);
     nsd_csr_close(&csr);

@@ -152,15 +152,16 @@ void nsd_csr_close(nsd_csr *csr)
 
 nsd_status nsd_csr_for_each(const nsd_csr *csr,
                             nsd_status (*take)(void *context, uint64_t from, uint64_t to),
-                            void *context, void (*progress)(const char *doing, double fraction))
+                            void *context, const nsd_graph_options *options)
 {
     reader offsets = {.file = &csr->offsets, .count = csr->vertices + 1};
     reader targets = {.file = &csr->targets, .count = csr->target_count};
     uint64_t end, target;
     NSD_TRY(read_next(&offsets, &end));
     for (uint64_t vertex = 0; vertex < csr->vertices; vertex++) {
-        if (progress && vertex % VERTICES_PER_REPORT == 0)
-            progress("reading the graph", (double)vertex / (double)csr->vertices);
+        if (vertex % VERTICES_PER_REPORT == 0)
+            nsd_report_progress(options, "reading the graph",
+                                (double)vertex / (double)csr->vertices);
         NSD_TRY(read_next(&offsets, &end));
         while (targets.next < nsd_min(end, targets.count)) {
             NSD_TRY(read_next(&targets, &target));

@@ -5,6 +5,7 @@
 
 #include "host/runtime/files.h"
 #include "io/cache/file.h"
+#include "io/graph/progress.h"
 
 /* Vertices and tasks are 32-bit on the device. */
 #define NSD_MOST_VERTICES (1U << 31)
@@ -48,7 +49,7 @@ nsd_status nsd_csr_read(const nsd_file *file, uint64_t first, size_t count, uint
 /* Gives every edge in the file's order, as places of vertices and not their ids. */
 nsd_status nsd_csr_for_each(const nsd_csr *csr,
                             nsd_status (*take)(void *context, uint64_t from, uint64_t to),
-                            void *context, void (*progress)(const char *doing, double fraction));
+                            void *context, const nsd_graph_options *options);
 
 nsd_status nsd_csr_id_of(const nsd_csr *csr, uint64_t vertex, uint64_t *id);
 nsd_status nsd_csr_vertex_of(const nsd_csr *csr, uint64_t id, uint64_t *vertex);

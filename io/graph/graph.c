@@ -33,7 +33,7 @@ static nsd_status open_in_place(const char *path, const nsd_graph_options *optio
     NSD_TRY(nsd_csr_open(path, &graph->csr));
     graph->info.format = "csr";
     if (!graph->csr.ids.path) {
-        NSD_TRY(nsd_csr_for_each(&graph->csr, inspect_edge, &seen, options->progress));
+        NSD_TRY(nsd_csr_for_each(&graph->csr, inspect_edge, &seen, options));
         graph->info.source_bytes = graph->csr.offsets.bytes + graph->csr.targets.bytes;
     }
     *usable = !seen.disorderly && seen.imbalance == 0;

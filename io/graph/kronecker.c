@@ -56,8 +56,9 @@ nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink)
     sink->vertices = (uint64_t)1 << scale;
     const uint64_t edges = sink->vertices * EDGES_PER_VERTEX;
     for (uint64_t number = 0; number < edges; number++) {
-        if (sink->progress && number % EDGES_PER_REPORT == 0)
-            sink->progress("generating the graph", (double)number / (double)edges);
+        if (number % EDGES_PER_REPORT == 0)
+            nsd_report_progress(sink->options, "generating the graph",
+                                (double)number / (double)edges);
         NSD_TRY(draw_edge(nsd_mix(seed), (unsigned)scale, number, sink));
     }
     return NSD_OK;

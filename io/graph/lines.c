@@ -28,10 +28,9 @@ static nsd_status refill(nsd_lines *lines)
                 lines->path);
     lines->next = 0;
     lines->end = (size_t)got;
-    if (lines->progress)
-        lines->progress("reading the graph", lines->file_bytes ? (double)gzoffset(lines->file) /
-                                                                     (double)lines->file_bytes
-                                                               : -1);
+    nsd_report_progress(
+        lines->options, "reading the graph",
+        lines->file_bytes ? (double)gzoffset(lines->file) / (double)lines->file_bytes : -1);
     return NSD_OK;
 }
 
@@ -130,12 +129,11 @@ nsd_status nsd_lines_next(nsd_lines *lines)
     return NSD_OK;
 }
 
-nsd_status nsd_lines_open(const char *path, void (*progress)(const char *, double),
-                          nsd_lines *lines)
+nsd_status nsd_lines_open(const char *path, const nsd_graph_options *options, nsd_lines *lines)
 {
     struct stat status;
     *lines = (nsd_lines){.path = path,
-                         .progress = progress,
+                         .options = options,
                          .buffer = malloc(BUFFER_BYTES),
                          .storage = malloc(NSD_LONGEST_LINE + 1)};
     NSD_REQUIRE_MEMORY(lines->buffer && lines->storage);

@@ -3,6 +3,7 @@
 #ifndef NSD_GRAPH_LINES_H
 #define NSD_GRAPH_LINES_H
 
+#include "io/graph/progress.h"
 #include <nearside/status.h>
 
 #include <stdbool.h>
@@ -16,7 +17,7 @@ enum {
 
 typedef struct {
     const char *path;
-    void (*progress)(const char *doing, double fraction);
+    const nsd_graph_options *options;
     struct gzFile_s *file;
     uint64_t file_bytes;
     unsigned char *buffer;
@@ -30,8 +31,7 @@ typedef struct {
 } nsd_lines;
 
 /* Reads the first line too. One that failed is closed like any other. */
-nsd_status nsd_lines_open(const char *path, void (*progress)(const char *, double),
-                          nsd_lines *lines);
+nsd_status nsd_lines_open(const char *path, const nsd_graph_options *options, nsd_lines *lines);
 void nsd_lines_close(nsd_lines *lines);
 nsd_status nsd_lines_next(nsd_lines *lines);
 

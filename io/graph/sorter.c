@@ -197,15 +197,15 @@ static nsd_status take_least(merge *all, nsd_pair *least)
 }
 
 nsd_status nsd_sorter_drain(nsd_sorter *sorter, nsd_status (*take)(void *context, nsd_pair pair),
-                            void *context, void (*progress)(const char *doing, double fraction))
+                            void *context, const nsd_graph_options *options)
 {
     merge all = {.sorter = sorter, .total = sorter->spilled + sorter->count};
     nsd_status status = begin_merge(&all);
     nsd_pair pair = {0, 0};
     for (uint64_t done = 0; status == NSD_OK && all.runs > 0; done++) {
         const nsd_pair previous = pair;
-        if (progress && done % PAIRS_PER_REPORT == 0)
-            progress("sorting the edges", (double)done / (double)all.total);
+        if (done % PAIRS_PER_REPORT == 0)
+            nsd_report_progress(options, "sorting the edges", (double)done / (double)all.total);
         status = take_least(&all, &pair);
         if (status == NSD_OK && (done == 0 || precedes(&previous, &pair)))
             status = take(context, pair);

@@ -2,6 +2,7 @@
 #ifndef NSD_GRAPH_SORTER_H
 #define NSD_GRAPH_SORTER_H
 
+#include "io/graph/progress.h"
 #include <nearside/status.h>
 
 #include <stdbool.h>
@@ -19,8 +20,8 @@ void nsd_sorter_destroy(nsd_sorter *sorter);
 
 nsd_status nsd_sorter_add(nsd_sorter *sorter, nsd_pair pair);
 
-/* Gives the distinct pairs to `take` in order, once. `progress` may be NULL. */
+/* Gives the distinct pairs to `take` in order, once. `options` may be NULL. */
 nsd_status nsd_sorter_drain(nsd_sorter *sorter, nsd_status (*take)(void *context, nsd_pair pair),
-                            void *context, void (*progress)(const char *doing, double fraction));
+                            void *context, const nsd_graph_options *options);
 
 #endif

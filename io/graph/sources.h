@@ -4,11 +4,12 @@
 
 #include "io/graph/csr.h"
 #include "io/graph/lines.h"
+#include "io/graph/progress.h"
 
 typedef struct {
     nsd_status (*take)(void *context, uint64_t from, uint64_t to); /* ids */
     void *context;
-    void (*progress)(const char *doing, double fraction);
+    const nsd_graph_options *options;
 
     /* Set by the source. Without `vertices`, those are the ids that the edges use. */
     const char *format;

@@ -26,11 +26,19 @@ static void assert_opens_as(const char *name, uint64_t vertices, uint64_t edges)
     nsd_graph_close(graph);
 }
 
+static void count_report(void *context, const char *doing, double fraction)
+{
+    assert_true(*doing && fraction <= 1);
+    ++*(unsigned *)context;
+}
+
 static void import(const char *source, const char *out, uint64_t memory_bytes)
 {
-    const nsd_graph_options options = {.size = sizeof options, .memory_bytes = memory_bytes};
+    unsigned reports = 0;
+    const nsd_graph_options options = {sizeof options, memory_bytes, count_report, &reports};
     nsd_graph *graph;
     assert_ok(nsd_graph_import(source, scratch_path(out).chars, &options, &graph));
+    assert_true(reports > 0);
     nsd_graph_close(graph);
 }
 

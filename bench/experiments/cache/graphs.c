@@ -213,7 +213,7 @@ nsd_status cache_measure_graphs(cache_suite *suite)
     if (!bench_wants(session, "cache/graph/bfs/in-memory") &&
         !bench_wants(session, "cache/graph/components/in-memory"))
         return NSD_OK;
-    const nsd_graph_options options = {.size = sizeof options, .progress = cli_progress};
+    const nsd_graph_options options = {.size = sizeof options, .progress = cli_progress_callback};
     nsd_graph *graph;
     nsd_status status = nsd_graph_import(session->quick ? "kronecker:11" : "kronecker:18",
                                          cache_scratch(suite, "graph").chars, &options, &graph);

@@ -16,7 +16,8 @@ typedef struct {
     size_t size;
     uint64_t memory_bytes; /* that a conversion sorts in; default 256 MiB */
     /* Optional; called now and then on the caller's thread. `fraction` is negative if unknown. */
-    void (*progress)(const char *doing, double fraction);
+    void (*progress)(void *context, const char *doing, double fraction);
+    void *progress_context;
 } nsd_graph_options;
 
 #define NSD_GRAPH_OPTIONS_INIT NSD_DEFAULTS(nsd_graph_options)
