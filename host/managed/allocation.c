@@ -6,7 +6,6 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <time.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -115,8 +114,8 @@ nsd_status nsd_find_settled_pages(const void *pointer, size_t bytes, nsd_pages *
 
 nsd_status nsd_require_intact(const nsd_allocation *allocation)
 {
-    NSD_REQUIRE(allocation->failure == NSD_OK, allocation->failure,
-                "this managed memory is lost: %s", allocation->failure_message);
+    NSD_REQUIRE(allocation->failure.status == NSD_OK, allocation->failure.status,
+                "this managed memory is lost: %s", allocation->failure.message);
     return NSD_OK;
 }
 
@@ -129,11 +128,7 @@ nsd_status nsd_require_usable_by(const nsd_allocation *allocation, const nsd_dev
 
 nsd_status nsd_keep_failure(nsd_allocation *allocation, nsd_status status)
 {
-    if (status != NSD_OK && allocation->failure == NSD_OK) {
-        allocation->failure = status;
-        snprintf(allocation->failure_message, sizeof allocation->failure_message, "%s",
-                 nsd_last_error());
-    }
+    nsd_failure_note(&allocation->failure, status);
     return status;
 }
 

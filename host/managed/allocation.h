@@ -39,10 +39,9 @@ struct nsd_allocation {
     uint64_t rights_changes; /* the number of the latest, among those of all allocations */
     uint32_t launches;       /* that have used it */
     unsigned visitors;       /* calls that go on using it while they have let go of the lock */
-    unsigned errands;   /* of a cache, under way or due; its pages may not be moved meanwhile */
-    bool awaited;       /* a faulting thread waits for one of its pages */
-    nsd_status failure; /* of a transfer or a protection, after which its contents are unknown */
-    char failure_message[NSD_MESSAGE_BYTES];
+    unsigned errands;    /* of a cache, under way or due; its pages may not be moved meanwhile */
+    bool awaited;        /* a faulting thread waits for one of its pages */
+    nsd_failure failure; /* of a transfer or a protection, after which its contents are unknown */
     uint64_t counts[NSD_MANAGED_COUNTERS];
     nsd_allocation *next;
 };

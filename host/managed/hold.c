@@ -22,7 +22,7 @@ static nsd_status bring_and_wait(nsd_pages pages, bool writes)
 {
     NSD_TRY(nsd_migrate(pages, (nsd_touch){NSD_HOST, writes, false}));
     const nsd_allocation *allocation = pages.allocation;
-    while (!have_arrived(pages) && allocation->failure == NSD_OK)
+    while (!have_arrived(pages) && allocation->failure.status == NSD_OK)
         nsd_managed_wait();
     return nsd_require_intact(allocation);
 }

@@ -45,7 +45,8 @@ static nsd_status begin(nsd_host_fault *fault, nsd_allocation *allocation, size_
 nsd_fault_answer nsd_serve_host_fault(nsd_host_fault *fault)
 {
     nsd_allocation *allocation = nsd_find_allocation(fault->address);
-    if (!allocation || allocation->info.kind == NSD_SHARED_MEMORY || allocation->failure != NSD_OK)
+    if (!allocation || allocation->info.kind == NSD_SHARED_MEMORY ||
+        allocation->failure.status != NSD_OK)
         return NSD_FAULT_FOREIGN;
     if (allocation->errands) {
         allocation->awaited = true;

@@ -225,7 +225,7 @@ static nsd_status run_assembled(const party *all, nsd_job *job, uint64_t count,
         nsd_allocation *each = all->allocations[i];
         if (nsd_keep_failure(each, surveyed[i]) == NSD_OK)
             nsd_keep_failure(each, nsd_note_survey(each));
-        status = nsd_first_failure(status, each->failure);
+        status = nsd_first_failure(status, each->failure.status);
     }
     nsd_note_evictions(all->cache);
     for (size_t i = 0; i < all->count && status == NSD_OK; i++)

@@ -186,7 +186,7 @@ bool nsd_land_transfer(nsd_allocation *allocation)
     const nsd_pages pages = oldest->pages;
     drop_oldest(&allocation->transfers);
     nsd_keep_failure(allocation, nsd_opencl(code ? code : state, "move managed pages"));
-    if (allocation->failure == NSD_OK)
+    if (allocation->failure.status == NSD_OK)
         nsd_update_rights(pages);
     return true;
 }
