@@ -92,10 +92,13 @@ static nsd_status choose_batch(measurement *job)
     /* At most, with a clover term and with the vectors for finishing in double precision. */
     const double bytes_per_site = 2200, bytes_per_column = 2100;
     const double memory = (double)nsd_device_get_info(job->run->device)->memory_bytes;
-    double lack = (bytes_per_site - memory / 2 / (double)sites_of(job)) / bytes_per_column;
-    NSD_TRY(nsd_comm_max(job->run->comm, &lack, 1));
+    const double room_per_site = memory / 2 / (double)sites_of(job) - bytes_per_site;
+    /* Negated, so that the maximum over the ranks gives the least. */
+    double negative_fit = -room_per_site / bytes_per_column;
+    NSD_TRY(nsd_comm_max(job->run->comm, &negative_fit, 1));
+    const double columns_that_fit = -negative_fit;
     job->batch = job->request->solver.blas == NSD_BLAS_CLBLAST ? 1 : SOLVE_COLUMNS;
-    while (job->batch > 1 && (job->batch > -lack || SOLVE_COLUMNS % job->batch != 0))
+    while (job->batch > 1 && (job->batch > columns_that_fit || SOLVE_COLUMNS % job->batch != 0))
         job->batch--;
     return NSD_OK;
 }

@@ -33,13 +33,11 @@ static bool halve_pieces(nsd_layout *layout)
 
 nsd_status nsd_layout_complete(nsd_layout *layout, unsigned most_lanes)
 {
-    NSD_REQUIRE(
-        nsd_volume(layout->box.extent) *
-                layout->copies<UINT32_MAX, NSD_UNSUPPORTED,
-                               "a box of %s%s is over the limit of 2^32 sites: use more ranks",
-                               nsd_extent_label(layout->box.extent).chars, layout->copies> 1
-            ? ", times its right-hand sides,"
-            : "");
+    const size_t sites = nsd_volume(layout->box.extent) * layout->copies;
+    const char *counting = layout->copies > 1 ? ", times its right-hand sides," : "";
+    NSD_REQUIRE(sites < UINT32_MAX, NSD_UNSUPPORTED,
+                "a box of %s%s is over the limit of 2^32 sites: use more ranks",
+                nsd_extent_label(layout->box.extent).chars, counting);
     most_lanes = layout->tiled ? 1 : (unsigned)nsd_min(most_lanes, WIDEST_VECTOR);
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         layout->pieces[axis] = 1;

@@ -9,7 +9,6 @@
 #include "io/graph/sources.h"
 
 typedef struct {
-    const nsd_graph_options *options;
     nsd_edge_sink sink;
     nsd_sorter *by_id, *by_place;
     nsd_csr_writer *writer;
@@ -92,7 +91,7 @@ static nsd_status write_sparse(void *context, nsd_pair edge)
 
 static nsd_status convert(conversion *job, const char *source, const char *stem, nsd_csr *csr)
 {
-    const uint64_t memory_each = job->options->memory_bytes / 2;
+    const uint64_t memory_each = job->sink.options->memory_bytes / 2;
     nsd_edge_sink *sink = &job->sink;
     NSD_TRY(nsd_csr_begin(stem, &job->writer));
     NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_id));
@@ -112,8 +111,7 @@ static nsd_status convert(conversion *job, const char *source, const char *stem,
 nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_graph_options *options,
                              nsd_graph_info *info)
 {
-    conversion job = {.options = options,
-                      .sink = {.take = take_edge, .context = &job, .options = options}};
+    conversion job = {.sink = {.take = take_edge, .context = &job, .options = options}};
     nsd_csr csr = {0};
     const nsd_status status = convert(&job, source, stem, &csr);
     nsd_csr_close(&csr);
