@@ -121,35 +121,64 @@ static uint32_t bits_of(float value)
     return bits;
 }
 
-static nsd_status compare_output(const stream *s, float *piece, size_t piece_floats)
+/* A piece of the output, and what each worker has found in the pieces so far. */
+typedef struct {
+    const stream *stream;
+    float *piece;
+    size_t first;
+    size_t wrong[NSD_MAX_WORKERS];
+    uint32_t sums[NSD_MAX_WORKERS]; /* the read kernel's, less its input's */
+} comparison;
+
+static nsd_status compare_range(void *context, size_t begin, size_t end, unsigned worker)
 {
-    const size_t floats = nsd_buffer_size(s->arrays[OUT]) / sizeof(float);
-    size_t wrong = 0;
+    comparison *job = context;
+    if (job->stream->kind != STREAM_READ)
+        job->wrong[worker] +=
+            count_wrong(job->stream, job->piece + begin, job->first + begin, end - begin);
+    for (size_t i = begin; job->stream->kind == STREAM_READ && i < end; i++)
+        job->sums[worker] += bits_of(job->piece[i]);
+    return NSD_OK;
+}
+
+static nsd_status deduct_input(void *context, size_t begin, size_t end, unsigned worker)
+{
     uint32_t sum = 0;
-    for (size_t first = 0; first < floats; first += piece_floats) {
-        const size_t count = nsd_min(piece_floats, floats - first);
-        NSD_TRY(
-            nsd_buffer_read(s->arrays[OUT], first * sizeof(float), count * sizeof(float), piece));
-        if (s->kind != STREAM_READ)
-            wrong += count_wrong(s, piece, first, count);
-        for (size_t i = 0; s->kind == STREAM_READ && i < count; i++)
-            sum += bits_of(piece[i]);
+    for (size_t i = begin; i < end; i++)
+        sum += bits_of(stream_value(A, i));
+    ((comparison *)context)->sums[worker] -= sum;
+    return NSD_OK;
+}
+
+static nsd_status compare_output(comparison *job, size_t piece_floats)
+{
+    const stream *s = job->stream;
+    const size_t floats = nsd_buffer_size(s->arrays[OUT]) / sizeof(float), grain = MEBIBYTE / 4;
+    for (; job->first < floats; job->first += piece_floats) {
+        const size_t count = nsd_min(piece_floats, floats - job->first);
+        NSD_TRY(nsd_buffer_read(s->arrays[OUT], job->first * sizeof(float), count * sizeof(float),
+                                job->piece));
+        NSD_TRY(nsd_parallel_for(count, grain, compare_range, job));
     }
-    for (size_t i = 0; s->kind == STREAM_READ && i < s->floats; i++)
-        sum -= bits_of(stream_value(A, i));
-    NSD_REQUIRE(sum == 0, NSD_BAD_DATA, "the read kernel's sum is wrong");
-    NSD_REQUIRE(wrong == 0, NSD_BAD_DATA, "%s left %zu of %zu values wrong", kinds[s->kind].name,
-                wrong, floats);
+    if (s->kind == STREAM_READ)
+        NSD_TRY(nsd_parallel_for(s->floats, grain, deduct_input, job));
+    for (unsigned worker = 1; worker < NSD_MAX_WORKERS; worker++) {
+        job->wrong[0] += job->wrong[worker];
+        job->sums[0] += job->sums[worker];
+    }
+    NSD_REQUIRE(job->sums[0] == 0, NSD_BAD_DATA, "the read kernel's sum is wrong");
+    NSD_REQUIRE(job->wrong[0] == 0, NSD_BAD_DATA, "%s left %zu of %zu values wrong",
+                kinds[s->kind].name, job->wrong[0], floats);
     return NSD_OK;
 }
 
 static nsd_status check_stream(void *context)
 {
-    const size_t piece_floats = MEBIBYTE;
-    float *piece = malloc(piece_floats * sizeof *piece);
-    NSD_REQUIRE_MEMORY(piece);
-    const nsd_status status = compare_output(context, piece, piece_floats);
-    free(piece);
+    comparison job = {.stream = context};
+    const size_t bytes = nsd_min(job.stream->floats * sizeof(float), 32 * MEBIBYTE);
+    NSD_TRY(nsd_host_allocate(bytes, "a check", (void **)&job.piece));
+    const nsd_status status = compare_output(&job, bytes / sizeof(float));
+    free(job.piece);
     return status;
 }
 
