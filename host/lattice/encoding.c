@@ -45,13 +45,23 @@ void nsd_unpack_half_spinor(const uint32_t *words, double reals[NSD_SPINOR_REALS
         reals[i] = (double)scale * (int32_t)(i % 2 ? words[i / 2] : words[i / 2] << 16);
 }
 
-/* The point of the ball for the unit vector (first, rest). -1 has the whole boundary. */
+/* Of numbers up to 1. A length whose square has lost digits counts as none. */
+static double length_of(const double *reals, unsigned count)
+{
+    double squares = 0;
+    for (unsigned i = 0; i < count; i++)
+        squares += reals[i] * reals[i];
+    return squares > 0x1p-900 ? sqrt(squares) : 0;
+}
+
+/* The point of the ball for the unit vector (first, rest). -1 has the whole boundary. Its radius is
+ * the tangent of a quarter of the vector's angle, found by halving twice. */
 static void find_point(double first, const double *rest, unsigned dimensions, double *point)
 {
-    double length = 0;
-    for (unsigned i = 0; i < dimensions; i++)
-        length = hypot(length, rest[i]);
-    const double radius = tan(atan2(length, first) / 4);
+    const double length = length_of(rest, dimensions);
+    const double larger = sqrt(first * first + length * length) + fabs(first);
+    const double sine = first < 0 ? larger : length, cosine = first < 0 ? length : larger;
+    const double radius = sine / (cosine + sqrt(sine * sine + cosine * cosine));
     for (unsigned i = 0; i < dimensions; i++)
         point[i] = radius * (length > 0 ? rest[i] / length : i == 0);
 }
@@ -60,8 +70,8 @@ void nsd_factor_link(const double *link, double reals[8])
 {
     double complex u[2][3];
     memcpy(u, link, sizeof u);
-    const double corner = cabs(u[0][0]);
-    const double complex phase = corner > 0x1p-500 ? u[0][0] / corner : 1;
+    const double corner = length_of(link, 2);
+    const double complex phase = corner > 0 ? u[0][0] / corner : 1;
     const double complex q[3] = {1, phase * conj(u[0][1]) / (1 + corner),
                                  phase * conj(u[0][2]) / (1 + corner)};
     /* A reflection undoes itself, so applying it to row 1 leaves (0, alpha, beta). */
