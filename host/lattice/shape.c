@@ -2,6 +2,8 @@
 
 #include "host/runtime/system.h"
 
+#include <math.h>
+
 static unsigned interior_extent(const nsd_shape *shape, int axis)
 {
     const unsigned margins = 2 * shape->cut[axis];
@@ -16,18 +18,37 @@ size_t nsd_interior_cells(const nsd_shape *shape)
     return cells;
 }
 
-/* The largest divisor of `length` up to `most`. A thinner block than 4 would reload more of its own
- * faces than it saves, so then the smallest divisor from 4 up. */
-static unsigned block_length(unsigned length, size_t most)
+/* The share of a block's spinors that it reads again at its faces along one axis. */
+static double overlap(unsigned thickness, unsigned length)
 {
-    enum {
-        THINNEST = 4
-    };
-    unsigned best = length;
-    for (unsigned shorter = length; best > most && shorter >= THINNEST; shorter--)
-        if (length % shorter == 0)
-            best = shorter;
-    return best;
+    return thickness == length ? 0 : 2.0 / thickness;
+}
+
+/* A thinner block than 4 would reload more of its own faces than it saves. */
+static bool can_cut(unsigned length, unsigned thickness)
+{
+    return thickness == length || (thickness >= 4 && length % thickness == 0);
+}
+
+/* Cuts y and z so that a slice has up to `most_rows` rows, or failing that as few as can be; and
+ * of those ways, the one that overlaps least. */
+static void cut_across_rows(size_t most_rows, cl_uint block[NSD_AXES])
+{
+    const unsigned ys = block[NSD_Y], zs = block[NSD_Z];
+    double least = INFINITY;
+    for (unsigned y = ys; y > 0; y--) {
+        if (!can_cut(ys, y))
+            continue;
+        for (unsigned z = zs; z > 0; z--) {
+            const double excess = fmax((double)y * z - (double)most_rows, 0);
+            const double cost = excess + overlap(y, ys) + overlap(z, zs);
+            if (can_cut(zs, z) && cost < least) {
+                least = cost;
+                block[NSD_Y] = y;
+                block[NSD_Z] = z;
+            }
+        }
+    }
 }
 
 static void choose_blocks(const nsd_layout *layout, size_t block_bytes, nsd_shape *shape)
@@ -37,10 +58,8 @@ static void choose_blocks(const nsd_layout *layout, size_t block_bytes, nsd_shap
         block[axis] = (cl_uint)nsd_max(interior_extent(shape, axis), 1);
     const size_t row_bytes = block[NSD_X] * nsd_real_bytes(layout->precision) * layout->lanes *
                              layout->copies * nsd_stored_reals(layout->precision, NSD_SPINOR_REALS);
-    if (block_bytes) {
-        block[NSD_Z] = block_length(block[NSD_Z], block_bytes / row_bytes / block[NSD_Y]);
-        block[NSD_Y] = block_length(block[NSD_Y], block_bytes / row_bytes / block[NSD_Z]);
-    }
+    if (block_bytes)
+        cut_across_rows(block_bytes / row_bytes, block);
     /* So that the first half of the visits is side 0. */
     if (layout->sides == 2 && block[NSD_T] % 2 == 0)
         block[NSD_T] /= 2;
