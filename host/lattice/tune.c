@@ -53,8 +53,10 @@ static const candidate *candidates_for(const nsd_dslash_options *options)
 typedef struct {
     nsd_device *device;
     const nsd_gauge *gauge;
-    nsd_dslash_plan plan;
+    nsd_dslash_options asked;
+    nsd_dslash_plan plan; /* with the form of `dslash` */
     const candidate *candidates;
+    const candidate *launch;     /* chosen with the first form, and kept for the other */
     nsd_dslash *dslash;          /* the latest that was assembled: two would double the memory */
     nsd_spinor *in, *out;        /* for timing it, made on first use */
     nsd_dslash_options forms[2]; /* to choose between */
@@ -102,7 +104,7 @@ static nsd_status time_tuning(void *context, unsigned index, double *seconds)
 static nsd_status select_for(tuner *job, const char *what, nsd_selection selection,
                              unsigned *choice)
 {
-    const nsd_dslash_options *options = &job->plan.options;
+    const nsd_dslash_options *options = &job->asked;
     const nsd_geometry *geometry = &job->gauge->geometry;
     char key[512];
     snprintf(key, sizeof key,
@@ -126,6 +128,19 @@ static bool worth_tuning(const tuner *job)
     return !job->plan.twin && nsd_volume(job->gauge->geometry.local.extent) >= fewest_sites_to_tune;
 }
 
+static nsd_status choose_launch(tuner *job)
+{
+    const char *names[MOST_CANDIDATES];
+    nsd_selection tunings = {.names = names, .time = time_tuning};
+    for (; job->candidates[tunings.count].name; tunings.count++)
+        names[tunings.count] = job->candidates[tunings.count].name;
+    unsigned choice = 0;
+    if (worth_tuning(job))
+        NSD_TRY(select_for(job, "launch", tunings, &choice));
+    job->launch = &job->candidates[choice];
+    return NSD_OK;
+}
+
 /* Leaves a built operator of this form in job->dslash. */
 static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
 {
@@ -136,15 +151,9 @@ static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
     nsd_dslash_destroy(job->dslash);
     job->plan.options = *form;
     NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->plan, &job->dslash));
-
-    const char *names[MOST_CANDIDATES];
-    nsd_selection tunings = {.names = names, .time = time_tuning};
-    for (; job->candidates[tunings.count].name; tunings.count++)
-        names[tunings.count] = job->candidates[tunings.count].name;
-    unsigned choice = 0;
-    if (worth_tuning(job))
-        NSD_TRY(select_for(job, "launch", tunings, &choice));
-    return nsd_dslash_build(job->dslash, job->candidates[choice].tuning);
+    if (!job->launch)
+        NSD_TRY(choose_launch(job));
+    return nsd_dslash_build(job->dslash, job->launch->tuning);
 }
 
 /* Changing the form uploads the links again, so each is measured just once, for long enough that a
@@ -188,6 +197,7 @@ nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslas
 {
     tuner job = {.device = device,
                  .gauge = gauge,
+                 .asked = plan.options,
                  .plan = plan,
                  .candidates = candidates_for(&plan.options)};
     const nsd_status status = tune(&job);
