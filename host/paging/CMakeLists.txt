@@ -2,7 +2,6 @@ target_sources(nearside PRIVATE
   admission.c
   ahead.c
   area.c
-  backlog.c
   clock.c
   in_place.c
   intake.c

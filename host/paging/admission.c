@@ -1,5 +1,6 @@
 #include "host/paging/admission.h"
 
+#include "host/runtime/commands.h"
 #include "host/runtime/system.h"
 #include "host/schedule/job.h"
 
@@ -125,10 +126,23 @@ static void adjust_limit(nsd_admission *admission, bool barren)
         admission->limit += fmax(ended / 4, admission->limit / 64);
 }
 
+/* The job knows only a bound on it. A task that posts leaves the true size in the table. */
+static nsd_status find_state_bytes(nsd_backlog *backlog, const nsd_pager *pager)
+{
+    cl_uint bytes = 0;
+    NSD_TRY(nsd_enqueue_read(pager->device, pager->mover.table.memory,
+                             offsetof(nsd_table_head, state_bytes), sizeof bytes, &bytes, NULL));
+    const nsd_status status = nsd_device_finish(pager->device);
+    backlog->state_bytes = bytes;
+    return status;
+}
+
 nsd_status nsd_adjust_admission(nsd_admission *admission, bool barren)
 {
     adjust_new_tasks(admission);
     adjust_limit(admission, barren);
-    return nsd_backlog_share(&admission->backlog, admission->pager, admission->job,
-                             (uint64_t)fmin(admission->limit, UINT32_MAX));
+    const uint64_t most = (uint64_t)fmin(admission->limit, UINT32_MAX);
+    if (admission->backlog.count == 0 && admission->job->progress.parked > most)
+        NSD_TRY(find_state_bytes(&admission->backlog, admission->pager));
+    return nsd_backlog_share(&admission->backlog, admission->job, most);
 }

@@ -6,7 +6,8 @@
 #ifndef NSD_PAGING_ADMISSION_H
 #define NSD_PAGING_ADMISSION_H
 
-#include "host/paging/backlog.h"
+#include "host/paging/engine.h"
+#include "host/schedule/backlog.h"
 
 typedef struct {
     nsd_pager *pager;

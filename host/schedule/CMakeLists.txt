@@ -1,5 +1,6 @@
 target_sources(nearside PRIVATE
   adapt.c
+  backlog.c
   choices.c
   job.c
   predict.c

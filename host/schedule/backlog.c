@@ -1,20 +1,9 @@
-#include "host/paging/backlog.h"
+#include "host/schedule/backlog.h"
 
-#include "host/runtime/commands.h"
 #include "host/runtime/device.h"
+#include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "host/schedule/job.h"
-
-/* The job knows only a bound on it. A task that posts leaves the true size in the table. */
-static nsd_status find_state_bytes(nsd_backlog *backlog, const nsd_pager *pager)
-{
-    cl_uint bytes = 0;
-    NSD_TRY(nsd_enqueue_read(pager->device, pager->mover.table.memory,
-                             offsetof(nsd_table_head, state_bytes), sizeof bytes, &bytes, NULL));
-    const nsd_status status = nsd_device_finish(pager->device);
-    backlog->state_bytes = bytes;
-    return status;
-}
 
 /* Loses the contents if it must grow. */
 static nsd_status make_room(nsd_device *device, size_t bytes, nsd_buffer **buffer)
@@ -41,8 +30,7 @@ static nsd_status copy_states(const nsd_backlog *backlog, const nsd_job *job, co
 }
 
 /* The parked tasks go back to the front, where there is room because they came from there. */
-nsd_status nsd_backlog_share(nsd_backlog *backlog, const nsd_pager *pager, nsd_job *job,
-                             uint64_t most)
+nsd_status nsd_backlog_share(nsd_backlog *backlog, nsd_job *job, uint64_t most)
 {
     nsd_job_progress *progress = &job->progress;
     nsd_buffer **lot = &job->parking.lots[!job->parking.turn];
@@ -51,7 +39,6 @@ nsd_status nsd_backlog_share(nsd_backlog *backlog, const nsd_pager *pager, nsd_j
     if (resumed == parked)
         return NSD_OK;
     if (backlog->count == 0) {
-        NSD_TRY(find_state_bytes(backlog, pager));
         NSD_TRY(make_room(job->device, parked * backlog->state_bytes, &backlog->states));
         backlog->first = parked;
     }

@@ -1,20 +1,19 @@
 /* Parked tasks that are kept out of launches, so that the others have the cache to themselves. */
-#ifndef NSD_PAGING_BACKLOG_H
-#define NSD_PAGING_BACKLOG_H
+#ifndef NSD_SCHEDULE_BACKLOG_H
+#define NSD_SCHEDULE_BACKLOG_H
 
-#include "host/paging/engine.h"
+#include <nearside/schedule.h>
 
 /* Starts from zeros. The job counts these tasks as ended. */
 typedef struct {
     nsd_buffer *states;
-    size_t state_bytes;
+    size_t state_bytes; /* sizeof(task_state), which the owner sets before any are kept */
     uint64_t first, count;
 } nsd_backlog;
 
 /* Between launches: leaves the job the first `most` of its parked tasks and the backlog's. No task
  * may begin while the backlog has any. */
-nsd_status nsd_backlog_share(nsd_backlog *backlog, const nsd_pager *pager, nsd_job *job,
-                             uint64_t most);
+nsd_status nsd_backlog_share(nsd_backlog *backlog, nsd_job *job, uint64_t most);
 void nsd_backlog_destroy(nsd_backlog *backlog);
 
 #endif
