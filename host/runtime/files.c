@@ -61,6 +61,17 @@ nsd_status nsd_draft_write(const nsd_draft *draft, uint64_t offset, const void *
     return NSD_OK;
 }
 
+ssize_t nsd_read_at(int descriptor, uint64_t offset, void *data, size_t bytes)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; done < bytes && got != 0; done += got > 0 ? (size_t)got : 0) {
+        got = pread(descriptor, (char *)data + done, bytes - done, (off_t)(offset + done));
+        if (got < 0 && errno != EINTR)
+            return -1;
+    }
+    return (ssize_t)done;
+}
+
 nsd_status nsd_draft_end(nsd_draft *draft, nsd_status status)
 {
     if (status == NSD_OK && fsync(draft->descriptor) != 0)

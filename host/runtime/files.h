@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* A file being written under a temporary name beside its final one. */
 typedef struct {
@@ -26,6 +27,9 @@ nsd_status nsd_draft_end(nsd_draft *draft, nsd_status status);
 
 /* A draft from beginning to end. */
 nsd_status nsd_write_file(const char *path, const void *data, size_t bytes);
+
+/* As pread(), but it falls short of `bytes` only at the file's end. */
+ssize_t nsd_read_at(int descriptor, uint64_t offset, void *data, size_t bytes);
 
 /* Reads a whole file of at most `max_bytes`, and adds a NUL. The caller frees `*data`. */
 nsd_status nsd_read_file(const char *path, size_t max_bytes, char **data, size_t *bytes);

@@ -104,15 +104,10 @@ bool nsd_file_has_shrunk(const nsd_file *file)
 
 nsd_status nsd_file_read(const nsd_file *file, uint64_t offset, size_t bytes, void *to)
 {
-    for (size_t done = 0; done < bytes;) {
-        const ssize_t got =
-            pread(file->plain, (char *)to + done, bytes - done, (off_t)(offset + done));
-        NSD_REQUIRE(got >= 0 || errno == EINTR, NSD_IO_ERROR, "cannot read %s: %s", file->path,
-                    strerror(errno));
-        NSD_REQUIRE(got != 0, NSD_BAD_DATA, "%s is cut short at byte %ju", file->path,
-                    (uintmax_t)(offset + done));
-        done += got > 0 ? (size_t)got : 0;
-    }
+    const ssize_t got = nsd_read_at(file->plain, offset, to, bytes);
+    NSD_REQUIRE(got >= 0, NSD_IO_ERROR, "cannot read %s: %s", file->path, strerror(errno));
+    NSD_REQUIRE((size_t)got == bytes, NSD_BAD_DATA, "%s is cut short at byte %ju", file->path,
+                (uintmax_t)(offset + (size_t)got));
     return NSD_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "io/gauge/input.h"
 
 #include "host/runtime/error.h"
+#include "host/runtime/files.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -44,15 +45,11 @@ nsd_status nsd_input_require(const nsd_gauge_file *file, uint64_t bytes)
 nsd_status nsd_input_read(const nsd_gauge_file *file, uint64_t offset, void *data, size_t bytes)
 {
     NSD_TRY(nsd_input_require(file, offset + bytes));
-    for (size_t done = 0; done < bytes;) {
-        const ssize_t got =
-            pread(file->descriptor, (char *)data + done, bytes - done, (off_t)(offset + done));
-        if (got < 0 && errno != EINTR)
-            return cannot_read();
-        NSD_REQUIRE(got != 0, NSD_BAD_DATA,
-                    "the file was cut short while it was read: wait for its writer to finish");
-        done += got > 0 ? (size_t)got : 0;
-    }
+    const ssize_t got = nsd_read_at(file->descriptor, offset, data, bytes);
+    if (got < 0)
+        return cannot_read();
+    NSD_REQUIRE((size_t)got == bytes, NSD_BAD_DATA,
+                "the file was cut short while it was read: wait for its writer to finish");
     return NSD_OK;
 }
 
