@@ -156,15 +156,14 @@ static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
     return nsd_dslash_build(job->dslash, job->launch->tuning);
 }
 
-/* Changing the form uploads the links again, so each is measured just once, for long enough that a
- * power limit shows. */
+/* Changing the form uploads the links again, so each is measured just once, and for longer. */
 static nsd_status time_form(void *context, unsigned form, double *seconds)
 {
     tuner *job = context;
     if (job->seconds[form] == 0) {
         NSD_TRY(prepare(job, &job->forms[form]));
-        NSD_TRY(time_operator(job, 0.3, seconds));
-        NSD_TRY(time_operator(job, 0.3, &job->seconds[form]));
+        NSD_TRY(time_operator(job, 0.02, seconds));
+        NSD_TRY(time_operator(job, 0.2, &job->seconds[form]));
     }
     *seconds = job->seconds[form];
     return NSD_OK;
