@@ -33,6 +33,8 @@ typedef struct {
     bench_session *session;
     nsd_gauge *gauge;
     bench_subject subjects[SUBJECTS];
+    dslash_case usual;       /* that both sweeps pass through */
+    const json_t *usual_row; /* once it is measured */
 } bench;
 
 /* What one would write by hand: a site a work-item with coalesced loads, and no vendor extras or
@@ -67,6 +69,11 @@ static nsd_status set_up(bench *all, const dslash_case *c)
     return plain_subject(all, options, &all->subjects[PLAIN]);
 }
 
+static bool is_usual(const bench *all, const dslash_case *c)
+{
+    return memcmp(c, &all->usual, sizeof *c) == 0;
+}
+
 static nsd_status measure(bench *all, const dslash_case *c, const char *name)
 {
     bench_subject *subjects = all->subjects;
@@ -78,7 +85,16 @@ static nsd_status measure(bench *all, const dslash_case *c, const char *name)
         bench_add_row(all->session, name, bench_gigaflops, &subjects[TUNED], &subjects[PLAIN]);
     json_set_figure(row, "sites", (double)nsd_volume(c->extent), NULL);
     bench_set_dslash_figures(row, &subjects[TUNED], &subjects[COPY]);
+    if (is_usual(all, c))
+        all->usual_row = row;
     return NSD_OK;
+}
+
+static nsd_status repeat_usual_row(const bench *all, const char *name)
+{
+    json_t *row = json_deep_copy(all->usual_row);
+    json_object_set_new(row, "name", json_string(name));
+    return cli_add_result(all->session->run, row);
 }
 
 static nsd_status run_case(bench *all, const char *group, const dslash_case *c)
@@ -90,6 +106,8 @@ static nsd_status run_case(bench *all, const char *group, const dslash_case *c)
              c->link_reals, rhs, nsd_extent_label(c->extent).chars);
     if (!bench_wants(all->session, name))
         return NSD_OK;
+    if (all->usual_row && is_usual(all, c))
+        return repeat_usual_row(all, name);
     const nsd_status status = measure(all, c, name);
     bench_release(all->subjects, COPY);
     all->subjects[TUNED] = all->subjects[PLAIN] = (bench_subject){0};
@@ -98,13 +116,14 @@ static nsd_status run_case(bench *all, const char *group, const dslash_case *c)
 
 static nsd_status run_cases(bench *all)
 {
+    all->usual = (dslash_case){.precision = NSD_SINGLE, .link_reals = 12, .rhs = 1};
+    bench_suitable_lattice(all->session, all->usual.extent);
     for (size_t i = 0; i < NSD_COUNT_OF(forms); i++) {
         dslash_case form = forms[i];
-        bench_suitable_lattice(all->session, form.extent);
+        memcpy(form.extent, all->usual.extent, sizeof form.extent);
         NSD_TRY(run_case(all, "form", &form));
     }
-    dslash_case c = {.precision = NSD_SINGLE, .link_reals = 12, .rhs = 1};
-    bench_suitable_lattice(all->session, c.extent);
+    dslash_case c = all->usual;
     unsigned lengths[BENCH_MOST_LENGTHS];
     const size_t count = bench_spatial_lengths(all->session, lengths);
     for (size_t i = 0; i < count; i++) {

@@ -109,6 +109,8 @@ void bench_set_dslash_figures(json_t *result, const bench_subject *subject,
     set_settings(result, job);
     json_set_figure(result, "seconds", subject->seconds, NULL);
     json_set_figure(result, "gflops", 1e-9 * subject->work / subject->seconds, NULL);
+    json_set_figure(result, "sustained_gflops", 1e-9 * subject->work / subject->sustained_seconds,
+                    subject->joules_reason);
     json_set_figure(result, "flops_per_byte", subject->work / bytes, NULL);
     if (copy) {
         const double bandwidth = copy->verified ? copy->work / copy->seconds : NAN;

@@ -133,14 +133,30 @@ static nsd_status enter_finalists(final *match)
     return selector->wrong ? NSD_OK : status;
 }
 
+/* Whether the selector's ratio to the oracle repeats to a percent or two. */
+static bool is_steady(const final *match)
+{
+    double ratios[MOST_SERIES], spread;
+    for (unsigned i = 0; i < match->series; i++)
+        ratios[i] = match->seconds[FINAL_ORACLE][i] / match->seconds[FINAL_ADAPTIVE][i];
+    median_of(ratios, match->series, &spread);
+    return spread <= 0.02;
+}
+
+static bool has_enough(const final *match)
+{
+    if (match->series == (match->all->session->quick ? 1 : MOST_SERIES))
+        return true;
+    return match->series >= FEWEST_SERIES && (match->spent >= seconds_allowed || is_steady(match));
+}
+
 nsd_status suite_run_final(const suite *all, suite_entry *entry)
 {
     final match = {.all = all, .entry = entry};
     NSD_TRY(enter_finalists(&match));
     const nsd_job_tuning *tuning = nsd_job_get_tuning(entry->job);
     const unsigned profiles = tuning->profiles;
-    const unsigned most = all->session->quick ? 1 : MOST_SERIES;
-    while (match.series < most && (match.series < FEWEST_SERIES || match.spent < seconds_allowed)) {
+    while (!has_enough(&match)) {
         cli_progress(entry->kernel->name, -1);
         NSD_TRY(run_series(&match));
     }
