@@ -96,6 +96,22 @@ static void blocks_visit_every_site(void **state)
     nsd_gauge_destroy(gauge);
 }
 
+static void blocks_are_as_square_as_their_size_allows(void **state)
+{
+    (void)state;
+    /* Rows allowed in a slice, and the block's y and z. An uncut axis has no faces. */
+    const unsigned cases[][3] = {
+        {1024, 32, 32}, {1023, 32, 16}, {128, 16, 8}, {113, 8, 8}, {1, 4, 4}};
+    nsd_layout layout = {.box.extent = {32, 32, 32, 64}, .copies = 1, .tiled = true};
+    assert_ok(nsd_layout_complete(&layout, 1));
+    for (size_t i = 0; i < NSD_COUNT_OF(cases); i++) {
+        const nsd_site_order order = {.block_bytes = (size_t)cases[i][0] * 16 * 96};
+        const nsd_shape shape = nsd_shape_of(&layout, &order);
+        assert_int_equal(shape.block[NSD_Y], cases[i][1]);
+        assert_int_equal(shape.block[NSD_Z], cases[i][2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +121,7 @@ int main(void)
         cmocka_unit_test(sixteen_software_partitions),
         cmocka_unit_test(partitions_that_are_sides),
         cmocka_unit_test(blocks_visit_every_site),
+        cmocka_unit_test(blocks_are_as_square_as_their_size_allows),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

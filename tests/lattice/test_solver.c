@@ -3,6 +3,8 @@
 #include "tests/lattice/plain_wilson.h"
 #include "tests/support/made_up_sides.h"
 
+#include <nearside/partition.h>
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,6 +174,30 @@ static void a_solve_repeats_bit_for_bit(void **state)
     assert_ok(solve(gauge, options, antiperiodic, noise));
     assert_memory_equal(first, x, sizeof x);
     assert_int_equal(calls, outcome.iterations);
+}
+
+/* Tiles are visited to and fro. One more launch turns every later one around. */
+static void the_direction_of_launches_changes_no_bit(void **state)
+{
+    (void)state;
+    static site_spinor first[SITES];
+    const nsd_dslash_options tiles = {.size = sizeof tiles, .layout = NSD_LAYOUT_TILES};
+    const nsd_solver_options options = {.kappa = 0.17, .precision = NSD_ITERATE_DOUBLE};
+    cl_kernel idle;
+    assert_ok(nsd_kernel_build(device,
+                               "#include <nearside/partition/tasks.clh>\n"
+                               "__kernel void idle(NSD_TASKS) { NSD_FOR_EACH_TASK (task); }",
+                               NULL, "idle", &idle));
+    assert_ok(solve(gauge, options, tiles, noise));
+    memcpy(first, x, sizeof x);
+    /* Whether a solve takes an odd or an even number of launches, one of these is turned. */
+    for (int turns = 0; turns < 2; turns++) {
+        if (turns)
+            assert_ok(nsd_tasks_launch(device, idle, 1, 1));
+        assert_ok(solve(gauge, options, tiles, noise));
+        assert_memory_equal(first, x, sizeof x);
+    }
+    clReleaseKernel(idle);
 }
 
 static void odd_sources(void **state)
@@ -358,6 +384,7 @@ int main(void)
         cmocka_unit_test(twisted_boundaries_stay_out_of_the_clover_term),
         cmocka_unit_test(by_side_in_partitions_and_on_clblast),
         cmocka_unit_test(a_solve_repeats_bit_for_bit),
+        cmocka_unit_test(the_direction_of_launches_changes_no_bit),
         cmocka_unit_test(odd_sources),
         cmocka_unit_test(arrays_in_another_order_and_precision),
         cmocka_unit_test(a_solution_must_fit_its_array),

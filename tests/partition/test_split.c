@@ -49,6 +49,30 @@ static void assert_all_tasks_run(nsd_device *device, const char *options)
     nsd_buffer_destroy(buffer);
 }
 
+static void to_and_fro_starts_from_each_end_in_turn(void **state)
+{
+    static const char first_task[] = "#define NSD_TASKS_TO_AND_FRO\n"
+                                     "#include <nearside/partition/tasks.clh>\n"
+                                     "__kernel void note(__global uint *first, NSD_TASKS) {\n"
+                                     "    NSD_FOR_EACH_TASK (task)\n"
+                                     "        if (get_global_id(0) == 0) *first = task;\n"
+                                     "}\n";
+    nsd_buffer *buffer;
+    cl_kernel kernel;
+    assert_ok(nsd_buffer_create(*state, sizeof(cl_uint), &buffer));
+    assert_ok(nsd_kernel_build(*state, first_task, NULL, "note", &kernel));
+    assert_ok(NSD_SET_ARGS(kernel, NSD_ARG((cl_mem){nsd_buffer_mem(buffer)})));
+    for (unsigned launch = 0; launch < 4; launch++) {
+        cl_uint first;
+        assert_ok(nsd_tasks_launch(*state, kernel, TASKS, GROUP));
+        assert_ok(nsd_buffer_read(buffer, 0, sizeof first, &first));
+        assert_int_equal(first, launch % 2 * (TASKS - 1));
+    }
+    clReleaseKernel(kernel);
+    nsd_buffer_destroy(buffer);
+    assert_all_tasks_run(*state, "-DNSD_TASKS_TO_AND_FRO");
+}
+
 static nsd_device *splittable(void **state)
 {
     if (nsd_device_get_info(*state)->compute_units < 2)
@@ -68,6 +92,7 @@ static void parts_are_devices_with_budgets(void **state)
         assert_int_equal(nsd_partition_get_info(parts[i])->isolation == NSD_SUB_DEVICE,
                          device->info.sub_devices);
         assert_all_tasks_run(parts[i], NULL);
+        assert_all_tasks_run(parts[i], "-DNSD_TASKS_TO_AND_FRO");
     }
     nsd_buffer *buffer;
     assert_ok(nsd_partition_set_budget(parts[0], 1000));
@@ -127,6 +152,7 @@ int main(void)
     cmocka_unit_test_setup_teardown(test, open_test_device, close_test_device)
     const struct CMUnitTest tests[] = {
         WITH_OWN_DEVICE(parts_are_devices_with_budgets),
+        WITH_OWN_DEVICE(to_and_fro_starts_from_each_end_in_turn),
         WITH_OWN_DEVICE(impossible_splits_are_refused),
         WITH_OWN_DEVICE(without_unit_ids_the_groups_are_limited),
         WITH_OWN_DEVICE(tasks_stay_on_their_partitions_units),

@@ -85,8 +85,7 @@ void nsd_dslash_destroy(nsd_dslash *dslash);
 const nsd_dslash_info *nsd_dslash_get_info(const nsd_dslash *dslash);
 
 /* out = D in, or D^+ in. The parities differ. Returns before the device is done. Under MPI a
- * device's failure shows in the next call that waits, so that no rank is left waiting for a halo.
- */
+ * device's failure shows in the next call that waits, so that no rank is left without a halo. */
 nsd_status nsd_dslash_apply(nsd_dslash *dslash, nsd_spinor *out, const nsd_spinor *in, bool dagger);
 
 /* out = x + a D y, or with D^+, in one pass. `out` may be `x`. */

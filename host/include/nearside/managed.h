@@ -2,7 +2,7 @@
  * docs/managed-memory.md has the rules, and maps CUDA's calls to these.
  *
  * Any thread may touch managed memory, or pass it to these calls. Where the device uses the host's
- * memory, it must keep off the pages of a kernel that is running. Ranges lie within
+ * memory, threads must keep off the pages of a running kernel. Ranges lie within
  * one allocation and round outward to its pages. A device and its partitions are one location. */
 #ifndef NEARSIDE_MANAGED_H
 #define NEARSIDE_MANAGED_H

@@ -77,10 +77,10 @@ void nsd_solver_destroy(nsd_solver *solver);
  * until each is within the tolerance.
  *
  * NSD_OK means that the true residual is within the tolerance, before any rounding of x to a
- * single-precision array. After NSD_NOT_CONVERGED, whose
- * message tells a breakdown, an unreachable tolerance and the iteration limit apart, `x` holds the
- * last iterate. A source that is not finite is NSD_BAD_DATA, and leaves `x` alone. A solution
- * outside the range of the array's precision is NSD_BAD_DATA too. */
+ * single-precision array. After NSD_NOT_CONVERGED, whose message tells a breakdown, an unreachable
+ * tolerance and the iteration limit apart, `x` holds the last iterate. A source that is not finite
+ * is NSD_BAD_DATA, and leaves `x` alone. A solution outside the range of the array's precision is
+ * NSD_BAD_DATA too. */
 nsd_status nsd_solve(nsd_solver *solver, void *x, const void *b, nsd_order order,
                      nsd_precision precision);
 
