@@ -15,6 +15,7 @@ typedef struct {
     cl_uint first_on_side_1;
     cl_uint copies;
     cl_uint side;
+    cl_uint order;
 } nsd_shape;
 
 /* How the interior should be visited; a box that they do not divide gets the nearest. */

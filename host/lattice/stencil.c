@@ -21,15 +21,31 @@ typedef struct {
     cl_uint first_sum;
 } ending_flags;
 
-static void define_fixed_shape(const nsd_shape *shape, nsd_text *defines)
+static void print_axes(nsd_text *defines, const cl_uint values[NSD_AXES])
 {
-    const cl_uint *const arrays[] = {shape->extent, shape->cut,        shape->brick,
-                                     shape->block,  shape->face_start, shape->face_cells};
+    nsd_text_printf(defines, "{%u, %u, %u, %u}, ", values[NSD_X], values[NSD_Y], values[NSD_Z],
+                    values[NSD_T]);
+}
+
+static void define_fixed_shape(const nsd_layout *layout, const nsd_stencil_tuning *tuning,
+                               nsd_text *defines)
+{
+    const nsd_shape shape = nsd_shape_of(layout, &tuning->orders[0]);
+    const cl_uint *const arrays[] = {shape.extent, shape.cut,        shape.brick,
+                                     shape.block,  shape.face_start, shape.face_cells};
     nsd_text_printf(defines, "#define FIXED_SHAPE ");
     for (size_t i = 0; i < NSD_COUNT_OF(arrays); i++)
-        nsd_text_printf(defines, "{%u, %u, %u, %u}, ", arrays[i][NSD_X], arrays[i][NSD_Y],
-                        arrays[i][NSD_Z], arrays[i][NSD_T]);
-    nsd_text_printf(defines, "%u, %u\n", shape->first_on_side_1, shape->copies);
+        print_axes(defines, arrays[i]);
+    nsd_text_printf(defines, "%u, %u\n#define ORDER_COUNT %u\n#define FIXED_ORDERS ",
+                    shape.first_on_side_1, shape.copies, tuning->order_count);
+    for (unsigned i = 0; i < tuning->order_count; i++) {
+        const nsd_shape ordered = nsd_shape_of(layout, &tuning->orders[i]);
+        nsd_text_printf(defines, "{");
+        print_axes(defines, ordered.brick);
+        print_axes(defines, ordered.block);
+        nsd_text_printf(defines, "}, ");
+    }
+    nsd_text_printf(defines, "\n");
 }
 
 static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, nsd_stencil_tuning tuning)
@@ -45,7 +61,7 @@ static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, nsd_stencil
     /* A CPU, a shell, or too few cells to fill a GPU, gain less than compiling each size costs. */
     if (nsd_device_get_info(stencil->device)->type != NSD_DEVICE_CPU && stage == NSD_INTERIOR &&
         stencil->layout.cells >= 1 << 13)
-        define_fixed_shape(&stencil->shape, &defines);
+        define_fixed_shape(&stencil->layout, &tuning, &defines);
     if (defines.failed)
         free(defines.chars);
     NSD_REQUIRE_MEMORY(!defines.failed);
@@ -79,7 +95,8 @@ static nsd_status upload_shell(nsd_stencil *stencil, size_t count)
 
 nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning)
 {
-    stencil->shape = nsd_shape_of(&stencil->layout, &tuning.order);
+    stencil->shape = nsd_shape_of(&stencil->layout, &tuning.orders[tuning.order]);
+    stencil->shape.order = tuning.order;
     const size_t interior = nsd_interior_cells(&stencil->shape);
     stencil->cells[NSD_INTERIOR] = interior;
     stencil->cells_on_side_0[NSD_INTERIOR] = interior / 2;

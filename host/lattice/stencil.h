@@ -9,7 +9,8 @@
 typedef struct {
     unsigned group_size;
     unsigned run_cells, item_copies; /* as in nsd_cell_kernel_recipe */
-    nsd_site_order order;
+    const nsd_site_order *orders;    /* one kernel serves all of these, */
+    unsigned order_count, order;     /* and this one is used */
 } nsd_stencil_tuning;
 
 typedef enum {

@@ -23,24 +23,31 @@ enum {
     MOST_CANDIDATES = 4
 };
 
+static const nsd_site_order tile_orders[] = {
+    {2 << 20, {0}}, {2 << 20, {16, 4, 2, 1}}, {4 << 20, {16, 4, 2, 1}}};
+static const nsd_site_order lane_orders[] = {
+    {0, {0}}, {2 << 20, {0}}, {512 << 10, {0}}, {256 << 10, {0}}};
+
+#define AMONG(orders, index) orders, NSD_COUNT_OF(orders), index
+
 /* Each list starts with the setting for an operator that is not tuned, and ends with no name. */
 static const candidate for_tiles[MOST_CANDIDATES + 1] = {
-    {"rows, blocks of 2 MiB", {128, 0, 1, {2 << 20, {0}}}},
-    {"bricks, blocks of 2 MiB", {128, 0, 1, {2 << 20, {16, 4, 2, 1}}}},
-    {"bricks, blocks of 4 MiB", {128, 0, 1, {4 << 20, {16, 4, 2, 1}}}},
+    {"rows, blocks of 2 MiB", {128, 0, 1, AMONG(tile_orders, 0)}},
+    {"bricks, blocks of 2 MiB", {128, 0, 1, AMONG(tile_orders, 1)}},
+    {"bricks, blocks of 4 MiB", {128, 0, 1, AMONG(tile_orders, 2)}},
 };
 
 static const candidate for_tiles_in_pairs[MOST_CANDIDATES + 1] = {
-    {"rows, blocks of 2 MiB", {128, 0, 1, {2 << 20, {0}}}},
-    {"bricks, blocks of 4 MiB", {128, 0, 1, {4 << 20, {16, 4, 2, 1}}}},
-    {"two at once, bricks, blocks of 4 MiB", {128, 0, 2, {4 << 20, {16, 4, 2, 1}}}},
+    {"rows, blocks of 2 MiB", {128, 0, 1, AMONG(tile_orders, 0)}},
+    {"bricks, blocks of 4 MiB", {128, 0, 1, AMONG(tile_orders, 2)}},
+    {"two at once, bricks, blocks of 4 MiB", {128, 0, 2, AMONG(tile_orders, 2)}},
 };
 
 static const candidate for_lanes[MOST_CANDIDATES + 1] = {
-    {"no blocks", {1, 1, 1, {0, {0}}}},
-    {"blocks of 2 MiB", {1, 1, 1, {2 << 20, {0}}}},
-    {"blocks of 512 KiB", {1, 1, 1, {512 << 10, {0}}}},
-    {"blocks of 256 KiB", {1, 1, 1, {256 << 10, {0}}}},
+    {"no blocks", {1, 1, 1, AMONG(lane_orders, 0)}},
+    {"blocks of 2 MiB", {1, 1, 1, AMONG(lane_orders, 1)}},
+    {"blocks of 512 KiB", {1, 1, 1, AMONG(lane_orders, 2)}},
+    {"blocks of 256 KiB", {1, 1, 1, AMONG(lane_orders, 3)}},
 };
 
 static const candidate *candidates_for(const nsd_dslash_options *options)

@@ -1,5 +1,6 @@
 /* Half precision, links in 8 reals and many right-hand sides, against the tests' own Dslash. */
 #include "host/lattice/operator.h"
+#include "host/runtime/device.h"
 #include "host/runtime/system.h"
 #include "tests/lattice/plain_dslash.h"
 #include "tests/support/made_up_sides.h"
@@ -139,7 +140,8 @@ static void many_right_hand_sides_under_each_placement(void **state)
 
 static void bricks_and_shared_links_change_no_result(void **state)
 {
-    const nsd_stencil_tuning tuning = {64, 32, 2, {1 << 16, {16, 4, 2, 2}}};
+    const nsd_site_order order = {1 << 16, {16, 4, 2, 2}};
+    const nsd_stencil_tuning tuning = {64, 32, 2, &order, 1, 0};
     nsd_dslash_options options = eight_in_half;
     options.rhs = 4;
     nsd_gauge *gauge = random_gauge((unsigned[]){16, 6, 12, 2}, 1);
@@ -147,6 +149,30 @@ static void bricks_and_shared_links_change_no_result(void **state)
     assert_ok(nsd_dslash_create(*state, gauge, &options, &dslash));
     assert_ok(nsd_dslash_build(dslash, tuning));
     assert_passes_own_check(dslash, gauge, 1);
+    nsd_dslash_destroy(dslash);
+    nsd_gauge_destroy(gauge);
+}
+
+/* Only a GPU's kernel has a fixed shape, so a CPU poses as one. */
+static void one_kernel_runs_every_order(void **state)
+{
+    const nsd_site_order orders[] = {{0}, {1 << 14, {0}}, {1 << 15, {8, 4, 2, 1}}};
+    nsd_device *device = *state;
+    const nsd_device_type type = device->info.type;
+    nsd_gauge *gauge = random_gauge((unsigned[]){16, 16, 16, 4}, 1);
+    nsd_dslash *dslash;
+    assert_ok(nsd_dslash_create(device, gauge, &eight_in_half, &dslash));
+    device->info.type = NSD_DEVICE_GPU;
+    cl_program programs[NSD_COUNT_OF(orders)];
+    for (unsigned i = 0; i < NSD_COUNT_OF(orders); i++) {
+        assert_ok(nsd_dslash_build(
+            dslash, (nsd_stencil_tuning){.orders = orders, .order_count = 3, .order = i}));
+        assert_passes_own_check(dslash, gauge, 1);
+        clGetKernelInfo(dslash->domains[0].stencil.kernels[NSD_INTERIOR].kernel, CL_KERNEL_PROGRAM,
+                        sizeof(cl_program), &programs[i], NULL);
+        assert_ptr_equal(programs[i], programs[0]);
+    }
+    device->info.type = type;
     nsd_dslash_destroy(dslash);
     nsd_gauge_destroy(gauge);
 }
@@ -160,6 +186,7 @@ int main(void)
         cmocka_unit_test(half_precision_has_a_scale_at_each_site),
         cmocka_unit_test(many_right_hand_sides_under_each_placement),
         cmocka_unit_test(bricks_and_shared_links_change_no_result),
+        cmocka_unit_test(one_kernel_runs_every_order),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

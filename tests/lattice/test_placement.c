@@ -89,7 +89,9 @@ static void blocks_visit_every_site(void **state)
     nsd_dslash *dslash;
     assert_ok(nsd_dslash_create(*state, gauge, NULL, &dslash));
     for (size_t bytes = 1; bytes < 1 << 20; bytes *= 4) {
-        assert_ok(nsd_dslash_build(dslash, (nsd_stencil_tuning){.order.block_bytes = bytes}));
+        const nsd_site_order order = {.block_bytes = bytes};
+        assert_ok(
+            nsd_dslash_build(dslash, (nsd_stencil_tuning){.orders = &order, .order_count = 1}));
         assert_passes_own_check(dslash, gauge, bytes);
     }
     nsd_dslash_destroy(dslash);
