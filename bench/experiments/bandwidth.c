@@ -108,4 +108,9 @@ static const bench_plot plots[] = {
     {0},
 };
 
-const bench_experiment bandwidth_experiment = {"bandwidth", plots, run_bandwidth};
+const bench_experiment bandwidth_experiment = {
+    .name = "bandwidth",
+    .plots = plots,
+    .run = run_bandwidth,
+    .yardsticks = {"bandwidth/read", "bandwidth/triad", "bandwidth/launch/*"},
+};

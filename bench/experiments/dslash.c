@@ -156,4 +156,9 @@ static const bench_plot plots[] = {
     {0},
 };
 
-const bench_experiment dslash_experiment = {"dslash", plots, run_dslash};
+const bench_experiment dslash_experiment = {
+    .name = "dslash",
+    .plots = plots,
+    .run = run_dslash,
+    .headlines = {"dslash/form/single-12/*"},
+};

@@ -23,7 +23,7 @@ typedef struct {
     double sample, least, most;
 } pace;
 
-static const pace full_pace = {.sample = 0.02, .least = 0.5, .most = 1.5};
+static const pace full_pace = {.sample = 0.02, .least = 0.5, .most = 1};
 static const double sustained_sample = 0.8;
 static const pace quick_pace = {.sample = 0.002, .least = 0, .most = 0.05};
 
@@ -135,16 +135,10 @@ static bool has_enough(const group *all, unsigned rounds, double spent)
     return settled || rounds == MOST_ROUNDS || (rounds >= FEWEST_ROUNDS && spent >= all->pace.most);
 }
 
-static nsd_status verify(const group *all, bench_subject *subject)
+static nsd_status check_output(const group *all, bench_subject *subject)
 {
-    const nsd_comm *comm = all->session->run->comm;
-    if (!subject->check)
-        return NSD_OK;
-    if (subject->reset)
-        NSD_TRY(nsd_comm_agree(comm, subject->reset(subject->context)));
-    NSD_TRY(bench_prepare(all->session, subject));
-    NSD_TRY(nsd_comm_agree(comm, subject->run(subject->context, 1)));
-    const nsd_status status = nsd_comm_agree(comm, subject->check(subject->context));
+    const nsd_status status =
+        nsd_comm_agree(all->session->run->comm, subject->check(subject->context));
     subject->verified = status == NSD_OK;
     subject->wrong = status == NSD_BAD_DATA;
     if (subject->wrong)
@@ -152,12 +146,22 @@ static nsd_status verify(const group *all, bench_subject *subject)
     return subject->wrong ? NSD_OK : status;
 }
 
+/* A check wants the output of one iteration. If that is a whole sample, it gives the counters. */
 static nsd_status examine(const group *all, bench_subject *subject)
 {
-    NSD_TRY(bench_take_counters(all->session, subject));
+    const bool counts_apart = !subject->check || subject->iterations > 1;
+    if (counts_apart)
+        NSD_TRY(bench_take_counters(all->session, subject));
     if (subject->wants_energy)
         NSD_TRY(bench_take_energy(all->session, subject));
-    return verify(all, subject);
+    if (!subject->check)
+        return NSD_OK;
+    if (subject->reset)
+        NSD_TRY(nsd_comm_agree(all->session->run->comm, subject->reset(subject->context)));
+    double seconds;
+    NSD_TRY(counts_apart ? time_run(all, subject, 1, &seconds)
+                         : bench_take_counters(all->session, subject));
+    return check_output(all, subject);
 }
 
 static nsd_status measure_group(const group *all)

@@ -30,7 +30,8 @@ typedef struct {
 } bench_session;
 
 enum {
-    BENCH_REASON_BYTES = 256
+    BENCH_REASON_BYTES = 256,
+    BENCH_MOST_PATTERNS = 8
 };
 
 /* For the options of a command that uses the harness. */
@@ -163,6 +164,9 @@ typedef struct {
     const char *name;
     const bench_plot *plots; /* ends with a NULL title */
     nsd_status (*run)(bench_session *session);
+    /* Names of rows, as patterns for fnmatch(). */
+    const char *headlines[BENCH_MOST_PATTERNS];  /* that lead a report's summary */
+    const char *yardsticks[BENCH_MOST_PATTERNS]; /* whose baseline is not there to be beaten */
 } bench_experiment;
 
 extern const bench_experiment bandwidth_experiment;

@@ -85,7 +85,6 @@ static void add_summary_row(const volume_run *volume, int variant, const char *n
     const bench_subject *unplaced = &volume->subjects[UNPLACED];
     const double sites = (double)nsd_volume(volume->extent) / 2;
     json_t *row = bench_add_speedup(volume->session, name, subject, unplaced);
-    json_object_set_new(row, "headline", json_true());
     json_object_set_new(row, "lattice", json_extent(volume->extent));
     json_set_figure(row, "joules_per_site", subject->joules / sites, subject->joules_reason);
     json_set_figure(row, "baseline_joules_per_site", unplaced->joules / sites,
@@ -183,4 +182,10 @@ static const bench_plot plots[] = {
     {0},
 };
 
-const bench_experiment locality_experiment = {"locality", plots, run_locality};
+const bench_experiment locality_experiment = {
+    .name = "locality",
+    .plots = plots,
+    .run = run_locality,
+    .headlines = {"locality/sides", "locality/partitions"},
+    .yardsticks = {"locality/read/*"},
+};

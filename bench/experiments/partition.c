@@ -113,7 +113,6 @@ static nsd_status measure_isolation(trial *job, tenant_kind kind, const char *na
     pair[1].skipped = pair[0].skipped;
     NSD_TRY(bench_measure(job->session, name, pair, 2));
     json_t *row = bench_add_speedup(job->session, name, &pair[0], &pair[1]);
-    json_object_set_new(row, "headline", json_boolean(kind == ARITHMETIC));
     describe_partition(row, job->parts[0]);
     return NSD_OK;
 }
@@ -158,4 +157,10 @@ static const bench_plot plots[] = {
     {0},
 };
 
-const bench_experiment partition_experiment = {"partition", plots, run_partition};
+const bench_experiment partition_experiment = {
+    .name = "partition",
+    .plots = plots,
+    .run = run_partition,
+    .headlines = {"partition/isolation"},
+    .yardsticks = {"partition/*"},
+};

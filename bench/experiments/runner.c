@@ -3,6 +3,7 @@
 #include "bench/commands/progress.h"
 #include "bench/commands/table.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 static const char *text_at(const json_t *object, const char *key)
@@ -80,6 +81,13 @@ static nsd_status declare_plots(const bench_session *session, const bench_experi
     return NSD_OK;
 }
 
+static void flag_if_named(json_t *row, const char *const *patterns, const char *flag)
+{
+    for (size_t i = 0; i < BENCH_MOST_PATTERNS && patterns[i]; i++)
+        if (fnmatch(patterns[i], text_at(row, "name"), 0) == 0)
+            json_object_set_new(row, flag, json_true());
+}
+
 static nsd_status run_experiment(bench_session *session, const bench_experiment *experiment,
                                  const json_t *rows)
 {
@@ -87,6 +95,10 @@ static nsd_status run_experiment(bench_session *session, const bench_experiment 
     session->experiment = experiment->name;
     cli_progress(experiment->name, -1);
     nsd_status status = experiment->run(session);
+    for (size_t i = first; i < json_array_size(rows); i++) {
+        flag_if_named(json_array_get(rows, i), experiment->headlines, "headline");
+        flag_if_named(json_array_get(rows, i), experiment->yardsticks, "yardstick");
+    }
     const bool has_rows = json_array_size(rows) > first;
     if (has_rows && cli_prints_text(session->run))
         print_rows(session->run, rows, first);

@@ -105,18 +105,32 @@ static cl_uint expected_sum(const pattern *chosen, size_t task)
     return sum;
 }
 
+typedef struct {
+    const pattern *chosen;
+    cl_uint *sums;
+} comparison;
+
+static nsd_status compare_sums(void *context, size_t begin, size_t end, unsigned worker)
+{
+    (void)worker;
+    const comparison *job = context;
+    for (size_t task = begin; task < end; task++)
+        NSD_REQUIRE(job->sums[task] == expected_sum(job->chosen, task), NSD_BAD_DATA,
+                    "the sum of task %zu is wrong", task);
+    return NSD_OK;
+}
+
 /* The patterns' sums differ, so another's leftovers cannot pass. */
 static nsd_status check_sums(void *context)
 {
-    const pattern *chosen = context;
-    const reader *job = chosen->shared;
-    cl_uint *sums;
-    NSD_TRY(nsd_host_allocate(nsd_buffer_size(job->sums), "the sums", (void **)&sums));
-    nsd_status status = nsd_buffer_read(job->sums, 0, nsd_buffer_size(job->sums), sums);
-    for (size_t task = 0; task < 2 * job->tasks_per_side && status == NSD_OK; task++)
-        if (sums[task] != expected_sum(chosen, task))
-            status = NSD_FAIL(NSD_BAD_DATA, "the sum of task %zu is wrong", task);
-    free(sums);
+    comparison job = {.chosen = context};
+    const nsd_buffer *sums = job.chosen->shared->sums;
+    const size_t bytes = nsd_buffer_size(sums);
+    NSD_TRY(nsd_host_allocate(bytes, "the sums", (void **)&job.sums));
+    nsd_status status = nsd_buffer_read(sums, 0, bytes, job.sums);
+    if (status == NSD_OK)
+        status = nsd_parallel_for(bytes / sizeof *job.sums, 64, compare_sums, &job);
+    free(job.sums);
     return status;
 }
 

@@ -48,7 +48,7 @@ static double choose_problem(const bench_session *session, unsigned extent[4])
     const unsigned on_a_gpu = 32, most_elsewhere = 16;
     bench_suitable_lattice(session, extent);
     if (extent[NSD_X] >= on_a_gpu)
-        return 0.23;
+        return 0.22;
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         extent[axis] = (unsigned)nsd_min(extent[axis], most_elsewhere);
     return session->quick ? 0.115 : 0.19;
@@ -251,4 +251,9 @@ static nsd_status run_solve(bench_session *session)
     return status;
 }
 
-const bench_experiment solve_experiment = {"solve", (const bench_plot[]){{0}}, run_solve};
+const bench_experiment solve_experiment = {
+    .name = "solve",
+    .run = run_solve,
+    .headlines = {"solve/mixed-vs-double"},
+    .yardsticks = {"solve/cg-iteration"},
+};

@@ -87,6 +87,7 @@ static const typed_key row_keys[] = {
     {"baseline.value", "a number"},
     {"verified", "true or false"},
     {"headline", "true or false"},
+    {"yardstick", "true or false"},
     {"higher_is_better", "true or false"},
     {0},
 };

@@ -61,6 +61,8 @@ typedef enum {
     WON,
     TIED,
     LOST,
+    NOISY,  /* the spread is too wide to call it a tie */
+    GAUGED, /* its baseline is a yardstick, not a rival */
     OUTCOME_COUNT
 } outcome;
 

@@ -137,8 +137,9 @@ static void list_kernels(nsd_text *out, const result_set *set, json_t *experimen
     for (kernel_walk kernel = {0}; next_kernel(set, &kernel);)
         above |= kernel.gflops > 1.05 * height_of(roof_of(set, kernel.walk.file), kernel.intensity);
     if (above)
-        put(out, "<p class=note>The ceilings are measured, not theoretical: a kernel that runs "
-                 "from cache, or mostly reads, can lie above them.</p>");
+        put(out, "<p class=note>The ceilings are measured, not theoretical. A kernel can lie above "
+                 "the sloping one if it runs from cache or mostly reads, and above the flat one "
+                 "because that is an untuned GEMM.</p>");
     put(out, "<details><summary>The points</summary><div class=scroll tabindex=0><table>\n"
              "<tr><th>name<th class=n>FLOP/byte<th class=n>GFLOP/s<th class=n>of the ceiling\n");
     for (kernel_walk kernel = {0}; next_kernel(set, &kernel);) {

@@ -58,23 +58,27 @@ size_t position_of(json_t *names, const char *name)
 
 outcome judge(double ratio, double spread)
 {
+    const double widest_tie = 0.1;
     if (!(ratio >= 0))
         return NOT_COMPARED;
     if (fabs(ratio - 1) <= spread)
-        return TIED;
+        return fabs(ratio - 1) <= widest_tie ? TIED : NOISY;
     return ratio > 1 ? WON : LOST;
 }
 
 outcome outcome_of(const json_t *row)
 {
     /* A wrong answer wins nothing, however fast. */
-    return has_failed(row) ? NOT_COMPARED : judge(number_in(row, "ratio"), spread_of(row));
+    const outcome result =
+        has_failed(row) ? NOT_COMPARED : judge(number_in(row, "ratio"), spread_of(row));
+    return result != NOT_COMPARED && flag_in(row, "yardstick") ? GAUGED : result;
 }
 
 const char *outcome_word(outcome result)
 {
     static const char *const words[OUTCOME_COUNT] = {
-        [NOT_COMPARED] = "", [WON] = "won", [TIED] = "tied", [LOST] = "lost"};
+        [NOT_COMPARED] = "", [WON] = "won",     [TIED] = "tied",
+        [LOST] = "lost",     [NOISY] = "noisy", [GAUGED] = ""};
     return words[result];
 }
 

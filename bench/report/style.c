@@ -15,7 +15,7 @@ const char page_style[] =
     "nav{display:flex;flex-wrap:wrap;gap:2px 18px;margin-top:12px}\n"
     ".note{font-size:13px;color:var(--soft)}figure .note,ol.note{margin:6px 0 0}\n"
     ".detail,small{color:var(--soft);font-weight:400}small{font-size:12px}\n"
-    ".won{color:#005f96}.lost{color:#ad4700}.tied{color:var(--soft)}\n"
+    ".won{color:#005f96}.lost{color:#ad4700}.tied,.noisy{color:var(--soft)}\n"
     ".unverified{background:#fdf0c4;color:#624600;border-radius:3px;padding:0 4px}\n"
     /* Cards and the summary */
     ".cards,.beside{display:grid;gap:14px;"

@@ -87,8 +87,10 @@ static void write_verdict(nsd_text *out, const contest *entry, const char *rival
         put(out, "beats %s by <strong>%s</strong>", rival, ratio.chars);
     else if (entry->result == LOST && entry->ratio < 0.1 && isnormal(entry->ratio))
         put(out, "trails %s by <strong>%s</strong>", rival, ratio_text(1 / entry->ratio).chars);
-    else if (entry->result == LOST)
+    else if (entry->result == LOST || entry->result == GAUGED)
         put(out, "reaches <strong>%s</strong> of %s", ratio.chars, rival);
+    else if (entry->result == NOISY)
+        put(out, "cannot be told from %s: %s is within a wide spread", rival, ratio.chars);
     else
         put(out, "ties with %s: %s is within the spread", rival, ratio.chars);
     const double value = number_in(entry->row, "value");
@@ -170,8 +172,14 @@ static void write_extremes(nsd_text *out, const ranking *ranks, const char *riva
 
 static void write_tally(nsd_text *out, const ranking *ranks, const char *kind)
 {
-    put(out, "Of %zu row%s %s, <strong>%zu won, %zu tied and %zu lost</strong>. ", ranks->count,
-        plural(ranks->count), kind, ranks->tally[WON], ranks->tally[TIED], ranks->tally[LOST]);
+    const size_t *tally = ranks->tally;
+    put(out, "Of %zu row%s %s, <strong>%zu won, %zu tied and %zu lost</strong>", ranks->count,
+        plural(ranks->count), kind, tally[WON], tally[TIED], tally[LOST]);
+    if (tally[NOISY] > 0)
+        put(out, "; %zu %s too noisy to tell", tally[NOISY], tally[NOISY] == 1 ? "was" : "were");
+    if (tally[GAUGED] > 0)
+        put(out, "; %zu had a yardstick rather than a rival", tally[GAUGED]);
+    put(out, ". ");
 }
 
 static void write_caveats(nsd_text *out, const result_file *file)

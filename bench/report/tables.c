@@ -24,7 +24,8 @@ typedef struct {
 /* False for what the table shows in another way. */
 static bool is_column(const json_t *object, const char *key)
 {
-    static const char *const elsewhere[] = {"experiment", "name", "headline", "higher_is_better"};
+    static const char *const elsewhere[] = {"experiment", "name", "headline", "yardstick",
+                                            "higher_is_better"};
     for (size_t i = 0; i < NSD_COUNT_OF(elsewhere); i++)
         if (strcmp(key, elsewhere[i]) == 0)
             return false;

@@ -170,10 +170,31 @@ static nsd_status run_with_a_wrong_baseline(bench_session *own)
 static void a_failed_check_fails_the_command_at_the_end(void **state)
 {
     (void)state;
-    const bench_experiment failing = {"test", NULL, run_with_a_wrong_baseline};
+    const bench_experiment failing = {.name = "test",
+                                      .run = run_with_a_wrong_baseline,
+                                      .headlines = {"test/right"},
+                                      .yardsticks = {"none", "*/wrong"}};
     const bench_experiment *const twice[] = {&failing, &failing};
     assert_fails(bench_run_experiments(&session, twice, 2), NSD_BAD_DATA, "test/wrong failed");
-    assert_int_equal(json_array_size(json_object_get(run.document, "results")), 6);
+    const json_t *rows = json_object_get(run.document, "results");
+    assert_int_equal(json_array_size(rows), 6);
+    for (size_t i = 0; i < 6; i++) {
+        assert_int_equal(json_object_get(json_array_get(rows, i), "headline") != NULL, i % 3 == 0);
+        assert_int_equal(json_object_get(json_array_get(rows, i), "yardstick") != NULL, i % 3 == 2);
+    }
+}
+
+static void a_long_iteration_is_counted_and_checked_in_one_run(void **state)
+{
+    (void)state;
+    sleeper slow = {.microseconds = 1000, .check_status = NSD_BAD_DATA};
+    bench_subject subject = subject_of(&slow);
+    subject.iterations = 1;
+    assert_ok(bench_measure(&session, "test", &subject, 1));
+    assert_int_equal(slow.iterations, 1 + subject.samples + 1);
+    assert_true(subject.wrong);
+    const json_t *row = bench_add_row(&session, "test/a", bench_gigabytes, &subject, NULL);
+    assert_near(number_at(row, "halo_bytes"), 10.0 * nsd_comm_size(run.comm), 1e-9);
 }
 
 static void a_shared_meter_counts_once(void **state)
@@ -206,6 +227,7 @@ int main(void)
         cmocka_unit_test_setup(what_cannot_run_is_a_row_that_says_why, begin_session),
         cmocka_unit_test_setup(other_failures_end_the_run, begin_session),
         cmocka_unit_test_setup(a_failed_check_fails_the_command_at_the_end, begin_session),
+        cmocka_unit_test_setup(a_long_iteration_is_counted_and_checked_in_one_run, begin_session),
         cmocka_unit_test_setup(a_shared_meter_counts_once, begin_session),
     };
     char *arguments[] = {"bench", "--counters=halo_bytes", NULL};

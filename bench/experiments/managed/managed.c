@@ -19,4 +19,11 @@ static const bench_plot plots[] = {
     {0},
 };
 
-const bench_experiment managed_experiment = {.name = "managed", .plots = plots, .run = run_managed};
+const bench_experiment managed_experiment = {
+    .name = "managed",
+    .plots = plots,
+    .run = run_managed,
+    .headlines = {"managed/on-demand"},
+    .yardsticks = {"managed/on-demand", "managed/prefetch", "managed/move/*", "managed/resident",
+                   "managed/oversubscribed*"},
+};

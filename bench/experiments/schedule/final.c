@@ -18,7 +18,7 @@ enum {
 };
 
 /* For one kernel, beyond the fewest series. */
-static const double seconds_allowed = 1.2;
+static const double seconds_allowed = 1;
 
 typedef struct {
     const suite *all;

@@ -123,4 +123,11 @@ static const bench_plot plots[] = {
     {0},
 };
 
-const bench_experiment schedule_experiment = {"schedule", plots, run_schedule};
+const bench_experiment schedule_experiment = {
+    .name = "schedule",
+    .plots = plots,
+    .run = run_schedule,
+    .headlines = {"schedule/adaptive-vs-plain"},
+    .yardsticks = {"schedule/*-vs-oracle", "schedule/rule/*", "schedule/refit/*",
+                   "schedule/window/*"},
+};
