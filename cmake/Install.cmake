@@ -72,7 +72,9 @@ add_dependencies(nearside-installable nearside-program)
 install(TARGETS nearside-program)
 install(FILES "${templates}/completion.bash" RENAME nearside
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
-install(DIRECTORY docs/ TYPE DOC)
+# Laid out as in the source, so that the pages' links hold.
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
 
 # The man page is written from the program's own help.
 if(NOT CMAKE_CROSSCOMPILING)

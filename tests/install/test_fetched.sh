@@ -10,7 +10,7 @@ snapshot() {
 }
 quietly git init --bare nearside.git
 quietly snapshot symbolic-ref HEAD refs/heads/main
-quietly snapshot add CMakeLists.txt bench cl cmake docs host io partition
+quietly snapshot add CMakeLists.txt README.md bench cl cmake docs examples host io partition
 quietly snapshot commit -m Snapshot
 
 build_outside build -DLANGUAGE=C -DREPOSITORY="file://$scratch/nearside.git" \
