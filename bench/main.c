@@ -35,6 +35,11 @@ static bool asks_for_overview(const char *word)
 static nsd_status read_command_line(cli_run *run, int argc, char **argv)
 {
     NSD_REQUIRE(argc > 1, NSD_BAD_ARGUMENT, "no command given: see 'nearside --help'");
+    static char help[] = "--help";
+    if (argc == 3 && asks_for_overview(argv[1]) && find_command(argv[2])) {
+        argv[1] = argv[2];
+        argv[2] = help;
+    }
     run->command = find_command(argv[1]);
     if (run->command)
         return cli_read_arguments(run, argc - 1, argv + 1);

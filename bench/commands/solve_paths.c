@@ -84,8 +84,8 @@ static nsd_status check_path(const solve_request *request, unsigned index, file_
                 "--save would overwrite the configuration %s: choose another name", path);
     const json_t *earlier = json_object_get(files.written, real_path);
     NSD_REQUIRE(!earlier, NSD_BAD_ARGUMENT,
-                "--save would write both %s and %s to %s: give a folder, or a pattern with {name} "
-                "or {index}, that tells them apart",
+                "--save would write both %s and %s to %s: give an existing folder, or a pattern "
+                "with {name} or {index}, that tells them apart",
                 request->configurations[json_integer_value(earlier)],
                 request->configurations[index], path);
     return remember(files.written, real_path, index);

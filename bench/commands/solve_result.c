@@ -159,7 +159,8 @@ static void print_summary(const solve_request *request, const solve_outcome *out
     table_row(&table, "gauge field\t%s, %s, plaquette %.6g",
               request->configurations[outcome->index],
               nsd_extent_label(outcome->gauge.extent).chars, outcome->gauge.plaquette);
-    table_row(&table, "operator\t%s", solve_operator_label(request).chars);
+    table_row(&table, "operator\t%s; bare mass %.6g", solve_operator_label(request).chars,
+              1 / (2 * request->solver.kappa) - 4);
     table_row(&table, "source\ta point at %u,%u,%u,%u", at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T]);
     table_row(&table, "solver\t%s, iterating in %s precision, %u at a time, placement %s",
               method_name(total.method), bench_precision_names[outcome->dslash.precision],

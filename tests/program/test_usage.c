@@ -9,6 +9,7 @@ static void help_and_version_succeed(void **state)
     assert_int_equal(run->status, 0);
     assert_contains(run->out, "devices");
     assert_contains(run_shell("$nearside devices --help")->out, "--json");
+    assert_contains(run_shell("$nearside help solve")->out, "--kappa");
     assert_contains(run_shell("$nearside --version")->out, nsd_version());
     assert_contains(run_shell("$nearside bench --help")->out, "[all|bandwidth|dslash|");
 }
