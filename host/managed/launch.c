@@ -49,7 +49,8 @@ nsd_status nsd_managed_set_arg(cl_kernel kernel, unsigned index, const void *poi
     NSD_REQUIRE_GIVEN(kernel);
     if (pointer)
         NSD_TRY_LOCKED(check_argument(pointer));
-    return nsd_opencl(clSetKernelArgSVMPointer(kernel, index, pointer), "set a kernel argument");
+    return nsd_explain_argument(clSetKernelArgSVMPointer(kernel, index, pointer), kernel, index,
+                                sizeof pointer);
 }
 
 static nsd_status add_claim(launch *next, const nsd_managed_use *use)

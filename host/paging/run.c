@@ -50,6 +50,8 @@ nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char
     own.most_parked = nsd_min(own.most_parked, MOST_TASKS_AT_ONCE);
     const nsd_status status = nsd_job_create(pager->device, source, name, &own, job);
     free(build_options);
+    if (status == NSD_OK)
+        (*job)->pager_args = PAGING_PARAMETERS;
     return status;
 }
 

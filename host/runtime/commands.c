@@ -3,6 +3,7 @@
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
+#include "host/runtime/text.h"
 
 typedef void (*command_watcher)(const nsd_command *command);
 
@@ -13,11 +14,31 @@ void nsd_watch_commands(command_watcher watcher)
     atomic_store(&current_watcher, watcher);
 }
 
+static nsd_label name_of(cl_kernel kernel)
+{
+    nsd_label name = {"a kernel"};
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name.chars, name.chars, NULL);
+    return name;
+}
+
+nsd_status nsd_explain_argument(cl_int code, cl_kernel kernel, unsigned index, size_t bytes)
+{
+    NSD_REQUIRE(code != CL_INVALID_ARG_INDEX, NSD_BAD_ARGUMENT, "'%s' has no argument %u",
+                name_of(kernel).chars, index);
+    NSD_REQUIRE(code != CL_INVALID_ARG_SIZE, NSD_BAD_ARGUMENT,
+                "argument %u of '%s' does not take a value of %zu bytes", index,
+                name_of(kernel).chars, bytes);
+    NSD_REQUIRE(code != CL_INVALID_ARG_VALUE && code != CL_INVALID_MEM_OBJECT, NSD_BAD_ARGUMENT,
+                "argument %u of '%s' does not take that kind of value", index,
+                name_of(kernel).chars);
+    return nsd_opencl(code, "set a kernel argument");
+}
+
 nsd_status nsd_set_args(cl_kernel kernel, unsigned first, const nsd_arg *args, size_t count)
 {
     for (unsigned i = 0; i < count; i++)
-        NSD_TRY(nsd_opencl(clSetKernelArg(kernel, first + i, args[i].size, args[i].value),
-                           "set a kernel argument"));
+        NSD_TRY(nsd_explain_argument(clSetKernelArg(kernel, first + i, args[i].size, args[i].value),
+                                     kernel, first + i, args[i].size));
     return NSD_OK;
 }
 
@@ -90,6 +111,8 @@ static nsd_status explain_refusal(const nsd_device *device, cl_kernel kernel, si
                                   cl_int code)
 {
     size_t limit = 0;
+    NSD_REQUIRE(code != CL_INVALID_KERNEL_ARGS, NSD_BAD_ARGUMENT, "an argument of '%s' is not set",
+                name_of(kernel).chars);
     NSD_TRY(nsd_kernel_max_group_size(device, kernel, &limit));
     NSD_REQUIRE(group_size <= limit, NSD_UNSUPPORTED,
                 "a work-group of %zu is over this kernel's limit of %zu on %s", group_size, limit,

@@ -18,6 +18,9 @@ typedef struct {
 
 nsd_status nsd_set_args(cl_kernel kernel, unsigned first, const nsd_arg *args, size_t count);
 
+/* The status of a call that set an argument of `bytes` and returned `code`. */
+nsd_status nsd_explain_argument(cl_int code, cl_kernel kernel, unsigned index, size_t bytes);
+
 /* These accept NULL. The second also clears the handle. */
 void nsd_release_kernel(cl_kernel kernel);
 void nsd_release_event(cl_event *event);

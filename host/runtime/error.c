@@ -66,9 +66,6 @@ static const char *opencl_cause(cl_int code)
         return "the source has no such kernel";
     case CL_INVALID_KERNEL_ARGS:
         return "a kernel argument is not set";
-    case CL_INVALID_ARG_INDEX:
-    case CL_INVALID_ARG_SIZE:
-        return "an argument does not match the kernel's";
     case CL_INVALID_WORK_GROUP_SIZE:
     case CL_INVALID_WORK_ITEM_SIZE:
         return "the kernel cannot run with that work-group size";

@@ -48,6 +48,9 @@ nsd_status nsd_job_pass_args(const nsd_job *job, nsd_form *form)
         return NSD_OK;
     for (unsigned i = 0; i < job->arg_count; i++) {
         const nsd_job_arg *arg = &job->args[i];
+        NSD_REQUIRE(arg->set || i + job->pager_args < job->arg_count, NSD_BAD_ARGUMENT,
+                    "'%s' has paged arrays: run it with nsd_cache_run() or nsd_managed_job_run()",
+                    job->name);
         NSD_REQUIRE(arg->set, NSD_BAD_ARGUMENT, "argument %u of '%s' is not set", i, job->name);
         NSD_TRY(nsd_set_args(form->kernel, i, &(nsd_arg){arg->bytes, arg->value}, 1));
     }
@@ -97,10 +100,20 @@ static nsd_status take_job_options(const nsd_job_options *given, nsd_job_options
     return NSD_OK;
 }
 
+/* Such a kernel compiles, and its launches would succeed. A file of the caller's may hide the call.
+ */
+static bool forgets_its_tasks(const char *source)
+{
+    return strstr(source, "NSD_SCHEDULE") && !strstr(source, "NSD_RUN_TASKS") &&
+           !strstr(source, "#include \"");
+}
+
 static nsd_status set_up(nsd_job *job, const char *source, const char *name,
                          const nsd_job_options *options)
 {
     NSD_TRY(take_job_options(options, &job->options));
+    NSD_REQUIRE(!forgets_its_tasks(source), NSD_BAD_ARGUMENT,
+                "'%s' would run no task: its body must end with NSD_RUN_TASKS(&context)", name);
     job->source = strdup(source);
     job->name = strdup(name);
     job->build_options = strdup(job->options.build_options ? job->options.build_options : "");

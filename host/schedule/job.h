@@ -42,6 +42,7 @@ struct nsd_job {
     nsd_form *forms;
     nsd_job_arg *args;
     unsigned arg_count;
+    unsigned pager_args; /* the last of those, which only the paging engine sets */
     uint64_t args_version;
 
     uint64_t count; /* of the current run */
