@@ -56,7 +56,8 @@ static void nohup_still_protects(void **state)
     assert_out_holds("a.bel.col\na.bel.dst\na.bel.ids\n");
 }
 
-#define LONG_SOLVE "$nearside solve random --lattice 8^3x16 --kappa 0.2 --device cpu --save out/a"
+/* A quark so light that it takes minutes: Open MPI passes a signal on only after a second. */
+#define LONG_SOLVE "$nearside solve random --lattice 16^4 --kappa 0.249 --device cpu --save out/a"
 
 static void an_interrupted_solve_saves_nothing(void **state)
 {
