@@ -3,6 +3,7 @@
 
 #include "host/runtime/error.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* In order of interest. A later one is named only among files that agree on all before it. */
@@ -17,6 +18,9 @@ static phrase setting_of(const result_file *file, const char *key)
         return phrase_of("%s", json_is_true(value) ? "quick" : "");
     if (!*text.chars || strcmp(key, "device") == 0)
         return text;
+    /* Another code's results name that code in their version. */
+    if (strcmp(key, "version") == 0)
+        return isalpha((unsigned char)*text.chars) ? text : phrase_of("nearside %s", text.chars);
     if (strcmp(key, "power_limit_watts") == 0)
         return phrase_of("%s W", text.chars);
     if (strcmp(key, "ranks") == 0)

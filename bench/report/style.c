@@ -24,7 +24,7 @@ const char page_style[] =
     "article,figure,.scroll{background:#fff;border:1px solid var(--rule);border-radius:8px}\n"
     "article,figure{margin:0;padding:16px 20px;min-width:0}\n"
     ".findings{list-style:none;margin:0;padding:0}\n"
-    ".findings li{display:grid;grid-template-columns:40px 1fr;align-items:baseline;padding:2px 0}\n"
+    ".findings li{display:grid;grid-template-columns:48px 1fr;align-items:baseline;padding:2px 0}\n"
     ".findings .detail{display:inline-block}.verdict{font-size:13px;white-space:nowrap}.findings "
     ".verdict{font-weight:600}\n"
     /* Marks */

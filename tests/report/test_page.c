@@ -48,6 +48,15 @@ static void yardsticks_and_noise_neither_win_nor_lose(void **state)
     assert_int_equal(occurrences(page, "<b>e/far</b>"), 0);
 }
 
+static void a_version_is_ours_unless_it_names_a_code(void **state)
+{
+    (void)state;
+    write_results("a.json", "'version': 'Peer 2'", "{'name': 'e/a', 'value': 1, " RATE "}", "");
+    write_results("b.json", "'version': '0.1.0'", "{'name': 'e/a', 'value': 2, " RATE "}", "");
+    assert_contains(page_of("a.json b.json"),
+                    "<h3>nearside 0.1.0 <span class=detail>against</span> Peer 2</h3>");
+}
+
 static void default_bars_have_a_panel_for_each_unit(void **state)
 {
     (void)state;
@@ -188,6 +197,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_says_what_won),
         cmocka_unit_test(yardsticks_and_noise_neither_win_nor_lose),
+        cmocka_unit_test(a_version_is_ours_unless_it_names_a_code),
         cmocka_unit_test(default_bars_have_a_panel_for_each_unit),
         cmocka_unit_test(declared_lines_follow_their_axes),
         cmocka_unit_test(files_are_labelled_by_what_differs),
