@@ -71,6 +71,9 @@ nsd_status cli_open_device(cli_run *run);
 /* Takes over `result`, which may be NULL from a failed json_pack(). */
 nsd_status cli_add_result(cli_run *run, json_t *result);
 
+/* With --json, has a signal that ends the command print the results up to now. */
+void cli_secure_results(const cli_run *run);
+
 /* Whether this rank prints tables: rank 0, without --json. Clears the progress line for them. */
 bool cli_prints_text(const cli_run *run);
 
@@ -81,6 +84,9 @@ void cli_note(const cli_run *run, const char *format, ...) __attribute__((format
 
 /* Has Ctrl-C, and the other signals that ask a process to end, remove its temporary files. */
 void cli_handle_signals(void);
+
+/* What such a signal prints to standard output. Takes over `text`, which may be NULL. */
+void cli_set_last_words(char *text);
 
 /* world.c */
 

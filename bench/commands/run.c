@@ -5,6 +5,7 @@
 #include "host/measure/tally.h"
 #include "host/measure/trace.h"
 #include "host/runtime/files.h"
+#include "host/runtime/system.h"
 
 #include <nearside/partition.h>
 
@@ -44,10 +45,26 @@ static void add_power_limit(const cli_run *run)
                     known ? watts : NAN, run->device ? nsd_last_error() : "no device was opened");
 }
 
+void cli_secure_results(const cli_run *run)
+{
+    /* Writing out a long document after every quick result would take most of the time. */
+    static double due;
+    const double start = nsd_now(), patience = 10;
+    if (!cli_value(run, "json") || nsd_comm_rank(run->comm) != 0 || start < due)
+        return;
+    json_t *context = json_object_get(run->document, "context");
+    add_power_limit(run);
+    json_object_set_new(context, "interrupted", json_true());
+    cli_set_last_words(json_dumps(run->document, JSON_INDENT(2)));
+    json_object_del(context, "interrupted");
+    due = start + patience * (nsd_now() - start);
+}
+
 /* Results that came before a failure are still printed. */
 static void print_document(const cli_run *run, nsd_status status)
 {
     cli_progress_end();
+    cli_set_last_words(NULL);
     const bool has_results = json_array_size(json_object_get(run->document, "results")) > 0;
     if (cli_value(run, "json") && nsd_comm_rank(run->comm) == 0 &&
         (status == NSD_OK || has_results)) {

@@ -42,11 +42,12 @@ static nsd_status solve_many(cli_run *run, const solve_request *request)
 {
     unsigned failures = 0;
     for (unsigned index = 0; index < request->configuration_count; index++) {
-        if (solve_and_report(run, request, index) == NSD_OK)
-            continue;
-        failures++;
-        cli_note(run, "%s", nsd_last_error());
-        NSD_TRY(record_failure(run, request, index));
+        if (solve_and_report(run, request, index) != NSD_OK) {
+            failures++;
+            cli_note(run, "%s", nsd_last_error());
+            NSD_TRY(record_failure(run, request, index));
+        }
+        cli_secure_results(run);
     }
     NSD_REQUIRE(failures == 0, NSD_BAD_DATA, "%u of %u configurations gave no result", failures,
                 request->configuration_count);

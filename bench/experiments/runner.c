@@ -104,6 +104,8 @@ static nsd_status run_experiment(bench_session *session, const bench_experiment 
         print_rows(session->run, rows, first);
     if (status == NSD_OK && (has_rows || session->rows_lost))
         status = declare_plots(session, experiment);
+    if (status == NSD_OK && has_rows)
+        cli_secure_results(session->run);
     return nsd_comm_agree(session->run->comm, status);
 }
 

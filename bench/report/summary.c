@@ -197,6 +197,8 @@ static void write_caveats(nsd_text *out, const result_file *file)
             unverified, plural(unverified), names.chars);
     if (unmeasured > 0)
         put(out, "%zu row%s not measured. ", unmeasured, unmeasured == 1 ? " was" : "s were");
+    if (flag_in(file->context, "interrupted"))
+        put(out, "The run was interrupted. ");
     if (flag_in(file->context, "quick"))
         put(out, "This was a quick run, whose small cases are no guide to speed.");
 }

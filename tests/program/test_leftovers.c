@@ -69,6 +69,24 @@ static void an_interrupted_solve_saves_nothing(void **state)
     assert_out_holds("");
 }
 
+/* On the unit field with a periodic boundary the quark is light, and on a random one heavy. */
+static void an_interrupted_ensemble_keeps_its_results(void **state)
+{
+    (void)state;
+    const program_run *run =
+        interrupt("$nearside solve random unit --lattice 16^4 --kappa 0.125 --tolerance 1e-3 "
+                  "--boundary periodic --device cpu --json --save out/{name}",
+                  "-name '*unit*' -size +0", SIGTERM);
+    assert_int_equal(run->status, 128 + SIGTERM);
+    const json_t *results = json_object_get(run->document, "results");
+    assert_int_equal(json_array_size(results), 1);
+    assert_int_equal(json_array_size(json_object_get(json_array_get(results, 0), "correlator")),
+                     16);
+    assert_true(
+        json_is_true(json_object_get(json_object_get(run->document, "context"), "interrupted")));
+    assert_out_holds("random\n");
+}
+
 /* A limit on a file's size fails a write just as a full disk does. */
 static void assert_keeps_old(const char *command, const char *output)
 {
@@ -116,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_signal_removes_drafts_and_scratch_folders),
         cmocka_unit_test(nohup_still_protects),
         cmocka_unit_test(an_interrupted_solve_saves_nothing),
+        cmocka_unit_test(an_interrupted_ensemble_keeps_its_results),
         cmocka_unit_test(a_full_disk_leaves_the_old_file),
         cmocka_unit_test(an_unusable_cache_folder_gets_one_line),
         cmocka_unit_test(pocl_without_a_cache_folder_is_explained),
