@@ -54,6 +54,12 @@ static nsd_status find_obstacle(nsd_device *device, const nsd_dslash_options *op
     return NSD_OK;
 }
 
+/* Placement adds instructions to save traffic, which is a loss where instructions set the time. */
+static bool is_bound_by_arithmetic(const nsd_dslash_options *options)
+{
+    return options->precision == NSD_HALF || options->rhs >= 4;
+}
+
 /* Collective. Turns placement off unless every rank can have it. */
 static nsd_status settle_sides(nsd_device *device, const nsd_comm *comm,
                                nsd_dslash_options *options, const char **note)
@@ -61,8 +67,9 @@ static nsd_status settle_sides(nsd_device *device, const nsd_comm *comm,
     if (options->placement != NSD_PLACE_AUTO && options->placement != NSD_PLACE_SIDES)
         return NSD_OK;
     const char *obstacle = NULL;
-    NSD_TRY(nsd_comm_agree(comm, find_obstacle(device, options, &obstacle)));
-    double hindered = obstacle != NULL;
+    const bool futile = options->placement == NSD_PLACE_AUTO && is_bound_by_arithmetic(options);
+    NSD_TRY(nsd_comm_agree(comm, futile ? NSD_OK : find_obstacle(device, options, &obstacle)));
+    double hindered = futile || obstacle != NULL;
     NSD_TRY(nsd_comm_max(comm, &hindered, 1));
     if (hindered == 0) {
         options->layout = NSD_LAYOUT_TILES;
