@@ -10,7 +10,7 @@
 enum {
     PAIR_BYTES = 2 * NSD_CHUNK_BYTES,
     PAIRS_PER_MAP_WORD = 16,
-    PAIRS_PER_COPY = 1024
+    PAIRS_PER_COPY = NSD_STAGING_BYTES / PAIR_BYTES
 };
 
 struct nsd_sided_buffer {
@@ -131,12 +131,14 @@ static nsd_status copy_all(const nsd_sided_buffer *buffer, side_copy copy)
     NSD_REQUIRE(copy.side < 2 && copy.offset <= copy.end && copy.end <= buffer->bytes_per_side,
                 NSD_BAD_ARGUMENT, "bytes %zu to %zu of side %u are outside a buffer of %zu a side",
                 copy.offset, copy.end, copy.side, buffer->bytes_per_side);
-    char *staging = malloc((size_t)PAIRS_PER_COPY * PAIR_BYTES);
-    NSD_REQUIRE_MEMORY(staging);
+    nsd_device *device = nsd_buffer_device(buffer->memory);
+    const size_t pairs = nsd_divide_up(copy.end, NSD_CHUNK_BYTES) - copy.offset / NSD_CHUNK_BYTES;
+    void *staging;
+    NSD_TRY(nsd_staging_take(device, pairs * PAIR_BYTES, &staging));
     nsd_status status = NSD_OK;
     while (status == NSD_OK && copy.offset < copy.end)
         status = copy_some(buffer, &copy, staging);
-    free(staging);
+    nsd_staging_give_back(device, staging);
     return status;
 }
 

@@ -1,16 +1,15 @@
 #include "host/lattice/field.h"
 
 #include "host/lattice/encoding.h"
+#include "host/runtime/buffer.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "partition/sides.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_REALS = 72,
-    SLAB_BYTES = 32 << 20
+    MOST_REALS = 72
 };
 
 static size_t tile_bytes(const nsd_field *field)
@@ -145,18 +144,22 @@ static void visit_tile(const slab *job, size_t row, unsigned half, nsd_visit sit
     const nsd_layout *layout = job->field->layout;
     const size_t first = (half ? layout->first_on_side_1 : 0) + row * layout->tile_cells;
     const size_t end = half ? layout->cells : layout->first_on_side_1;
+    unsigned cell[NSD_AXES];
+    nsd_site_coordinates(layout->extent, first, cell);
     tile_places places;
     find_places(job, row, layout->sides == 2 ? half : layout->side, site.copy, &places);
     for (size_t place = 0; place < layout->tile_cells && first + place < end; place++) {
         for (unsigned lane = 0; lane < layout->lanes; lane++) {
             double reals[MOST_REALS];
-            nsd_layout_site(layout, job->field->parity, first + place, lane, site.at);
+            nsd_layout_site(layout, job->field->parity, cell, lane, site.at);
             if (job->direction == NSD_FROM_DEVICE)
                 move_site(job, &places, place, lane, reals);
             job->visit(job->context, &site, reals);
             if (job->direction == NSD_TO_DEVICE)
                 move_site(job, &places, place, lane, reals);
         }
+        for (int axis = NSD_X; axis < NSD_AXES && ++cell[axis] == layout->extent[axis]; axis++)
+            cell[axis] = 0;
     }
 }
 
@@ -191,12 +194,12 @@ nsd_status nsd_field_transfer(const nsd_field *field, nsd_direction direction,
                               nsd_site_visitor visit, void *context)
 {
     const size_t rows = tiles_per_side(field->layout);
-    const size_t slab_rows = nsd_min(rows, SLAB_BYTES / row_bytes(field));
+    const size_t slab_rows = nsd_min(rows, NSD_STAGING_BYTES / row_bytes(field));
     slab job = {field, direction, visit, context, NULL, 0};
-    nsd_status status =
-        nsd_host_allocate(slab_rows * row_bytes(field), "a transfer", (void **)&job.bytes);
+    nsd_device *device = nsd_buffer_device(memory_of(field));
+    nsd_status status = nsd_staging_take(device, nsd_field_bytes(field), (void **)&job.bytes);
     for (; status == NSD_OK && job.first_row < rows; job.first_row += slab_rows)
         status = move_slab(&job, nsd_min(slab_rows, rows - job.first_row));
-    free(job.bytes);
+    nsd_staging_give_back(device, job.bytes);
     return status;
 }

@@ -55,17 +55,16 @@ nsd_status nsd_layout_complete(nsd_layout *layout, unsigned most_lanes)
     return NSD_OK;
 }
 
-void nsd_layout_site(const nsd_layout *layout, unsigned parity, size_t cell, unsigned lane,
-                     unsigned at[NSD_AXES])
+void nsd_layout_site(const nsd_layout *layout, unsigned parity, const unsigned cell[NSD_AXES],
+                     unsigned lane, unsigned at[NSD_AXES])
 {
-    unsigned piece[NSD_AXES];
-    nsd_site_coordinates(layout->pieces, lane, piece);
-    nsd_site_coordinates(layout->extent, cell, at);
-    for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        at[axis] += piece[axis] * layout->extent[axis];
-    at[NSD_X] *= 2;
-    for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        at[axis] += layout->box.origin[axis];
+    for (int axis = NSD_X; axis < NSD_AXES; axis++) {
+        /* Pieces come in powers of two, and this runs for every site, so it does not divide. */
+        const unsigned piece = lane & (layout->pieces[axis] - 1);
+        const unsigned in_box = cell[axis] + piece * layout->extent[axis];
+        at[axis] = layout->box.origin[axis] + (axis == NSD_X ? 2 * in_box : in_box);
+        lane >>= __builtin_ctz(layout->pieces[axis]);
+    }
     at[NSD_X] += nsd_parity_of(at) ^ parity;
 }
 

@@ -32,8 +32,8 @@ typedef struct {
 nsd_status nsd_layout_complete(nsd_layout *layout, unsigned most_lanes);
 
 /* The global coordinates of the site of `parity` in a lane of a cell. */
-void nsd_layout_site(const nsd_layout *layout, unsigned parity, size_t cell, unsigned lane,
-                     unsigned at[NSD_AXES]);
+void nsd_layout_site(const nsd_layout *layout, unsigned parity, const unsigned cell[NSD_AXES],
+                     unsigned lane, unsigned at[NSD_AXES]);
 
 /* Each of a field's `copies` has `records` of `reals` a site: one spinor, say, or four links. */
 typedef struct {

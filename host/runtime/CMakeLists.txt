@@ -8,6 +8,7 @@ target_sources(nearside PRIVATE
   discovery.c
   error.c
   files.c
+  pinned.c
   program.c
   program_cache.c
   source.c

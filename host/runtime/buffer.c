@@ -163,6 +163,11 @@ size_t nsd_buffer_size(const nsd_buffer *buffer)
     return buffer->bytes;
 }
 
+nsd_device *nsd_buffer_device(const nsd_buffer *buffer)
+{
+    return buffer->device;
+}
+
 static nsd_status require_inside(const nsd_buffer *buffer, size_t offset, size_t bytes)
 {
     NSD_REQUIRE(offset <= buffer->bytes && bytes <= buffer->bytes - offset, NSD_BAD_ARGUMENT,
@@ -186,30 +191,4 @@ nsd_status nsd_buffer_read(const nsd_buffer *buffer, size_t offset, size_t bytes
     if (bytes > 0)
         NSD_TRY(nsd_enqueue_read(buffer->device, buffer->memory, offset, bytes, to, NULL));
     return nsd_device_finish(buffer->device);
-}
-
-nsd_status nsd_pinned_create(nsd_device *device, size_t bytes, nsd_pinned *pinned)
-{
-    cl_int code;
-    *pinned = (nsd_pinned){.device = nsd_device_retain(device)};
-    pinned->memory = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
-    if (code == CL_SUCCESS)
-        pinned->host =
-            clEnqueueMapBuffer(device->queue, pinned->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                               0, bytes, 0, NULL, NULL, &code);
-    if (code != CL_SUCCESS)
-        nsd_pinned_destroy(pinned);
-    return nsd_opencl(code, "allocate pinned host memory");
-}
-
-void nsd_pinned_destroy(nsd_pinned *pinned)
-{
-    if (pinned->host) {
-        clEnqueueUnmapMemObject(pinned->device->queue, pinned->memory, pinned->host, 0, NULL, NULL);
-        clFinish(pinned->device->queue);
-    }
-    if (pinned->memory)
-        clReleaseMemObject(pinned->memory);
-    nsd_device_close(pinned->device);
-    *pinned = (nsd_pinned){0};
 }

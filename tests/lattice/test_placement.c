@@ -1,5 +1,6 @@
 /* Placement by side, partitions and tuning change no result. */
 #include "host/lattice/operator.h"
+#include "host/runtime/buffer.h"
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
 #include "tests/lattice/plain_dslash.h"
@@ -114,6 +115,31 @@ static void blocks_are_as_square_as_their_size_allows(void **state)
     }
 }
 
+/* A CPU poses as a device with memory of its own. Each field is two pieces, and a bit. */
+static void long_copies_go_through_pinned_memory(void **state)
+{
+    (void)state;
+    nsd_device *device = open_device_with_sides();
+    device->info.shares_host_memory = false;
+    nsd_gauge *gauge = random_gauge((unsigned[]){16, 16, 16, 18}, 1);
+    const nsd_dslash_options options = {
+        .size = sizeof options, .placement = NSD_PLACE_SIDES, .link_reals = 18, .rhs = 20};
+    nsd_dslash *dslash;
+    assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
+    assert_passes_own_check(dslash, gauge, 1);
+    nsd_dslash_destroy(dslash);
+
+    void *first, *second;
+    assert_ok(nsd_staging_take(device, NSD_STAGING_BYTES, &first));
+    nsd_staging_give_back(device, first);
+    assert_ok(nsd_staging_take(device, SIZE_MAX, &second));
+    assert_ptr_equal(first, second);
+    nsd_staging_give_back(device, second);
+    assert_int_equal(device->references, 1);
+    nsd_gauge_destroy(gauge);
+    nsd_device_close(device);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +148,7 @@ int main(void)
         cmocka_unit_test(partitions_along_every_axis),
         cmocka_unit_test(sixteen_software_partitions),
         cmocka_unit_test(partitions_that_are_sides),
+        cmocka_unit_test(long_copies_go_through_pinned_memory),
         cmocka_unit_test(blocks_visit_every_site),
         cmocka_unit_test(blocks_are_as_square_as_their_size_allows),
     };
