@@ -69,7 +69,10 @@ nsd_status bench_take_counters(const bench_session *session, bench_subject *subj
     options.skip_energy = true;
     nsd_region *region = NULL;
     stint done = {0};
-    nsd_status status = run_region(session, subject, &options, 0, &region, &done);
+    /* Counts do not depend on the clocks, so part of a sustained sample will do. */
+    bench_subject shorter = *subject;
+    shorter.iterations = nsd_divide_up(subject->iterations, subject->sustained ? 40 : 1);
+    nsd_status status = run_region(session, &shorter, &options, 0, &region, &done);
     /* The first figure is the wall time, which the samples know better. */
     const nsd_figure *figure;
     for (size_t i = 1; status == NSD_OK && (figure = nsd_region_figure(region, i)); i++)

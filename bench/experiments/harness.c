@@ -23,7 +23,7 @@ typedef struct {
     double sample, least, most;
 } pace;
 
-static const pace full_pace = {.sample = 0.02, .least = 0.5, .most = 1};
+static const pace full_pace = {.sample = 0.02, .least = 0.3, .most = 1};
 static const double sustained_sample = 0.8;
 static const pace quick_pace = {.sample = 0.002, .least = 0, .most = 0.05};
 

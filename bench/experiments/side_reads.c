@@ -46,6 +46,20 @@ static cl_uint number_at(unsigned side, size_t index)
     return bits ^ bits >> 15;
 }
 
+typedef struct {
+    cl_uint *numbers;
+    unsigned side;
+} filling;
+
+static nsd_status fill_range(void *context, size_t begin, size_t end, unsigned worker)
+{
+    (void)worker;
+    const filling *to = context;
+    for (size_t i = begin; i < end; i++)
+        to->numbers[i] = number_at(to->side, i);
+    return NSD_OK;
+}
+
 static nsd_status fill(const reader *job)
 {
     const size_t bytes = job->tasks_per_side * TASK_BYTES;
@@ -53,9 +67,10 @@ static nsd_status fill(const reader *job)
     NSD_TRY(nsd_host_allocate(bytes, "the data to read", (void **)&numbers));
     nsd_status status = NSD_OK;
     for (unsigned side = 0; side < 2 && status == NSD_OK; side++) {
-        for (size_t i = 0; i < bytes / sizeof *numbers; i++)
-            numbers[i] = number_at(side, i);
-        status = nsd_sided_buffer_write(job->words, side, 0, bytes, numbers);
+        status = nsd_parallel_for(bytes / sizeof *numbers, 1 << 20, fill_range,
+                                  &(filling){numbers, side});
+        if (status == NSD_OK)
+            status = nsd_sided_buffer_write(job->words, side, 0, bytes, numbers);
     }
     free(numbers);
     return status;

@@ -77,9 +77,14 @@ static bool is_same_kind(solver_kind a, solver_kind b)
     return a.precision == b.precision && a.blas == b.blas && a.rhs == b.rhs;
 }
 
+static bool holds(const kept_solver *kept, solver_kind kind)
+{
+    return kept->solver && is_same_kind(kept->kind, kind);
+}
+
 static nsd_status keep_solver(bench *all, solver_kind kind, kept_solver *kept)
 {
-    if (kept->solver && is_same_kind(kept->kind, kind))
+    if (holds(kept, kind))
         return NSD_OK;
     nsd_solver_destroy(kept->solver);
     *kept = (kept_solver){kind, NULL};
@@ -128,7 +133,11 @@ typedef struct {
     way subject, baseline;
 } comparison;
 
+/* Each has a solver in common with the one before. */
 static const comparison comparisons[] = {
+    {"solve/fused-vs-clblast",
+     {"fused", NSD_METHOD_CG, {.precision = NSD_ITERATE_SINGLE}},
+     {"CG on CLBlast", NSD_METHOD_CG, {NSD_ITERATE_SINGLE, NSD_BLAS_CLBLAST, 0}}},
     {"solve/mixed-vs-single",
      {"mixed", NSD_METHOD_CG, {0}},
      {"CG in single", NSD_METHOD_CG, {.precision = NSD_ITERATE_SINGLE}}},
@@ -139,15 +148,17 @@ static const comparison comparisons[] = {
     {"solve/together-vs-alone",
      {"12 together", NSD_METHOD_BICGSTAB, {.rhs = 12}},
      {"one at a time", NSD_METHOD_BICGSTAB, {0}}},
-    {"solve/fused-vs-clblast",
-     {"fused", NSD_METHOD_CG, {.precision = NSD_ITERATE_SINGLE}},
-     {"CG on CLBlast", NSD_METHOD_CG, {NSD_ITERATE_SINGLE, NSD_BLAS_CLBLAST, 0}}},
 };
 
 static nsd_status compare(bench *all, const comparison *c)
 {
     kept_solver *kept = all->kept;
     const bool same_solver = is_same_kind(c->subject.kind, c->baseline.kind);
+    if (holds(&kept[1], c->subject.kind) || (!same_solver && holds(&kept[0], c->baseline.kind))) {
+        const kept_solver first = kept[0];
+        kept[0] = kept[1];
+        kept[1] = first;
+    }
     nsd_status status = keep_solver(all, c->subject.kind, &kept[0]);
     if (status == NSD_OK && !same_solver)
         status = keep_solver(all, c->baseline.kind, &kept[1]);

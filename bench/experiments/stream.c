@@ -175,10 +175,10 @@ static nsd_status compare_output(comparison *job, size_t piece_floats)
 static nsd_status check_stream(void *context)
 {
     comparison job = {.stream = context};
-    const size_t bytes = nsd_min(job.stream->floats * sizeof(float), 32 * MEBIBYTE);
-    NSD_TRY(nsd_host_allocate(bytes, "a check", (void **)&job.piece));
-    const nsd_status status = compare_output(&job, bytes / sizeof(float));
-    free(job.piece);
+    const stream *s = job.stream;
+    NSD_TRY(nsd_staging_take(s->device, nsd_buffer_size(s->arrays[OUT]), (void **)&job.piece));
+    const nsd_status status = compare_output(&job, NSD_STAGING_BYTES / sizeof(float));
+    nsd_staging_give_back(s->device, job.piece);
     return status;
 }
 
