@@ -148,6 +148,19 @@ static nsd_status choose_launch(tuner *job)
     return NSD_OK;
 }
 
+/* In double precision a kernel with several orders can be 9% slower, as the compiler then keeps
+ * fewer loads in flight. So there the chosen order is worth compiling alone. */
+static nsd_stencil_tuning final_tuning(const tuner *job)
+{
+    nsd_stencil_tuning tuning = job->launch->tuning;
+    if (job->asked.precision == NSD_DOUBLE) {
+        tuning.orders += tuning.order;
+        tuning.order_count = 1;
+        tuning.order = 0;
+    }
+    return tuning;
+}
+
 /* Leaves a built operator of this form in job->dslash. */
 static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
 {
@@ -160,7 +173,7 @@ static nsd_status prepare(tuner *job, const nsd_dslash_options *form)
     NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->plan, &job->dslash));
     if (!job->launch)
         NSD_TRY(choose_launch(job));
-    return nsd_dslash_build(job->dslash, job->launch->tuning);
+    return nsd_dslash_build(job->dslash, final_tuning(job));
 }
 
 /* Changing the form uploads the links again, so each is measured just once, and for longer. */

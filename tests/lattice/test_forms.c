@@ -172,6 +172,9 @@ static void one_kernel_runs_every_order(void **state)
                         sizeof(cl_program), &programs[i], NULL);
         assert_ptr_equal(programs[i], programs[0]);
     }
+    assert_ok(
+        nsd_dslash_build(dslash, (nsd_stencil_tuning){.orders = orders + 2, .order_count = 1}));
+    assert_passes_own_check(dslash, gauge, 1);
     device->info.type = type;
     nsd_dslash_destroy(dslash);
     nsd_gauge_destroy(gauge);
