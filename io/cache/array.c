@@ -38,6 +38,20 @@ static nsd_status require_unshared(const nsd_array *array, const char *path)
     return NSD_OK;
 }
 
+static nsd_status open_new_file(nsd_array *array, unsigned index, const char *path, size_t block)
+{
+    nsd_file *files = array->files;
+    struct stat old;
+    const bool holds_data = stat(path, &old) == 0 && S_ISREG(old.st_mode) && old.st_size > 0;
+    NSD_REQUIRE(array->info.bytes > 0 || !holds_data, NSD_BAD_ARGUMENT,
+                "an array of 0 bytes would empty %s: set `bytes`, or remove it", path);
+    NSD_TRY(nsd_file_open_new(path, share_of_file(array, index), block, &files[index]));
+    for (unsigned i = 0; i < index; i++)
+        NSD_REQUIRE(!nsd_files_collide(&files[i], &files[index]), NSD_BAD_ARGUMENT,
+                    "stripes %u and %u are the same file, %s", i, index, path);
+    return NSD_OK;
+}
+
 static nsd_status open_files(nsd_array *array, const char *const *paths, bool creates)
 {
     const size_t block = array->cache->plain_io ? 0 : nsd_cache_block(array->cache);
@@ -45,9 +59,8 @@ static nsd_status open_files(nsd_array *array, const char *const *paths, bool cr
     for (unsigned i = 0; i < array->file_count; i++) {
         NSD_REQUIRE(paths[i], NSD_BAD_ARGUMENT, "the path of stripe %u is NULL", i);
         NSD_TRY(require_unshared(array, paths[i]));
-        if (creates)
-            NSD_TRY(nsd_file_create(paths[i], share_of_file(array, i)));
-        NSD_TRY(nsd_file_open(paths[i], array->writable, block, &array->files[i]));
+        NSD_TRY(creates ? open_new_file(array, i, paths[i], block)
+                        : nsd_file_open(paths[i], array->writable, block, &array->files[i]));
         total += array->files[i].bytes;
     }
     array->info.bytes = total;
@@ -83,20 +96,33 @@ static nsd_status blank_all_pages(nsd_array *array)
     return NSD_OK;
 }
 
+/* Comes last, so that an array that cannot open replaces nothing. */
+static nsd_status publish_files(nsd_array *array)
+{
+    nsd_status status = NSD_OK;
+    for (unsigned i = 0; i < array->file_count && status == NSD_OK; i++)
+        status = nsd_file_publish(&array->files[i]);
+    if (status != NSD_OK)
+        nsd_space_remove(array->space);
+    return status;
+}
+
 static nsd_status set_up(nsd_array *array, const char *const *paths,
                          const nsd_array_options *options)
 {
+    const bool creates = options->access == NSD_CREATE;
     NSD_REQUIRE_MEMORY(array->files);
-    NSD_TRY(open_files(array, paths, options->access == NSD_CREATE));
+    NSD_TRY(open_files(array, paths, creates));
     describe_io(array);
-    if (options->access == NSD_CREATE)
+    if (creates)
         NSD_TRY(blank_all_pages(array));
     const nsd_space_options space = {.bytes = array->info.bytes,
                                      .object = array,
                                      .name = array->files[0].path,
                                      .writable = array->writable,
                                      .no_read_ahead = options->no_read_ahead};
-    return nsd_pager_add(array->cache->pager, &space, &array->space);
+    NSD_TRY(nsd_pager_add(array->cache->pager, &space, &array->space));
+    return creates ? publish_files(array) : NSD_OK;
 }
 
 static nsd_status take_array_options(const nsd_cache *cache, const nsd_array_options *given,

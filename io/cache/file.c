@@ -1,7 +1,6 @@
 #include "io/cache/file.h"
 
 #include "host/runtime/error.h"
-#include "host/runtime/files.h"
 #include "host/runtime/temporaries.h"
 
 #include <errno.h>
@@ -28,7 +27,7 @@ static size_t direct_block_of(int descriptor)
     return 4096;
 }
 
-static const char *open_direct(nsd_file *file, int flags, size_t block)
+static const char *open_direct(nsd_file *file, const char *where, int flags, size_t block)
 {
     if (block == 0)
         return "plain I/O was asked for";
@@ -36,29 +35,40 @@ static const char *open_direct(nsd_file *file, int flags, size_t block)
         return "the file is in RAM";
     if (block % direct_block_of(file->plain) != 0)
         return "a page is smaller than a block of the disk";
-    file->direct = open(file->path, flags | O_DIRECT, 0);
+    file->direct = open(where, flags | O_DIRECT, 0);
     return file->direct < 0 ? "the file system refuses O_DIRECT" : NULL;
 }
 
-nsd_status nsd_file_open(const char *path, bool writable, size_t block, nsd_file *file)
+static nsd_status name_file(const char *path, nsd_file *file)
+{
+    *file = (nsd_file){.path = strdup(path), .plain = -1, .direct = -1};
+    NSD_REQUIRE_MEMORY(file->path);
+    return NSD_OK;
+}
+
+static nsd_status open_descriptors(nsd_file *file, const char *where, bool writable, size_t block)
 {
     const int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC;
     struct stat status;
     struct statfs system;
-    *file = (nsd_file){.path = strdup(path), .plain = -1, .direct = -1};
-    NSD_REQUIRE_MEMORY(file->path);
     /* Before opening it, since opening a pipe would wait. */
-    NSD_REQUIRE(stat(path, &status) != 0 || S_ISREG(status.st_mode), NSD_IO_ERROR,
-                "cannot open %s: it is not a regular file", path);
-    file->plain = open(path, flags, 0);
+    NSD_REQUIRE(stat(where, &status) != 0 || S_ISREG(status.st_mode), NSD_IO_ERROR,
+                "cannot open %s: it is not a regular file", file->path);
+    file->plain = open(where, flags, 0);
     NSD_REQUIRE(file->plain >= 0 && fstat(file->plain, &status) == 0, NSD_IO_ERROR,
-                "cannot open %s: %s", path, strerror(errno));
+                "cannot open %s: %s", file->path, strerror(errno));
     file->bytes = (uint64_t)status.st_size;
     file->device = status.st_dev;
     file->inode = status.st_ino;
     file->in_memory = fstatfs(file->plain, &system) == 0 && system.f_type == TMPFS_MAGIC;
-    file->why_not_direct = open_direct(file, flags, block);
+    file->why_not_direct = open_direct(file, where, flags, block);
     return NSD_OK;
+}
+
+nsd_status nsd_file_open(const char *path, bool writable, size_t block, nsd_file *file)
+{
+    NSD_TRY(name_file(path, file));
+    return open_descriptors(file, path, writable, block);
 }
 
 void nsd_file_close(nsd_file *file)
@@ -69,6 +79,9 @@ void nsd_file_close(nsd_file *file)
         close(file->plain);
     if (file->direct >= 0)
         close(file->direct);
+    if (file->draft)
+        nsd_draft_end(file->draft, NSD_IO_ERROR);
+    free(file->draft);
     free(file->path);
     *file = (nsd_file){0};
 }
@@ -83,17 +96,47 @@ static void sync_folder_of(char *path)
     close(folder);
 }
 
-nsd_status nsd_file_create(const char *path, uint64_t bytes)
+nsd_status nsd_file_open_new(const char *path, uint64_t bytes, size_t block, nsd_file *file)
 {
     nsd_draft draft;
+    NSD_TRY(name_file(path, file));
     NSD_TRY(nsd_draft_begin(path, &draft));
-    const nsd_status status = ftruncate(draft.descriptor, (off_t)bytes) == 0
-                                  ? NSD_OK
-                                  : NSD_FAIL(NSD_IO_ERROR, "cannot make %s %ju bytes long: %s",
-                                             path, (uintmax_t)bytes, strerror(errno));
-    NSD_TRY(nsd_draft_end(&draft, status));
-    sync_folder_of(draft.path);
-    return NSD_OK;
+    file->draft = malloc(sizeof draft);
+    if (!file->draft)
+        return nsd_draft_end(&draft, NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory"));
+    *file->draft = draft;
+    NSD_REQUIRE(ftruncate(draft.descriptor, (off_t)bytes) == 0, NSD_IO_ERROR,
+                "cannot make %s %ju bytes long: %s", path, (uintmax_t)bytes, strerror(errno));
+    return open_descriptors(file, draft.temporary_path, true, block);
+}
+
+nsd_status nsd_file_publish(nsd_file *file)
+{
+    const nsd_status status = nsd_draft_end(file->draft, NSD_OK);
+    sync_folder_of(file->draft->path);
+    free(file->draft);
+    file->draft = NULL;
+    return status;
+}
+
+/* If they do, the second's name with the first's temporary suffix is the first. */
+bool nsd_files_collide(const nsd_file *a, const nsd_file *b)
+{
+    char probe[2 * PATH_MAX];
+    struct stat status;
+    snprintf(probe, sizeof probe, "%s%s", b->draft->path,
+             a->draft->temporary_path + strlen(a->draft->path));
+    return stat(probe, &status) == 0 && status.st_dev == a->device && status.st_ino == a->inode;
+}
+
+nsd_status nsd_file_create(const char *path, uint64_t bytes)
+{
+    nsd_file file;
+    nsd_status status = nsd_file_open_new(path, bytes, 0, &file);
+    if (status == NSD_OK)
+        status = nsd_file_publish(&file);
+    nsd_file_close(&file);
+    return status;
 }
 
 bool nsd_file_has_shrunk(const nsd_file *file)

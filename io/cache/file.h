@@ -2,7 +2,7 @@
 #ifndef NSD_CACHE_FILE_H
 #define NSD_CACHE_FILE_H
 
-#include <nearside/status.h>
+#include "host/runtime/files.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +16,7 @@ typedef struct {
     uint64_t bytes;
     dev_t device;
     ino_t inode;
+    nsd_draft *draft; /* of a new file that is not yet in place */
 } nsd_file;
 
 /* Direct I/O is used only if requests may be multiples of `block`, which is 0 for none. A file
@@ -23,7 +24,15 @@ typedef struct {
 nsd_status nsd_file_open(const char *path, bool writable, size_t block, nsd_file *file);
 void nsd_file_close(nsd_file *file);
 
-/* Puts a file of zeros in place of any at `path`. They take no room until they are written. */
+/* Opens a new file of zeros, which take no room until they are written. It replaces any at `path`
+ * when it is published, and is removed if it is closed before. */
+nsd_status nsd_file_open_new(const char *path, uint64_t bytes, size_t block, nsd_file *file);
+nsd_status nsd_file_publish(nsd_file *file);
+
+/* Whether two unpublished files would take the same name. */
+bool nsd_files_collide(const nsd_file *a, const nsd_file *b);
+
+/* Such a file, published and closed. */
 nsd_status nsd_file_create(const char *path, uint64_t bytes);
 
 bool nsd_file_has_shrunk(const nsd_file *file);

@@ -4,3 +4,4 @@ target_link_options(test-cache-faults PRIVATE
   LINKER:--wrap=open64,--wrap=pread64,--wrap=pwrite64,--wrap=fdatasync,--wrap=io_uring_queue_init)
 nearside_test(bench)
 nearside_test(slips)
+nearside_test(create)

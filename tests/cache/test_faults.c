@@ -47,6 +47,7 @@ static void an_index_out_of_range_is_an_error(void **state)
 
 static void an_empty_array_has_no_index(void **state)
 {
+    unlink(scratch_path("words-0").chars);
     assert_fails(read_pages(set_up_small(state, 0, NSD_CREATE), 0, 1, 1), NSD_BAD_ARGUMENT,
                  "has 0 elements");
 }
