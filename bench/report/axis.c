@@ -106,12 +106,22 @@ double axis_percent(const plot_axis *axis, double value)
     return 100 * (value - axis->low) / (axis->high - axis->low);
 }
 
+static phrase binary_text(double tick)
+{
+    int powers = 0;
+    for (; fmod(tick, 1024) == 0; powers++)
+        tick /= 1024;
+    return phrase_of("%s%ci", number_text(tick).chars, " KMGT"[powers]);
+}
+
 phrase tick_text(const plot_axis *axis, size_t index)
 {
     const double tick = axis->ticks[index], size = fabs(tick) * (1 + 1e-9);
     const double largest = fmax(fabs(axis->low), fabs(axis->high));
     if (size < 1e3 || largest < 1e4 || largest >= 1e15)
         return number_text(tick);
+    if (fmod(tick, 1024) == 0 && fmod(tick, 1000) != 0)
+        return binary_text(tick);
     const int thousands = (int)(log10(size) / 3);
     return phrase_of("%s%c", number_text(tick / pow(1000, thousands)).chars, " kMGT"[thousands]);
 }

@@ -33,7 +33,7 @@ bool axis_shows(const plot_axis *axis, double value);
 /* The place of a value along the axis, held within 0 to 100. */
 double axis_percent(const plot_axis *axis, double value);
 
-/* "2,500", "20k", "1e−9" */
+/* "2,500", "20k", "64Ki", "1e−9" */
 phrase tick_text(const plot_axis *axis, size_t index);
 
 #endif

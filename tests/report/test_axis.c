@@ -33,6 +33,14 @@ static void ticks_are_round(void **state)
     assert_string_equal(labels_of(fitted(2e-12, 1, true)).chars, "1e−12 1e−9 1e−6 0.001 1");
 }
 
+static void a_sweep_over_sizes_has_binary_labels(void **state)
+{
+    (void)state;
+    const plot_axis sizes = {
+        .low = 512, .high = 0x1p49, .ticks = {512, 4096, 3 << 20, 128e6, 0x1p49}, .tick_count = 5};
+    assert_string_equal(labels_of(sizes).chars, "512 4Ki 3Mi 128M 512Ti");
+}
+
 static void places_are_proportional(void **state)
 {
     (void)state;
@@ -70,6 +78,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ticks_are_round),
+        cmocka_unit_test(a_sweep_over_sizes_has_binary_labels),
         cmocka_unit_test(places_are_proportional),
         cmocka_unit_test(any_values_make_an_axis),
     };
