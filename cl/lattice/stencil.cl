@@ -58,6 +58,7 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
 {
     __local double_if_summing scratch[GROUP_SIZE];
     const shape s = known_shape(given);
+    NSD_ALIGN_STACK;
 
     NSD_FOR_EACH_TASK (task) {
         double_if_summing norm2 = 0;
