@@ -31,6 +31,26 @@ static void without_sides_it_says_so_and_runs_unplaced(void **state)
     assert_ptr_equal(used.placement_note, sides->reason);
 }
 
+/* Placement needs tiles, so a CPU that keeps its lanes has not considered it. */
+static void arithmetic_cases_are_placed_only_on_request(void **state)
+{
+    (void)state;
+    nsd_device *device = open_device_with_made_up_sides();
+    const bool on_cpu = device->info.type == NSD_DEVICE_CPU;
+    const nsd_dslash_options cases[] = {{.precision = NSD_HALF}, {.rhs = 4}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        nsd_dslash_options options = cases[i];
+        assert_int_equal(assert_random_matches_plain(device, extent, options).layout,
+                         on_cpu ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES);
+        options.placement = NSD_PLACE_SIDES;
+        assert_int_equal(assert_random_matches_plain(device, extent, options).placement,
+                         NSD_PLACE_SIDES);
+    }
+    assert_int_equal(assert_random_matches_plain(device, extent, (nsd_dslash_options){0}).layout,
+                     NSD_LAYOUT_TILES);
+    nsd_device_close(device);
+}
+
 /* Halves of y, z and t are odd here. */
 static void assert_cuts_along_every_axis(nsd_device *device)
 {
@@ -145,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sides_with_a_made_up_map),
         cmocka_unit_test(without_sides_it_says_so_and_runs_unplaced),
+        cmocka_unit_test(arithmetic_cases_are_placed_only_on_request),
         cmocka_unit_test(partitions_along_every_axis),
         cmocka_unit_test(sixteen_software_partitions),
         cmocka_unit_test(partitions_that_are_sides),
