@@ -183,6 +183,7 @@ static void scan_zeros(rig *r, size_t pages)
 /* The table takes 13 bytes a page. The allowance is for the allocator's huge pages. */
 static void host_memory_does_not_grow_with_the_file(void **state)
 {
+    skip_under_thread_sanitizer();
     const size_t pages = 1 << 17, allowance = 6 << 20;
     rig *r = set_up_cache(state, (nsd_cache_options){.bytes = 1024 * PAGE, .threads = 1});
     scan_zeros(r, pages / 16);

@@ -63,6 +63,7 @@ static long peak_kibibytes(void)
 static void a_conversion_keeps_within_its_memory(void **state)
 {
     (void)state;
+    skip_under_thread_sanitizer();
     const long before = peak_kibibytes();
     import("kronecker:16", "tight", 1 << 20);
     assert_in_range(peak_kibibytes() - before, 0, 6 << 10);

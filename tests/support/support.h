@@ -41,6 +41,14 @@ void check_below(double value, double limit, const char *what, const char *file,
 #define assert_contains(text, words) check_contains(text, words, __FILE__, __LINE__)
 void check_contains(const char *text, const char *words, const char *file, int line);
 
+/* For a test of resident memory, which would count ThreadSanitizer's own. */
+static inline void skip_under_thread_sanitizer(void)
+{
+#ifdef __SANITIZE_THREAD__
+    skip();
+#endif
+}
+
 /* Group fixtures that keep the default device in `*state`. */
 int open_test_device(void **state);
 int close_test_device(void **state);
