@@ -1,9 +1,9 @@
 /* What the device can do at best: the ceilings that the other experiments are held against. */
-#include "bench/commands/output.h"
 #include "bench/experiments/gemm.h"
 #include "bench/experiments/launch.h"
 #include "bench/experiments/stream.h"
 #include "bench/experiments/transfer.h"
+#include "host/cli/output.h"
 
 typedef struct bandwidth_case bandwidth_case;
 

@@ -1,7 +1,7 @@
 /* The Dslash in each precision and link form, and over volumes. */
-#include "bench/commands/output.h"
 #include "bench/experiments/copy.h"
 #include "bench/experiments/dslash_subject.h"
+#include "host/cli/output.h"
 #include "host/lattice/geometry.h"
 #include "host/runtime/device.h"
 

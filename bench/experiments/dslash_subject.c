@@ -1,6 +1,6 @@
 #include "bench/experiments/dslash_subject.h"
 
-#include "bench/commands/output.h"
+#include "host/cli/output.h"
 #include "host/lattice/operator.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "bench/experiments/figures.h"
 
-#include "bench/commands/output.h"
+#include "host/cli/output.h"
 #include "host/measure/meter.h"
 #include "host/runtime/system.h"
 #include "partition/comm.h"

@@ -1,7 +1,7 @@
 #include "bench/experiments/harness.h"
 
-#include "bench/commands/progress.h"
 #include "bench/experiments/figures.h"
+#include "host/cli/progress.h"
 #include "host/measure/trace.h"
 #include "host/runtime/system.h"
 

@@ -16,8 +16,8 @@
 #ifndef NSD_EXPERIMENTS_HARNESS_H
 #define NSD_EXPERIMENTS_HARNESS_H
 
-#include "bench/commands/command.h"
-#include "bench/commands/table.h"
+#include "host/cli/command.h"
+#include "host/cli/table.h"
 #include "host/measure/tally.h"
 
 /* Any command can time things: `bench_session session = {.run = run}` once the device is open. */

@@ -1,8 +1,8 @@
 /* Does it pay to keep data on the side that uses it? The Dslash unplaced, placed by side in one
  * kernel, and cut in t between two partitions as under MIG. */
-#include "bench/commands/output.h"
 #include "bench/experiments/dslash_subject.h"
 #include "bench/experiments/side_reads.h"
+#include "host/cli/output.h"
 #include "host/lattice/layout.h"
 #include "host/runtime/text.h"
 

@@ -1,9 +1,9 @@
 /* What a partition gives: speed for its size, and shelter from a neighbour. */
-#include "bench/commands/output.h"
 #include "bench/experiments/dslash_subject.h"
 #include "bench/experiments/gemm.h"
 #include "bench/experiments/scaling.h"
 #include "bench/experiments/tenants.h"
+#include "host/cli/output.h"
 #include "partition/split.h"
 
 #include <stdio.h>

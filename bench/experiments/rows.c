@@ -1,6 +1,6 @@
 /* From measured subjects to the rows of the document. */
-#include "bench/commands/output.h"
 #include "bench/experiments/harness.h"
+#include "host/cli/output.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "bench/experiments/runner.h"
 
-#include "bench/commands/progress.h"
-#include "bench/commands/table.h"
+#include "host/cli/progress.h"
+#include "host/cli/table.h"
 
 #include <fnmatch.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "bench/experiments/scaling.h"
 
-#include "bench/commands/output.h"
 #include "bench/experiments/dslash_subject.h"
+#include "host/cli/output.h"
 #include "host/lattice/operator.h"
 #include "host/runtime/device.h"
 

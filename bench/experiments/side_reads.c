@@ -1,6 +1,6 @@
 #include "bench/experiments/side_reads.h"
 
-#include "bench/commands/output.h"
+#include "host/cli/output.h"
 #include "host/runtime/commands.h"
 #include "host/runtime/system.h"
 

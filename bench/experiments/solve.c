@@ -1,7 +1,7 @@
 /* What the solver adds to its Dslashes, and what mixed precision and fused kernels take away. The
  * fields stay on the device, as they do between the iterations of a real solve. */
-#include "bench/commands/output.h"
 #include "bench/experiments/dslash_subject.h"
+#include "host/cli/output.h"
 #include "host/lattice/solver/solver.h"
 #include "host/runtime/system.h"
 

@@ -1,6 +1,7 @@
 target_sources(nearside-cli PRIVATE
   axis.c
   bars.c
+  command.c
   csv.c
   gather.c
   labels.c

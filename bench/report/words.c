@@ -1,6 +1,6 @@
 #include "bench/report/words.h"
 
-#include "bench/commands/output.h"
+#include "host/cli/output.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 #define NSD_SCHEDULE_PREDICT_H
 
 #include "host/schedule/profile.h"
-#include "host/schedule/tuner.h"
+#include "host/tune/tuner.h"
 
 enum {
     NSD_MOST_CLAUSES = 3

@@ -3,7 +3,7 @@
 #define NSD_SCHEDULE_SLICE_H
 
 #include "host/schedule/job.h"
-#include "host/schedule/stopwatch.h"
+#include "host/tune/stopwatch.h"
 
 typedef struct {
     const nsd_schedule *schedule; /* filled in, as by nsd_take_schedule() */

@@ -5,7 +5,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "host/schedule/setting.h"
-#include "host/schedule/tuner.h"
+#include "host/tune/tuner.h"
 
 #include <stdio.h>
 #include <stdlib.h>

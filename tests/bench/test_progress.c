@@ -1,6 +1,6 @@
 /* The progress line, on a pseudo-terminal. */
-#include "bench/commands/command.h"
-#include "bench/commands/progress.h"
+#include "host/cli/command.h"
+#include "host/cli/progress.h"
 #include "host/runtime/system.h"
 #include "tests/support/support.h"
 

@@ -1,6 +1,6 @@
 /* The file of saved choices. Whatever it holds, a choice that is added to it is found again. */
 #include "host/runtime/files.h"
-#include "host/schedule/choices.h"
+#include "host/tune/choices.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>

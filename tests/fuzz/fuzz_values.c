@@ -1,5 +1,5 @@
 /* What people type: lattices, sizes, counts, reals and choices. */
-#include "bench/commands/parse.h"
+#include "host/cli/parse.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <nearside/lattice.h>

@@ -32,7 +32,8 @@ page=$(tr -s ' \n' ' ' <page)
 assert_contains "$page" "nearside $version"
 
 # The commands are taken from their definitions, so that one which the help leaves out is caught.
-commands=$(sed -n 's/^const cli_command \([a-z]*\)_command = .*/\1/p' "$source_folder"/bench/commands/*.c)
+commands=$(sed -n 's/^const cli_command \([a-z]*\)_command = .*/\1/p' \
+  "$source_folder"/{host/cli,bench,bench/report}/*.c)
 assert_contains "$commands" dslash
 for command in $commands; do
   help=$(nearside "$command" --help)

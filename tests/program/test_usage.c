@@ -1,5 +1,5 @@
 /* The command line's contract: help, exit statuses, one-line errors, and values as typed. */
-#include "bench/commands/parse.h"
+#include "host/cli/parse.h"
 #include "tests/support/program.h"
 
 static void help_and_version_succeed(void **state)

@@ -1,7 +1,5 @@
 nearside_test(policies)
 nearside_test(parking SOURCES gated.c)
-nearside_test(select)
-nearside_test(tuner)
 nearside_test(adaptive SOURCES gated.c)
 nearside_test(ordinary)
 nearside_test(microkernels)

@@ -1,5 +1,5 @@
 /* The propagator file, alone and under mpiexec. A failed assertion ends the process. */
-#include "bench/commands/command.h"
+#include "host/cli/command.h"
 #include "partition/comm.h"
 #include "tests/solve/correlators.h"
 #include "tests/solve/plain_propagator.h"

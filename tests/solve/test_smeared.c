@@ -1,6 +1,6 @@
 /* Chroma's regression test seqsource-derivmeson through the C API, alone and under mpiexec. A
  * failed assertion ends the process. */
-#include "bench/commands/command.h"
+#include "host/cli/command.h"
 #include "tests/solve/correlators.h"
 
 #include <nearside/partition.h>

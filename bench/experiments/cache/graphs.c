@@ -1,6 +1,6 @@
 /* BFS and components on a Kronecker graph whose edges are four times the device memory allowed. */
-#include "bench/commands/progress.h"
 #include "bench/experiments/cache/tiles.h"
+#include "host/cli/progress.h"
 #include "io/graph/graph.h"
 #include "io/graph/walk.h"
 

@@ -1,7 +1,7 @@
 #include "bench/experiments/cache/suite.h"
 
-#include "bench/commands/output.h"
-#include "bench/commands/progress.h"
+#include "host/cli/output.h"
+#include "host/cli/progress.h"
 #include "io/cache/file.h"
 
 #include <errno.h>

@@ -3,8 +3,8 @@
  * The harness's median of short samples would drop the cost of profiling, and whole series as its
  * samples are too long to cancel a machine's drift. So the contestants take turns every few
  * launches, every launch counts, and the median is taken of the series' ratios. */
-#include "bench/commands/progress.h"
 #include "bench/experiments/schedule/suite.h"
+#include "host/cli/progress.h"
 #include "host/schedule/setting.h"
 
 #include <math.h>

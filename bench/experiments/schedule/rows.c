@@ -1,6 +1,6 @@
 /* The rows of `bench schedule`. */
-#include "bench/commands/output.h"
 #include "bench/experiments/schedule/suite.h"
+#include "host/cli/output.h"
 #include "host/schedule/setting.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* What `bench schedule` prints above its rows. */
-#include "bench/commands/table.h"
 #include "bench/experiments/schedule/suite.h"
+#include "host/cli/table.h"
 
 #include <string.h>
 

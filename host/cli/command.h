@@ -1,0 +1,100 @@
+/* What a command of the program is, and what it is given. */
+#ifndef NSD_CLI_COMMAND_H
+#define NSD_CLI_COMMAND_H
+
+#include "host/runtime/error.h"
+
+#include <nearside/ranks.h>
+
+#include <jansson.h>
+
+typedef struct {
+    const char *name;  /* without the dashes */
+    const char *value; /* as help shows it, or NULL for a flag */
+    const char *help;
+} cli_option;
+
+typedef struct cli_run cli_run;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *operands; /* as help shows them */
+    int min_operands, max_operands;
+    const char *operand_option; /* one that can be repeated: each value counts as an operand */
+    const cli_option *options;  /* ends with a NULL name */
+    /* Runs on every rank. NSD_BAD_ARGUMENT is wrong usage, and any other failure exits with 1. */
+    nsd_status (*run)(cli_run *run);
+} cli_command;
+
+enum {
+    CLI_MAX_OPTIONS = 32
+};
+
+struct cli_run {
+    const cli_command *command;
+    const cli_option *options[CLI_MAX_OPTIONS]; /* the command's, then the common ones */
+    const char *values[CLI_MAX_OPTIONS];        /* NULL where not given */
+    size_t option_count;
+    char **operands;
+    int operand_count;
+    nsd_comm *comm;     /* NULL unless started by mpiexec */
+    nsd_device *device; /* once cli_open_device() has run */
+    json_t *document;   /* what --json prints: schema, context and results */
+};
+
+extern const cli_command bench_command;
+extern const cli_command devices_command;
+extern const cli_command gauge_command;
+extern const cli_command graph_command;
+extern const cli_command dslash_command;
+extern const cli_command solve_command;
+extern const cli_command report_command;
+
+/* arguments.c */
+
+/* Reads the words after the command's name, which is argv[0]. */
+nsd_status cli_read_arguments(cli_run *run, int argc, char **argv);
+void cli_print_help(const cli_run *run);
+
+/* The value of an option, "" for a flag that is set, or NULL. */
+const char *cli_value(const cli_run *run, const char *name);
+
+/* run.c */
+
+/* Runs the command and, with --json, prints its document. */
+nsd_status cli_execute(cli_run *run);
+
+/* Collective. Opens this rank's device into run->device and names it in the context. */
+nsd_status cli_open_device(cli_run *run);
+
+/* Takes over `result`, which may be NULL from a failed json_pack(). */
+nsd_status cli_add_result(cli_run *run, json_t *result);
+
+/* With --json, has a signal that ends the command print the results up to now. */
+void cli_secure_results(const cli_run *run);
+
+/* Whether this rank prints tables: rank 0, without --json. Clears the progress line for them. */
+bool cli_prints_text(const cli_run *run);
+
+/* One line on standard error, from rank 0. */
+void cli_note(const cli_run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* signals.c */
+
+/* Has Ctrl-C, and the other signals that ask a process to end, remove its temporary files. */
+void cli_handle_signals(void);
+
+/* What such a signal prints to standard output. Takes over `text`, which may be NULL. */
+void cli_set_last_words(char *text);
+
+/* world.c */
+
+/* Whether a launcher started this process as rank 0, or none did. Needs no MPI. */
+bool cli_is_first_rank(void);
+
+/* Joins the ranks that a launcher started; alone, leaves `*comm` NULL and never starts MPI. */
+nsd_status cli_join_world(nsd_comm **comm);
+void cli_leave_world(nsd_comm *comm);
+
+#endif

@@ -1,0 +1,86 @@
+#include "host/cli/command.h"
+#include "host/cli/output.h"
+#include "host/cli/table.h"
+
+static const char *type_name(const nsd_device_info *info)
+{
+    static const char *const names[] = {
+        [NSD_DEVICE_CPU] = "cpu", [NSD_DEVICE_GPU] = "gpu", [NSD_DEVICE_OTHER] = "other"};
+    return names[info->type];
+}
+
+static const char *svm_name(const nsd_device_info *info)
+{
+    return info->fine_svm ? "fine-grained" : info->coarse_svm ? "coarse-grained" : "none";
+}
+
+static const char *yes_no(bool answer)
+{
+    return answer ? "yes" : "no";
+}
+
+static json_t *describe(unsigned index, const nsd_device_info *info, bool chosen)
+{
+    return json_pack(
+        "{s:i, s:o, s:s, s:b, s:o, s:o, s:o, s:i, s:i, s:I, s:I, s:I, s:b, s:s, s:b, s:b, s:b}",
+        "index", (int)index, "name", json_text(info->name), "type", type_name(info), "default",
+        chosen, "platform", json_text(info->platform), "driver", json_text(info->driver), "opencl",
+        json_text(info->opencl_version), "compute_units", (int)info->compute_units, "clock_mhz",
+        (int)info->clock_mhz, "max_group_size", (json_int_t)info->max_group_size, "memory_bytes",
+        (json_int_t)info->memory_bytes, "max_buffer_bytes", (json_int_t)info->max_buffer_bytes,
+        "fp64", info->fp64, "svm", svm_name(info), "sub_devices", info->sub_devices,
+        "streaming_hints", info->streaming_hints, "unit_ids", info->unit_ids);
+}
+
+static void print_device(unsigned index, const nsd_device_info *info, bool chosen)
+{
+    printf("%s%u: %s (%s%s)\n", index ? "\n" : "", index, info->name, type_name(info),
+           chosen ? ", default" : "");
+    cli_table table = {0};
+    table_row(&table, "   platform\t%s, driver %s", info->platform, info->driver);
+    table_row(&table, "   compute units\t%u at %u MHz", info->compute_units, info->clock_mhz);
+    table_row(&table, "   memory\t%s, at most %s a buffer",
+              nsd_bytes_label(info->memory_bytes).chars,
+              nsd_bytes_label(info->max_buffer_bytes).chars);
+    table_row(&table, "   double precision\t%s", yes_no(info->fp64));
+    table_row(&table, "   shared virtual memory\t%s", svm_name(info));
+    table_row(&table, "   sub-devices\t%s", yes_no(info->sub_devices));
+    table_row(&table, "   streaming hints\t%s", yes_no(info->streaming_hints));
+    table_row(&table, "   compute unit ids\t%s", yes_no(info->unit_ids));
+    table_print(&table, stdout);
+}
+
+static nsd_status list_device(cli_run *run, unsigned index)
+{
+    char choice[16];
+    snprintf(choice, sizeof choice, "%u", index);
+    nsd_device *device;
+    if (nsd_device_open(choice, &device) != NSD_OK) {
+        cli_note(run, "device %u: %s", index, nsd_last_error());
+        return NSD_OK;
+    }
+    const nsd_device_info *info = nsd_device_get_info(device);
+    const bool chosen = nsd_device_id(device) == nsd_device_id(run->device);
+    if (cli_prints_text(run))
+        print_device(index, info, chosen);
+    const nsd_status status = cli_add_result(run, describe(index, info, chosen));
+    nsd_device_close(device);
+    return status;
+}
+
+static nsd_status run_devices(cli_run *run)
+{
+    unsigned count = 0;
+    NSD_TRY(cli_open_device(run));
+    NSD_TRY(nsd_device_count(&count));
+    for (unsigned index = 0; index < count; index++)
+        NSD_TRY(list_device(run, index));
+    return NSD_OK;
+}
+
+const cli_command devices_command = {
+    .name = "devices",
+    .summary = "List the OpenCL devices and what each supports",
+    .operands = "",
+    .run = run_devices,
+};

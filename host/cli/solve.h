@@ -1,0 +1,83 @@
+/* The parts of `nearside solve`. */
+#ifndef NSD_CLI_SOLVE_H
+#define NSD_CLI_SOLVE_H
+
+#include "host/cli/lattice_options.h"
+
+#include <nearside/solve.h>
+
+#include <limits.h>
+
+enum {
+    SOLVE_COLUMNS = 12, /* of a propagator: one solve for each spin and colour of the source */
+    SOLVE_MAX_HISTORY = 200
+};
+
+/* solve_request.c: what the command line asks for. */
+
+typedef struct {
+    char *const *configurations;
+    unsigned configuration_count;
+    cli_lattice_options shared; /* its `rhs` is 0 unless --rhs was given */
+    nsd_solver_options solver;  /* without its Dslash options and its callback */
+    unsigned source[4];
+    unsigned axis;
+    const char *save; /* a file, a folder, a pattern or NULL */
+    bool save_single;
+} solve_request;
+
+extern const cli_option solve_options[];
+
+/* Touches no file and no device. */
+nsd_status solve_read_request(const cli_run *run, solve_request *request);
+
+nsd_status solve_check_source(const solve_request *request, const unsigned extent[4]);
+
+/* The lattice to load configuration `index` on. */
+nsd_lattice solve_lattice_for(const solve_request *request, unsigned index);
+
+/* "kappa 0.125, csw 1.2, antiperiodic in t" */
+typedef struct {
+    char chars[256];
+} solve_label;
+
+solve_label solve_operator_label(const solve_request *request);
+const char *solve_boundary_name(const solve_request *request);
+
+/* solve_paths.c: where --save puts each propagator. */
+
+nsd_status solve_save_path(const solve_request *request, unsigned index, char path[PATH_MAX]);
+
+/* Refuses paths that cannot be written, that coincide, or that name a configuration. */
+nsd_status solve_check_save_paths(const solve_request *request);
+
+/* solve_measure.c: the solves on one configuration. */
+
+/* Every `stride`th residual of a solve, and its last. */
+typedef struct {
+    unsigned count, stride;
+    unsigned iteration[SOLVE_MAX_HISTORY];
+    double residual[SOLVE_MAX_HISTORY];
+} solve_history;
+
+typedef struct {
+    unsigned index; /* of the configuration */
+    nsd_gauge_info gauge;
+    nsd_dslash_info dslash;               /* its note is not kept */
+    double *correlator;                   /* from the source's slice on; for free() */
+    nsd_solve_info solves[SOLVE_COLUMNS]; /* those that ran together share their time equally */
+    solve_history history;                /* of the longest solve */
+    char saved[PATH_MAX];                 /* empty without --save */
+} solve_outcome;
+
+/* Collective. Start from an outcome that is zero but for its index. */
+nsd_status solve_configuration(cli_run *run, const solve_request *request, solve_outcome *outcome);
+
+/* solve_result.c: the document and the tables. */
+
+nsd_status solve_declare_plots(cli_run *run, const solve_request *request);
+nsd_status solve_report(cli_run *run, const solve_request *request, const solve_outcome *outcome);
+nsd_status solve_report_failure(cli_run *run, const solve_request *request, unsigned index,
+                                const char *reason);
+
+#endif

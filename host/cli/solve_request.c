@@ -1,0 +1,196 @@
+#include "host/cli/gauge_source.h"
+#include "host/cli/parse.h"
+#include "host/cli/solve.h"
+#include "host/lattice/geometry.h"
+#include "host/runtime/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+const cli_option solve_options[] = {
+    {"kappa", "K", "the hopping parameter; this or --mass is required"},
+    {"mass", "M", "the bare mass: kappa = 1 / (2 (4 + M))"},
+    {"csw", "C", "the clover coefficient (default: 0)"},
+    {"gauge", "FILE|unit|random[:SEED]", "a configuration, as each FILE is (default: random)"},
+    {"lattice", "XxYxZxT", "the extents (default: the file's, or 8x8x8x16)"},
+    {"source", "X,Y,Z,T", "the site of the point source (default: 0,0,0,0)"},
+    {"axis", "x|y|z|t", "along which the correlator runs (default: t)"},
+    {"tolerance", "R", "of |b - M x| / |b| (default: 1e-12)"},
+    {"max-iterations", "N", "of each solve (default: 10000)"},
+    {"method", "auto|cg|bicgstab", "default: auto, which is BiCGStab, and CG if that stalls"},
+    {"precision", "mixed|double|single|half", "of the iterations; results are always in double"},
+    {"rhs", "1|2|3|4|6|12", "sources solved together (default: as many as fit the device)"},
+    {"blas", "auto|fused|clblast", "the vector algebra (default: auto)"},
+    {"save", "FILE|FOLDER", "write the propagator as SciDAC; FILE may hold {name} or {index}"},
+    {"save-precision", "double|single", "default: double"},
+    {"boundary", "antiperiodic|periodic|dirichlet", "in time (default: antiperiodic)"},
+    CLI_LATTICE_OPTIONS,
+    {0},
+};
+
+static nsd_status read_real(const cli_run *run, const char *option, double *real)
+{
+    return parse_reals(option, cli_value(run, option), 1, real);
+}
+
+static nsd_status read_choice(const cli_run *run, const char *option, const char *choices,
+                              unsigned *index)
+{
+    return parse_choice(option, cli_value(run, option), choices, index);
+}
+
+static bool is_whole(double number, double least, double most)
+{
+    return number >= least && number <= most && number == floor(number);
+}
+
+static nsd_status read_action(const cli_run *run, nsd_solver_options *solver)
+{
+    const char *kappa = cli_value(run, "kappa"), *mass = cli_value(run, "mass");
+    NSD_REQUIRE(kappa || mass, NSD_BAD_ARGUMENT,
+                "solve needs --kappa or --mass, such as --kappa 0.125");
+    NSD_REQUIRE(!kappa || !mass, NSD_BAD_ARGUMENT, "give --kappa or --mass, not both");
+    double value = 0;
+    NSD_TRY(read_real(run, mass ? "mass" : "kappa", &value));
+    NSD_REQUIRE(!kappa || value > 0, NSD_BAD_ARGUMENT, "--kappa '%s': give a number above 0",
+                kappa);
+    NSD_REQUIRE(!mass || value > -4, NSD_BAD_ARGUMENT, "--mass '%s': give a number above -4", mass);
+    solver->kappa = mass ? nsd_kappa_from_mass(value) : value;
+    return read_real(run, "csw", &solver->csw);
+}
+
+static nsd_status read_limits(const cli_run *run, nsd_solver_options *solver)
+{
+    double iterations = 10000;
+    solver->tolerance = 1e-12;
+    NSD_TRY(read_real(run, "tolerance", &solver->tolerance));
+    NSD_REQUIRE(solver->tolerance > 0 && solver->tolerance < 1, NSD_BAD_ARGUMENT,
+                "--tolerance '%s': give a number between 0 and 1, such as 1e-10",
+                cli_value(run, "tolerance"));
+    NSD_REQUIRE(read_real(run, "max-iterations", &iterations) == NSD_OK &&
+                    is_whole(iterations, 1, INT_MAX),
+                NSD_BAD_ARGUMENT, "--max-iterations '%s': give a whole number from 1 to %d",
+                cli_value(run, "max-iterations"), INT_MAX);
+    solver->max_iterations = (unsigned)iterations;
+    return NSD_OK;
+}
+
+static nsd_status read_algorithm(const cli_run *run, nsd_solver_options *solver)
+{
+    unsigned method = NSD_METHOD_AUTO, precision = NSD_ITERATE_MIXED, blas = NSD_BLAS_AUTO;
+    NSD_TRY(read_choice(run, "method", "auto|cg|bicgstab", &method));
+    NSD_TRY(read_choice(run, "precision", "mixed|double|single|half", &precision));
+    NSD_TRY(read_choice(run, "blas", "auto|fused|clblast", &blas));
+    NSD_REQUIRE(precision != NSD_ITERATE_HALF || blas != NSD_BLAS_CLBLAST, NSD_BAD_ARGUMENT,
+                "--blas clblast cannot work in --precision half");
+    solver->method = (nsd_method)method;
+    solver->precision = (nsd_iteration_precision)precision;
+    solver->blas = (nsd_blas)blas;
+    return read_limits(run, solver);
+}
+
+static nsd_status read_rhs(const cli_run *run, unsigned *rhs)
+{
+    static const unsigned counts[] = {1, 2, 3, 4, 6, 12, 0};
+    unsigned choice = NSD_COUNT_OF(counts) - 1;
+    NSD_TRY(read_choice(run, "rhs", "1|2|3|4|6|12", &choice));
+    *rhs = counts[choice];
+    return NSD_OK;
+}
+
+static nsd_status read_source(const cli_run *run, solve_request *request)
+{
+    const char *text = cli_value(run, "source");
+    double at[NSD_AXES] = {0};
+    NSD_TRY(parse_reals("source", text, NSD_AXES, at));
+    for (int axis = NSD_X; axis < NSD_AXES; axis++) {
+        NSD_REQUIRE(is_whole(at[axis], 0, NSD_MAX_EXTENT), NSD_BAD_ARGUMENT,
+                    "--source '%s': give a site's four coordinates, which count from 0", text);
+        request->source[axis] = (unsigned)at[axis];
+    }
+    request->axis = NSD_T;
+    return read_choice(run, "axis", "x|y|z|t", &request->axis);
+}
+
+static nsd_status read_saving(const cli_run *run, solve_request *request)
+{
+    unsigned single = 0;
+    request->save = cli_value(run, "save");
+    NSD_TRY(read_choice(run, "save-precision", "double|single", &single));
+    NSD_REQUIRE(request->save || !cli_value(run, "save-precision"), NSD_BAD_ARGUMENT,
+                "--save-precision describes the file to write: add --save FILE");
+    request->save_single = single;
+    return NSD_OK;
+}
+
+nsd_status solve_check_source(const solve_request *request, const unsigned extent[4])
+{
+    const unsigned *at = request->source;
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        NSD_REQUIRE(at[axis] < extent[axis], NSD_BAD_ARGUMENT,
+                    "--source %u,%u,%u,%u is outside the %s lattice: coordinates count from 0",
+                    at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T], nsd_extent_label(extent).chars);
+    return NSD_OK;
+}
+
+nsd_lattice solve_lattice_for(const solve_request *request, unsigned index)
+{
+    static const unsigned small[NSD_AXES] = {8, 8, 8, 16};
+    nsd_lattice lattice = request->shared.lattice;
+    if (!lattice.extent[NSD_X] && !cli_gauge_is_file(request->configurations[index]))
+        memcpy(lattice.extent, small, sizeof small);
+    return lattice;
+}
+
+/* As far as it can be done without opening a file. */
+static nsd_status check_configuration(const solve_request *request, unsigned index)
+{
+    const nsd_lattice lattice = solve_lattice_for(request, index);
+    nsd_box box;
+    NSD_TRY(cli_check_gauge_source(request->configurations[index]));
+    if (!lattice.extent[NSD_X])
+        return NSD_OK;
+    NSD_TRY(nsd_lattice_local_box(&lattice, &box));
+    return solve_check_source(request, lattice.extent);
+}
+
+nsd_status solve_read_request(const cli_run *run, solve_request *request)
+{
+    static char *const by_default[] = {"random"};
+    *request = (solve_request){
+        .configurations = run->operand_count ? run->operands : by_default,
+        .configuration_count = run->operand_count ? (unsigned)run->operand_count : 1,
+        .solver = NSD_SOLVER_OPTIONS_INIT,
+    };
+    NSD_TRY(read_action(run, &request->solver));
+    NSD_TRY(read_algorithm(run, &request->solver));
+    NSD_TRY(cli_read_lattice_options(run, NSD_ANTIPERIODIC, &request->shared));
+    NSD_TRY(read_rhs(run, &request->shared.dslash.rhs));
+    NSD_TRY(read_source(run, request));
+    NSD_TRY(read_saving(run, request));
+    for (unsigned index = 0; index < request->configuration_count; index++)
+        NSD_TRY(check_configuration(request, index));
+    return NSD_OK;
+}
+
+const char *solve_boundary_name(const solve_request *request)
+{
+    static const char *const names[] = {[NSD_PERIODIC] = "periodic",
+                                        [NSD_ANTIPERIODIC] = "antiperiodic",
+                                        [NSD_DIRICHLET] = "dirichlet"};
+    return names[request->shared.dslash.time_boundary];
+}
+
+solve_label solve_operator_label(const solve_request *request)
+{
+    const double *angle = request->shared.dslash.twist;
+    char twist[128] = "";
+    if (cli_is_twisted(&request->shared.dslash))
+        snprintf(twist, sizeof twist, ", twist %.12g,%.12g,%.12g,%.12g pi", angle[NSD_X] / M_PI,
+                 angle[NSD_Y] / M_PI, angle[NSD_Z] / M_PI, angle[NSD_T] / M_PI);
+    solve_label label;
+    snprintf(label.chars, sizeof label.chars, "kappa %.15g, csw %.15g, %s in t%s",
+             request->solver.kappa, request->solver.csw, solve_boundary_name(request), twist);
+    return label;
+}

@@ -1,0 +1,243 @@
+#include "bench/experiments/dslash_subject.h"
+#include "host/cli/output.h"
+#include "host/cli/solve.h"
+#include "host/cli/table.h"
+#include "host/lattice/geometry.h"
+
+#include <math.h>
+
+static const char axis_names[] = "xyzt";
+
+typedef struct {
+    const double *values; /* from the source's slice on, around the lattice */
+    unsigned count;
+    /* With a Dirichlet or open boundary, how many come before it. The others lie behind the
+     * source. Otherwise 0. */
+    unsigned before_wall;
+} correlator;
+
+static correlator correlator_of(const solve_request *request, const solve_outcome *outcome)
+{
+    const nsd_gauge_info *gauge = &outcome->gauge;
+    const unsigned count = gauge->extent[request->axis];
+    const bool open = gauge->zero_links >= nsd_volume(gauge->extent) / gauge->extent[NSD_T];
+    const bool walled =
+        request->axis == NSD_T && (open || request->shared.dslash.time_boundary == NSD_DIRICHLET);
+    return (correlator){outcome->correlator, count, walled ? count - request->source[NSD_T] : 0};
+}
+
+/* Not finite where it is undefined. */
+static double effective_mass(const correlator *c, unsigned i)
+{
+    const double next = c->values[(i + 1) % c->count];
+    const double previous = c->values[(i + c->count - 1) % c->count];
+    if (!c->before_wall)
+        return i == 0 ? NAN : acosh((previous + next) / (2 * c->values[i]));
+    if (i + 1 == c->before_wall || i == c->before_wall)
+        return NAN;
+    return log(c->values[i] / (i < c->before_wall ? next : previous));
+}
+
+static const char *why_undefined(const correlator *c)
+{
+    return c->before_wall
+               ? "undefined beside the boundary, and where the correlator is zero"
+               : "undefined at the source, and where C(n-1) + C(n+1) < 2 C(n) or C(n) is zero";
+}
+
+/* The twelve solves as one: sums, but the worst residual. The method is AUTO if they differ. */
+static nsd_solve_info total_of(const solve_outcome *outcome)
+{
+    nsd_solve_info total = {.method = outcome->solves[0].method};
+    for (const nsd_solve_info *one = outcome->solves; one < outcome->solves + SOLVE_COLUMNS;
+         one++) {
+        total.true_residual = fmax(total.true_residual, one->true_residual);
+        total.seconds += one->seconds;
+        total.iterations += one->iterations;
+        total.reliable_updates += one->reliable_updates;
+        total.method = one->method == total.method ? total.method : NSD_METHOD_AUTO;
+    }
+    return total;
+}
+
+static const char *method_name(nsd_method method)
+{
+    static const char *const names[] = {[NSD_METHOD_AUTO] = "bicgstab and cg",
+                                        [NSD_METHOD_CG] = "cg",
+                                        [NSD_METHOD_BICGSTAB] = "bicgstab"};
+    return names[method];
+}
+
+static const char *precision_name(const solve_request *request)
+{
+    return request->solver.precision == NSD_ITERATE_DOUBLE ? "double" : "mixed";
+}
+
+static bool append_figure(json_t *array, double value)
+{
+    return json_array_append_new(array, isfinite(value) ? json_real(value) : json_null()) == 0;
+}
+
+static bool set_correlator(json_t *result, const correlator *c)
+{
+    json_t *values = json_array(), *masses = json_array();
+    bool complete = true;
+    for (unsigned i = 0; i < c->count; i++)
+        complete &=
+            append_figure(values, c->values[i]) && append_figure(masses, effective_mass(c, i));
+    return json_object_update_new(
+               result, json_pack("{s:o, s:o, s:s, s:s}", "correlator", values, "effective_mass",
+                                 masses, "effective_mass_form", c->before_wall ? "log" : "cosh",
+                                 "effective_mass_reason", why_undefined(c))) == 0 &&
+           complete;
+}
+
+static bool set_solves(json_t *result, const solve_outcome *outcome)
+{
+    const nsd_solve_info total = total_of(outcome);
+    const solve_history *history = &outcome->history;
+    json_t *lengths = json_array(), *iterations = json_array(), *residuals = json_array();
+    bool complete = true;
+    for (unsigned column = 0; column < SOLVE_COLUMNS; column++)
+        complete &=
+            !json_array_append_new(lengths, json_integer(outcome->solves[column].iterations));
+    for (unsigned i = 0; i < history->count; i++)
+        complete &= !json_array_append_new(iterations, json_integer(history->iteration[i])) &&
+                    append_figure(residuals, history->residual[i]);
+    json_t *figures =
+        json_pack("{s:I, s:f, s:f, s:s, s:I, s:o, s:o, s:o}", "iterations",
+                  (json_int_t)total.iterations, "true_residual", total.true_residual, "seconds",
+                  total.seconds, "method", method_name(total.method), "reliable_updates",
+                  (json_int_t)total.reliable_updates, "iterations_per_solve", lengths,
+                  "history_iterations", iterations, "history_residuals", residuals);
+    return json_object_update_new(result, figures) == 0 && complete;
+}
+
+static bool set_request(json_t *result, const solve_request *request)
+{
+    const double *twist = request->shared.dslash.twist;
+    json_t *asked = json_pack(
+        "{s:f, s:f, s:s, s:[f, f, f, f], s:o, s:s#, s:f, s:s}", "kappa", request->solver.kappa,
+        "csw", request->solver.csw, "boundary", solve_boundary_name(request), "twist",
+        twist[NSD_X] / M_PI, twist[NSD_Y] / M_PI, twist[NSD_Z] / M_PI, twist[NSD_T] / M_PI,
+        "source", json_extent(request->source), "axis", &axis_names[request->axis], 1, "tolerance",
+        request->solver.tolerance, "precision", precision_name(request));
+    return json_object_update_new(result, asked) == 0;
+}
+
+static bool set_fields(json_t *result, const solve_outcome *outcome)
+{
+    json_t *used = json_pack(
+        "{s:o, s:f, s:s, s:o, s:i, s:i, s:s, s:o*}", "lattice", json_extent(outcome->gauge.extent),
+        "plaquette", outcome->gauge.plaquette, "placement",
+        bench_placement_names[outcome->dslash.placement], "grid", json_extent(outcome->dslash.grid),
+        "links", (int)outcome->dslash.link_reals, "rhs", (int)outcome->dslash.rhs,
+        "iteration_precision", bench_precision_names[outcome->dslash.precision], "saved",
+        *outcome->saved ? json_text(outcome->saved) : NULL);
+    return json_object_update_new(result, used) == 0;
+}
+
+static json_t *begin_result(const solve_request *request, unsigned index, bool converged)
+{
+    return json_pack("{s:o, s:b}", "gauge", json_text(request->configurations[index]), "converged",
+                     converged);
+}
+
+static nsd_status end_result(cli_run *run, json_t *result, bool complete)
+{
+    if (complete)
+        return cli_add_result(run, result);
+    json_decref(result);
+    return NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
+}
+
+static void print_summary(const solve_request *request, const solve_outcome *outcome)
+{
+    const nsd_solve_info total = total_of(outcome);
+    const unsigned *at = request->source;
+    cli_table table = {0};
+    table_row(&table, "gauge field\t%s, %s, plaquette %.6g",
+              request->configurations[outcome->index],
+              nsd_extent_label(outcome->gauge.extent).chars, outcome->gauge.plaquette);
+    table_row(&table, "operator\t%s; bare mass %.6g", solve_operator_label(request).chars,
+              1 / (2 * request->solver.kappa) - 4);
+    table_row(&table, "source\ta point at %u,%u,%u,%u", at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T]);
+    table_row(&table, "solver\t%s, iterating in %s precision, %u at a time, placement %s",
+              method_name(total.method), bench_precision_names[outcome->dslash.precision],
+              outcome->dslash.rhs, bench_placement_names[outcome->dslash.placement]);
+    if (outcome->dslash.halo_bytes)
+        table_row(&table, "grid\t%s", nsd_extent_label(outcome->dslash.grid).chars);
+    table_row(&table, "%d solves\t%u iterations in %.3g s", SOLVE_COLUMNS, total.iterations,
+              total.seconds);
+    table_row(&table, "true residual\t%.1e at worst", total.true_residual);
+    if (*outcome->saved)
+        table_row(&table, "saved\t%s", outcome->saved);
+    table_print(&table, stdout);
+}
+
+static void print_correlator(const solve_request *request, const correlator *c)
+{
+    cli_table table = {0};
+    table_row(&table, "n\t%c\tpion correlator\teffective mass (%s)", axis_names[request->axis],
+              c->before_wall ? "log" : "cosh");
+    for (unsigned i = 0; i < c->count; i++) {
+        char mass[32] = "-";
+        if (isfinite(effective_mass(c, i)))
+            snprintf(mass, sizeof mass, "%.8f", effective_mass(c, i));
+        table_row(&table, "%u\t%u\t%.14e\t%s", i, (request->source[request->axis] + i) % c->count,
+                  c->values[i], mass);
+    }
+    putchar('\n');
+    table_print(&table, stdout);
+    printf("n = 0 is the source's slice. The mass is %s.\n", why_undefined(c));
+}
+
+nsd_status solve_report(cli_run *run, const solve_request *request, const solve_outcome *outcome)
+{
+    const correlator c = correlator_of(request, outcome);
+    if (cli_prints_text(run)) {
+        if (outcome->index > 0)
+            putchar('\n');
+        print_summary(request, outcome);
+        print_correlator(request, &c);
+        /* A long job that is cut short keeps what it has finished. */
+        fflush(stdout);
+    }
+    json_t *result = begin_result(request, outcome->index, true);
+    return end_result(run, result,
+                      set_correlator(result, &c) && set_solves(result, outcome) &&
+                          set_request(result, request) && set_fields(result, outcome));
+}
+
+nsd_status solve_report_failure(cli_run *run, const solve_request *request, unsigned index,
+                                const char *reason)
+{
+    static const char *const figures[] = {"correlator",    "effective_mass", "iterations",
+                                          "true_residual", "seconds",        "history_residuals"};
+    json_t *result = begin_result(request, index, false);
+    json_object_set_new(result, "reason", json_text(reason));
+    for (size_t i = 0; i < NSD_COUNT_OF(figures); i++)
+        json_set_figure(result, figures[i], NAN, reason);
+    return end_result(run, result, set_request(result, request));
+}
+
+static json_t *plot(const char *title, const char *x, const char *x_label, const char *y,
+                    const char *y_label, bool log_y)
+{
+    return json_pack("{s:s, s:s, s:s*, s:s, s:s, s:s, s:s, s:b}", "title", title, "kind", "lines",
+                     "x", x, "x_label", x_label, "y", y, "y_label", y_label, "series", "gauge",
+                     "log_y", log_y);
+}
+
+nsd_status solve_declare_plots(cli_run *run, const solve_request *request)
+{
+    char slices[48];
+    snprintf(slices, sizeof slices, "slices from the source along %c", axis_names[request->axis]);
+    json_t *plots = json_pack(
+        "[o, o, o]", plot("Pion correlator", NULL, slices, "correlator", "correlator", true),
+        plot("Effective mass", NULL, slices, "effective_mass", "mass in lattice units", false),
+        plot("Residual of the longest solve", "history_iterations", "iteration",
+             "history_residuals", "relative residual", true));
+    NSD_REQUIRE_MEMORY(json_object_set_new(run->document, "plots", plots) == 0);
+    return NSD_OK;
+}

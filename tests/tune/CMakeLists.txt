@@ -1,0 +1,2 @@
+nearside_test(select)
+nearside_test(tuner)
