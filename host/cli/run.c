@@ -4,6 +4,7 @@
 #include "host/cli/trace_file.h"
 #include "host/measure/tally.h"
 #include "host/measure/trace.h"
+#include "host/runtime/cache_folder.h"
 #include "host/runtime/files.h"
 #include "host/runtime/system.h"
 

@@ -1,5 +1,6 @@
 target_sources(nearside PRIVATE
   buffer.c
+  cache_folder.c
   capabilities.c
   clblast.c
   commands.c

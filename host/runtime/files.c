@@ -1,7 +1,6 @@
 #include "host/runtime/files.h"
 
 #include "host/runtime/error.h"
-#include "host/runtime/system.h"
 #include "host/runtime/temporaries.h"
 #include "host/runtime/text.h"
 
@@ -10,18 +9,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+bool nsd_join_path(char path[PATH_MAX], const char *head, const char *tail)
+{
+    return snprintf(path, PATH_MAX, "%s%s", head, tail) < PATH_MAX;
+}
 
 static nsd_status cannot(const char *verb, const char *path)
 {
     return NSD_FAIL(NSD_IO_ERROR, "cannot %s %s: %s", verb, path, strerror(errno));
-}
-
-static bool join(char path[PATH_MAX], const char *head, const char *tail)
-{
-    return snprintf(path, PATH_MAX, "%s%s", head, tail) < PATH_MAX;
 }
 
 nsd_status nsd_draft_begin(const char *path, nsd_draft *draft)
@@ -35,8 +33,9 @@ nsd_status nsd_draft_begin(const char *path, nsd_draft *draft)
     char suffix[32];
     const uint64_t unique = nsd_mix(nsd_mix((uint64_t)gettid()) ^ (uint64_t)(nsd_now() * 1e9));
     snprintf(suffix, sizeof suffix, ".%08x.part", (unsigned)unique);
-    const bool named = (exists && realpath(path, draft->path)) || join(draft->path, path, "");
-    NSD_REQUIRE(named && join(draft->temporary_path, draft->path, suffix), NSD_IO_ERROR,
+    const bool named =
+        (exists && realpath(path, draft->path)) || nsd_join_path(draft->path, path, "");
+    NSD_REQUIRE(named && nsd_join_path(draft->temporary_path, draft->path, suffix), NSD_IO_ERROR,
                 "cannot write %.100s...: the path is too long", path);
 
     const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
@@ -124,63 +123,4 @@ nsd_status nsd_read_file(const char *path, size_t max_bytes, char **data, size_t
     *data = text.chars;
     *bytes = text.length;
     return NSD_OK;
-}
-
-static bool find_cache_folder(char folder[PATH_MAX])
-{
-    const char *chosen = getenv("NEARSIDE_CACHE");
-    const char *caches = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    if (chosen && *chosen)
-        return strcmp(chosen, "off") != 0 && join(folder, chosen, "/");
-    if (caches && *caches)
-        return join(folder, caches, "/nearside/");
-    return home && *home && join(folder, home, "/.cache/nearside/");
-}
-
-static void make_folders(char *folder)
-{
-    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(folder, 0700);
-        *slash = '/';
-    }
-}
-
-bool nsd_cache_path(const char *name, char path[PATH_MAX])
-{
-    char folder[PATH_MAX];
-    if (!find_cache_folder(folder))
-        return false;
-    make_folders(folder);
-    return access(folder, X_OK) == 0 && join(path, folder, name);
-}
-
-nsd_status nsd_cache_check(void)
-{
-    char folder[PATH_MAX];
-    if (!find_cache_folder(folder))
-        return NSD_OK;
-    make_folders(folder);
-    return access(folder, W_OK | X_OK) == 0 ? NSD_OK : cannot("write to the cache folder", folder);
-}
-
-int nsd_cache_lock(const char *path)
-{
-    const double patience_seconds = 60;
-    char lock_path[PATH_MAX];
-    if (!join(lock_path, path, ".lock"))
-        return -1;
-    const int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    const double deadline = nsd_now() + patience_seconds;
-    while (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-           nsd_now() < deadline)
-        usleep(5000);
-    return lock;
-}
-
-void nsd_cache_unlock(int lock)
-{
-    if (lock >= 0)
-        close(lock);
 }

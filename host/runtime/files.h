@@ -1,4 +1,4 @@
-/* Files that appear whole or not at all, and the folder where caches live. */
+/* Files that appear whole or not at all. */
 #ifndef NSD_RUNTIME_FILES_H
 #define NSD_RUNTIME_FILES_H
 
@@ -34,16 +34,7 @@ ssize_t nsd_read_at(int descriptor, uint64_t offset, void *data, size_t bytes);
 /* Reads a whole file of at most `max_bytes`, and adds a NUL. The caller frees `*data`. */
 nsd_status nsd_read_file(const char *path, size_t max_bytes, char **data, size_t *bytes);
 
-/* The path of `name` in the cache folder, which is created if need be. False where caching is off
- * or the folder cannot be made: callers then do without. */
-bool nsd_cache_path(const char *name, char path[PATH_MAX]);
-
-/* Says why the cache folder takes no new files. Caching that is off is no failure. */
-nsd_status nsd_cache_check(void);
-
-/* Takes the lock that goes with a cache file, for nsd_cache_unlock(). The wait is bounded, and
- * ends without the lock if need be: a lock saves repeated work, renaming keeps files whole. */
-int nsd_cache_lock(const char *path);
-void nsd_cache_unlock(int lock);
+/* Concatenates two strings. False if the result is too long for a path. */
+bool nsd_join_path(char path[PATH_MAX], const char *first, const char *second);
 
 #endif

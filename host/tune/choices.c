@@ -6,6 +6,7 @@
  * checksum, so damage costs only the lines that it touches. The file's name has the version. */
 #include "host/tune/choices.h"
 
+#include "host/runtime/cache_folder.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
 #include "host/runtime/files.h"

@@ -1,4 +1,5 @@
 /* The selector's core and its file, with times that the test dictates. */
+#include "host/runtime/cache_folder.h"
 #include "host/runtime/device.h"
 #include "host/runtime/files.h"
 #include "host/tune/choices.h"

@@ -1,0 +1,22 @@
+/* The folder that keeps compiled programs and saved choices. */
+#ifndef NSD_RUNTIME_CACHE_FOLDER_H
+#define NSD_RUNTIME_CACHE_FOLDER_H
+
+#include <nearside/status.h>
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* The path of `name` in the cache folder, which is created if need be. False where caching is off
+ * or the folder cannot be made: callers then do without. */
+bool nsd_cache_path(const char *name, char path[PATH_MAX]);
+
+/* Says why the cache folder takes no new files. Caching that is off is no failure. */
+nsd_status nsd_cache_check(void);
+
+/* Takes the lock that goes with a cache file, for nsd_cache_unlock(). The wait is bounded, and
+ * ends without the lock if need be: a lock saves repeated work, renaming keeps files whole. */
+int nsd_cache_lock(const char *path);
+void nsd_cache_unlock(int lock);
+
+#endif
