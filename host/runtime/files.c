@@ -1,6 +1,7 @@
 #include "host/runtime/files.h"
 
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 #include "host/runtime/temporaries.h"
 #include "host/runtime/text.h"
 

@@ -1,3 +1,4 @@
+#include "host/runtime/cache_folder.h"
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"

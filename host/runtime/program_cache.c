@@ -1,5 +1,6 @@
 #include "host/runtime/program_cache.h"
 
+#include "host/runtime/cache_folder.h"
 #include "host/runtime/device.h"
 
 #include <stdio.h>
