@@ -118,11 +118,13 @@ static nsd_status split_by_driver(nsd_device *device, unsigned count, const unsi
 static nsd_status open_in_software(nsd_device *device, unsigned index, unsigned units,
                                    nsd_device **part, partition **record)
 {
-    static const char define[] = " -DNSD_SOFTWARE_PARTITION";
     NSD_TRY(nsd_device_open_part(device, device->id, index, part));
+    /* A part of a software partition has inherited the option. */
+    const nsd_isolation outer = nsd_partition_get_info(device)->isolation;
     char *defines = (*part)->defines;
-    if (!strstr(defines, define))
-        snprintf(defines + strlen(defines), sizeof(*part)->defines - strlen(defines), define);
+    const size_t used = strlen(defines);
+    if (outer == NSD_WHOLE_DEVICE || outer == NSD_SUB_DEVICE)
+        snprintf(defines + used, sizeof(*part)->defines - used, " -DNSD_SOFTWARE_PARTITION");
     const bool exclusive = nsd_has_unit_tables(nsd_device_root(device));
     return narrow(*part, exclusive ? NSD_OWN_UNITS : NSD_LIMITED_GROUPS, units, record);
 }

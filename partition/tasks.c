@@ -75,17 +75,11 @@ static nsd_status queue_of(nsd_device *device, bool by_side, task_queue **queue)
     return NSD_OK;
 }
 
-/* OpenCL does not tell how many groups a unit holds. On GPUs it is up to twice the largest group's
- * work-items: fill a unit of our own, and take half of that where units are shared. */
+/* Fills a unit that the partition owns, and half of one that it shares. */
 static size_t groups_per_unit(const nsd_device *device, size_t group_size, bool exclusive)
 {
-    enum {
-        MOST_GROUPS = 32
-    };
-    if (device->info.type == NSD_DEVICE_CPU)
-        return 1;
-    const size_t items = device->info.max_group_size * (exclusive ? 2 : 1);
-    return nsd_max(1, nsd_min(items / group_size, MOST_GROUPS));
+    const size_t items = device->traits.resident_items / (exclusive ? 1 : 2);
+    return nsd_max(1, nsd_min(items / group_size, device->traits.resident_groups));
 }
 
 size_t nsd_resident_groups(const nsd_device *device, size_t group_size)

@@ -48,6 +48,8 @@ static bool make_room(nsd_busy_time *busy, int64_t queued)
 void nsd_busy_add(void *busy_time, const nsd_timed_command *command)
 {
     nsd_busy_time *busy = busy_time;
+    if (!command->is_work)
+        return;
     busy->commands++;
     if (command->timed && make_room(busy, command->queued))
         busy->open[busy->count++] = (nsd_interval){command->start, command->end};

@@ -90,9 +90,8 @@ static void name_command(const nsd_command *command, char name[NSD_SPAN_NAME_BYT
     char function[256] = "kernel";
     if (command->kernel)
         clGetKernelInfo(command->kernel, CL_KERNEL_FUNCTION_NAME, sizeof function, function, NULL);
-    const char *copy = command->to_host ? "copy to host" : "copy to device";
     snprintf(name, NSD_SPAN_NAME_BYTES, "%.*s", NSD_SPAN_NAME_BYTES - 1,
-             command->kernel ? function : copy);
+             command->kernel ? function : command->name);
 }
 
 static void watch(const nsd_command *command)
@@ -100,6 +99,7 @@ static void watch(const nsd_command *command)
     nsd_timed_command heard = {.device = command->device,
                                .queue = command->queue,
                                .bytes = command->bytes,
+                               .is_work = command->is_work,
                                .seen = (int64_t)(1e9 * nsd_now())};
     name_command(command, heard.name);
     pthread_mutex_lock(&lock);

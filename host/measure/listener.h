@@ -13,7 +13,8 @@ typedef struct {
     nsd_device *device;
     cl_command_queue queue; /* only to compare: it may be gone */
     char name[NSD_SPAN_NAME_BYTES];
-    size_t bytes;               /* of a copy */
+    size_t bytes;               /* copied or filled */
+    bool is_work;               /* as in nsd_command */
     int64_t seen;               /* on the host's clock, just after it was enqueued */
     bool timed;                 /* false if it failed, or its queue keeps no times */
     int64_t queued, start, end; /* on the device's clock */

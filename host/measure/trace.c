@@ -99,6 +99,9 @@ static int64_t start_on_host_clock(track *queue, const nsd_timed_command *comman
 
 static void record_command(void *trace, const nsd_timed_command *command)
 {
+    /* A driver need not time a marker, and the trace lacks nothing without it. */
+    if (!command->is_work && !(command->timed && command->start > 0))
+        return;
     pthread_mutex_lock(&lock);
     track *queue = command->timed ? queue_track(trace, command) : NULL;
     const int64_t start = queue ? start_on_host_clock(queue, command) : 0;

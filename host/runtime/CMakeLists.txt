@@ -7,6 +7,7 @@ target_sources(nearside PRIVATE
   counters.c
   device.c
   discovery.c
+  dispatch.c
   error.c
   files.c
   pinned.c
@@ -16,4 +17,9 @@ target_sources(nearside PRIVATE
   system.c
   temporaries.c
   text.c
+  traits.c
   vendor.c)
+
+# halo.c fills an nsd_ordering by position.
+set_source_files_properties(../lattice/halo.c TARGET_DIRECTORY nearside
+  PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

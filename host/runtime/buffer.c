@@ -92,7 +92,7 @@ static cl_mem create_in_huge_pages(cl_context context, size_t bytes, cl_int *cod
 
 static cl_mem create_memory(const nsd_device *device, size_t bytes, cl_int *code)
 {
-    if (device->info.type == NSD_DEVICE_CPU && bytes >= NSD_HUGE_PAGE_BYTES)
+    if (device->traits.on_host && bytes >= NSD_HUGE_PAGE_BYTES)
         return create_in_huge_pages(device->context, bytes, code);
     return clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, code);
 }
@@ -104,12 +104,9 @@ static nsd_status allocate_zeros(nsd_buffer *buffer)
     const size_t padded = nsd_divide_up(buffer->bytes, sizeof zeros) * sizeof zeros;
     cl_int code;
     buffer->memory = create_memory(buffer->device, padded, &code);
-    if (code == CL_SUCCESS)
-        code = clEnqueueFillBuffer(buffer->device->queue, buffer->memory, &zeros, sizeof zeros, 0,
-                                   padded, 0, NULL, NULL);
-    if (code == CL_SUCCESS)
-        code = clFinish(buffer->device->queue);
-    return nsd_opencl(code, "allocate device memory");
+    NSD_TRY(nsd_opencl(code, "allocate device memory"));
+    NSD_TRY(nsd_enqueue_fill(buffer->device, buffer->memory, 0, padded, NSD_ARG(zeros), NULL));
+    return nsd_opencl(clFinish(buffer->device->queue), "allocate device memory");
 }
 
 static nsd_status keep_if_ready(nsd_status status, nsd_buffer **buffer)

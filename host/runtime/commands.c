@@ -62,7 +62,7 @@ nsd_status nsd_await_event(cl_event *event)
     return nsd_opencl(code, "finish a command");
 }
 
-/* A command on its way into a queue, with the arguments that every clEnqueue call ends in. */
+/* A command being enqueued. */
 typedef struct {
     nsd_command command;
     command_watcher watcher;
@@ -72,31 +72,55 @@ typedef struct {
     cl_event *done;
 } submission;
 
+/* The three arguments that every clEnqueue function ends with. */
+#define EVENTS(next) (next).wait_count, (next).wait_list, (next).event
+
 static void prepare(submission *next, nsd_device *device, const nsd_ordering *ordering)
 {
-    static const nsd_ordering plain = {0};
+    static const nsd_ordering defaults = {0};
     if (!ordering)
-        ordering = &plain;
+        ordering = &defaults;
     *next = (submission){
         .command = {.device = device, .queue = ordering->queue ? ordering->queue : device->queue},
-        .watcher = atomic_load(&current_watcher),
-        .wait_count = ordering->after ? 1 : 0,
-        .wait_list = ordering->after ? &ordering->after : NULL,
+        /* A watcher retains the device, which it must not do to one that is being destroyed. */
+        .watcher = atomic_load(&device->references) ? atomic_load(&current_watcher) : NULL,
+        .wait_count = ordering->after ? 1 : ordering->wait_count,
+        .wait_list = ordering->after ? &ordering->after : ordering->wait_list,
         .done = ordering->done,
     };
     if (next->watcher || next->done)
         next->event = &next->command.event;
 }
 
-static void announce(submission *sent, nsd_count_kind kind, uint64_t amount)
+static void announce(submission *sent)
 {
-    nsd_count(kind, amount);
+    nsd_count(NSD_COUNT_COMMANDS, 1);
     if (sent->watcher)
         sent->watcher(&sent->command);
     if (sent->done)
         *sent->done = sent->command.event;
     else
         nsd_release_event(&sent->command.event);
+}
+
+/* Ends the submission of a command that is no launch. `name` also completes "cannot ...". */
+static nsd_status submitted(submission *sent, cl_int code, const char *name)
+{
+    NSD_TRY(nsd_opencl(code, name));
+    sent->command.name = name;
+    announce(sent);
+    return NSD_OK;
+}
+
+/* The same for a copy or a fill, whose bytes are added to `counter`. */
+static nsd_status transferred(submission *sent, cl_int code, const char *name,
+                              nsd_count_kind counter, size_t bytes)
+{
+    sent->command.bytes = bytes;
+    sent->command.is_work = true;
+    NSD_TRY(submitted(sent, code, name));
+    nsd_count(counter, bytes);
+    return NSD_OK;
 }
 
 nsd_status nsd_kernel_max_group_size(const nsd_device *device, cl_kernel kernel, size_t *size)
@@ -120,22 +144,38 @@ static nsd_status explain_refusal(const nsd_device *device, cl_kernel kernel, si
     return nsd_opencl(code, "launch a kernel");
 }
 
+nsd_status nsd_enqueue_ndrange(nsd_device *device, cl_kernel kernel, const nsd_ndrange *range,
+                               const nsd_ordering *ordering)
+{
+    NSD_REQUIRE(range->dimensions >= 1 && range->dimensions <= 3, NSD_BAD_ARGUMENT,
+                "cannot launch in %u dimensions", range->dimensions);
+    size_t group_size = 1;
+    bool has_offset = false;
+    for (cl_uint axis = 0; axis < range->dimensions; axis++) {
+        group_size *= range->group[axis];
+        has_offset |= range->offset[axis] != 0;
+    }
+    submission next;
+    prepare(&next, device, ordering);
+    const cl_int code = clEnqueueNDRangeKernel(next.command.queue, kernel, range->dimensions,
+                                               has_offset ? range->offset : NULL, range->items,
+                                               range->group[0] ? range->group : NULL, EVENTS(next));
+    if (code != CL_SUCCESS)
+        return explain_refusal(device, kernel, group_size, code);
+    next.command.kernel = kernel;
+    next.command.is_work = true;
+    nsd_count(NSD_COUNT_LAUNCHES, 1);
+    announce(&next);
+    return NSD_OK;
+}
+
 nsd_status nsd_enqueue_kernel_from(nsd_device *device, cl_kernel kernel, size_t first_item,
                                    size_t groups, size_t group_size, const nsd_ordering *ordering)
 {
     NSD_REQUIRE(groups > 0 && group_size > 0 && groups <= SIZE_MAX / group_size, NSD_BAD_ARGUMENT,
                 "cannot launch %zu work-groups of %zu", groups, group_size);
-    const size_t items = groups * group_size;
-    submission next;
-    prepare(&next, device, ordering);
-    next.command.kernel = kernel;
-    const cl_int code =
-        clEnqueueNDRangeKernel(next.command.queue, kernel, 1, first_item ? &first_item : NULL,
-                               &items, &group_size, next.wait_count, next.wait_list, next.event);
-    if (code != CL_SUCCESS)
-        return explain_refusal(device, kernel, group_size, code);
-    announce(&next, NSD_COUNT_LAUNCHES, 1);
-    return NSD_OK;
+    const nsd_ndrange range = {1, {first_item}, {groups * group_size}, {group_size}};
+    return nsd_enqueue_ndrange(device, kernel, &range, ordering);
 }
 
 nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t groups,
@@ -155,12 +195,9 @@ nsd_status nsd_enqueue_write(nsd_device *device, cl_mem memory, size_t offset, s
 {
     submission next;
     prepare(&next, device, ordering);
-    next.command.bytes = bytes;
-    NSD_TRY(nsd_opencl(clEnqueueWriteBuffer(next.command.queue, memory, CL_FALSE, offset, bytes,
-                                            from, next.wait_count, next.wait_list, next.event),
-                       "copy to the device"));
-    announce(&next, NSD_COUNT_BYTES_TO_DEVICE, bytes);
-    return NSD_OK;
+    const cl_int code = clEnqueueWriteBuffer(next.command.queue, memory, CL_FALSE, offset, bytes,
+                                             from, EVENTS(next));
+    return transferred(&next, code, "copy to device", NSD_COUNT_BYTES_TO_DEVICE, bytes);
 }
 
 nsd_status nsd_enqueue_read(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
@@ -168,13 +205,83 @@ nsd_status nsd_enqueue_read(nsd_device *device, cl_mem memory, size_t offset, si
 {
     submission next;
     prepare(&next, device, ordering);
-    next.command.bytes = bytes;
-    next.command.to_host = true;
-    NSD_TRY(nsd_opencl(clEnqueueReadBuffer(next.command.queue, memory, CL_FALSE, offset, bytes, to,
-                                           next.wait_count, next.wait_list, next.event),
-                       "copy from the device"));
-    announce(&next, NSD_COUNT_BYTES_TO_HOST, bytes);
-    return NSD_OK;
+    const cl_int code =
+        clEnqueueReadBuffer(next.command.queue, memory, CL_FALSE, offset, bytes, to, EVENTS(next));
+    return transferred(&next, code, "copy to host", NSD_COUNT_BYTES_TO_HOST, bytes);
+}
+
+nsd_status nsd_enqueue_copy(nsd_device *device, cl_mem from, size_t from_offset, cl_mem to,
+                            size_t to_offset, size_t bytes, const nsd_ordering *ordering)
+{
+    submission next;
+    prepare(&next, device, ordering);
+    const cl_int code = clEnqueueCopyBuffer(next.command.queue, from, to, from_offset, to_offset,
+                                            bytes, EVENTS(next));
+    return transferred(&next, code, "copy on device", NSD_COUNT_BYTES_ON_DEVICE, bytes);
+}
+
+nsd_status nsd_enqueue_fill(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
+                            nsd_arg pattern, const nsd_ordering *ordering)
+{
+    submission next;
+    prepare(&next, device, ordering);
+    const cl_int code = clEnqueueFillBuffer(next.command.queue, memory, pattern.value, pattern.size,
+                                            offset, bytes, EVENTS(next));
+    return transferred(&next, code, "fill memory", NSD_COUNT_BYTES_ON_DEVICE, bytes);
+}
+
+nsd_status nsd_enqueue_marker(nsd_device *device, const nsd_ordering *ordering)
+{
+    submission next;
+    prepare(&next, device, ordering);
+    const cl_int code = clEnqueueMarkerWithWaitList(next.command.queue, EVENTS(next));
+    return submitted(&next, code, "mark a queue");
+}
+
+nsd_status nsd_enqueue_barrier(nsd_device *device, const nsd_ordering *ordering)
+{
+    submission next;
+    prepare(&next, device, ordering);
+    const cl_int code = clEnqueueBarrierWithWaitList(next.command.queue, EVENTS(next));
+    return submitted(&next, code, "wait for events");
+}
+
+nsd_status nsd_map_buffer(nsd_device *device, cl_mem memory, size_t bytes, void **host)
+{
+    submission next;
+    prepare(&next, device, NULL);
+    cl_int code;
+    *host = clEnqueueMapBuffer(next.command.queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                               bytes, EVENTS(next), &code);
+    return submitted(&next, code, "map memory");
+}
+
+nsd_status nsd_enqueue_unmap(nsd_device *device, cl_mem memory, void *host)
+{
+    submission next;
+    prepare(&next, device, NULL);
+    const cl_int code = clEnqueueUnmapMemObject(next.command.queue, memory, host, EVENTS(next));
+    return submitted(&next, code, "unmap memory");
+}
+
+nsd_status nsd_enqueue_svm_fill(nsd_device *device, void *pointer, size_t bytes, nsd_arg pattern,
+                                const nsd_ordering *ordering)
+{
+    submission next;
+    prepare(&next, device, ordering);
+    const cl_int code = clEnqueueSVMMemFill(next.command.queue, pointer, pattern.value,
+                                            pattern.size, bytes, EVENTS(next));
+    return transferred(&next, code, "fill memory", NSD_COUNT_BYTES_ON_DEVICE, bytes);
+}
+
+nsd_status nsd_enqueue_svm_read(nsd_device *device, const void *pointer, size_t bytes, void *to,
+                                const nsd_ordering *ordering)
+{
+    submission next;
+    prepare(&next, device, ordering);
+    const cl_int code =
+        clEnqueueSVMMemcpy(next.command.queue, CL_FALSE, to, pointer, bytes, EVENTS(next));
+    return transferred(&next, code, "copy to host", NSD_COUNT_BYTES_TO_HOST, bytes);
 }
 
 nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t bytes, bool to_host,
@@ -182,9 +289,7 @@ nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t byt
 {
     submission next;
     prepare(&next, device, ordering);
-    next.command.bytes = bytes;
-    next.command.to_host = to_host;
-    /* The event is of the command that moves the bytes. */
+    /* The event belongs to whichever of the two commands moves the bytes. */
     cl_int code = clEnqueueSVMMap(
         next.command.queue, CL_FALSE, to_host ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION,
         pointer, bytes, next.wait_count, next.wait_list, to_host ? next.event : NULL);
@@ -192,7 +297,6 @@ nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t byt
         code = clEnqueueSVMUnmap(next.command.queue, pointer, 0, NULL, to_host ? NULL : next.event);
     if (code != CL_SUCCESS)
         nsd_release_event(&next.command.event);
-    NSD_TRY(nsd_opencl(code, "move shared virtual memory"));
-    announce(&next, to_host ? NSD_COUNT_BYTES_TO_HOST : NSD_COUNT_BYTES_TO_DEVICE, bytes);
-    return NSD_OK;
+    return to_host ? transferred(&next, code, "copy to host", NSD_COUNT_BYTES_TO_HOST, bytes)
+                   : transferred(&next, code, "copy to device", NSD_COUNT_BYTES_TO_DEVICE, bytes);
 }

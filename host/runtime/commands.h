@@ -1,6 +1,8 @@
-/* Every launch and copy of the library passes here, where it is counted and can be watched. */
+/* Every command of the library is enqueued here, where it is counted and can be watched. */
 #ifndef NSD_RUNTIME_COMMANDS_H
 #define NSD_RUNTIME_COMMANDS_H
+
+#include "host/runtime/dispatch.h"
 
 #include <nearside/kernel.h>
 
@@ -25,13 +27,27 @@ nsd_status nsd_explain_argument(cl_int code, cl_kernel kernel, unsigned index, s
 void nsd_release_kernel(cl_kernel kernel);
 void nsd_release_event(cl_event *event);
 
-/* Where a command goes and what it is tied to. Each member, and the whole, may be NULL. */
+/* A command's queue and dependencies. Each member, and the whole struct, may be zero. */
 typedef struct {
-    cl_command_queue queue; /* instead of the device's own */
-    cl_event after;         /* starts only when this is complete */
-    cl_event *done;         /* receives an event, which the caller releases */
+    cl_command_queue queue;    /* instead of the device's own */
+    cl_event after;            /* short for a wait list of one; give this or the list */
+    cl_event *done;            /* receives an event, which the caller releases */
+    const cl_event *wait_list; /* the command starts when all of these are complete */
+    cl_uint wait_count;
 } nsd_ordering;
 
+/* The index space of a launch, as in clEnqueueNDRangeKernel(). */
+typedef struct {
+    cl_uint dimensions; /* 1 to 3 */
+    size_t offset[3];
+    size_t items[3];
+    size_t group[3]; /* all zero: the driver chooses */
+} nsd_ndrange;
+
+nsd_status nsd_enqueue_ndrange(nsd_device *device, cl_kernel kernel, const nsd_ndrange *range,
+                               const nsd_ordering *ordering);
+
+/* A launch in one dimension. */
 nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t groups,
                               size_t group_size, const nsd_ordering *ordering);
 
@@ -45,6 +61,27 @@ nsd_status nsd_enqueue_write(nsd_device *device, cl_mem memory, size_t offset, s
 nsd_status nsd_enqueue_read(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
                             void *to, const nsd_ordering *ordering);
 
+/* Within a device. A pattern, such as NSD_ARG(zero), may be reused as soon as the call returns. */
+nsd_status nsd_enqueue_copy(nsd_device *device, cl_mem from, size_t from_offset, cl_mem to,
+                            size_t to_offset, size_t bytes, const nsd_ordering *ordering);
+nsd_status nsd_enqueue_fill(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
+                            nsd_arg pattern, const nsd_ordering *ordering);
+
+/* A marker completes after its wait list, or without one after all earlier commands of its queue.
+ * A barrier also holds back the later commands. */
+nsd_status nsd_enqueue_marker(nsd_device *device, const nsd_ordering *ordering);
+nsd_status nsd_enqueue_barrier(nsd_device *device, const nsd_ordering *ordering);
+
+/* Maps the first `bytes` for reading and writing, and waits for that. Unmapping does not wait. */
+nsd_status nsd_map_buffer(nsd_device *device, cl_mem memory, size_t bytes, void **host);
+nsd_status nsd_enqueue_unmap(nsd_device *device, cl_mem memory, void *host);
+
+/* These fill the device's copy of an SVM range, and copy it to ordinary host memory. */
+nsd_status nsd_enqueue_svm_fill(nsd_device *device, void *pointer, size_t bytes, nsd_arg pattern,
+                                const nsd_ordering *ordering);
+nsd_status nsd_enqueue_svm_read(nsd_device *device, const void *pointer, size_t bytes, void *to,
+                                const nsd_ordering *ordering);
+
 /* Maps and unmaps a range of coarse-grained SVM so that one side gets the other's bytes. */
 nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t bytes, bool to_host,
                                    const nsd_ordering *ordering);
@@ -55,10 +92,11 @@ nsd_status nsd_await_event(cl_event *event);
 typedef struct {
     nsd_device *device;
     cl_command_queue queue;
-    cl_kernel kernel; /* NULL for a copy */
-    size_t bytes;     /* of a copy */
-    bool to_host;
-    cl_event event; /* retain it to keep it */
+    cl_kernel kernel; /* of a launch */
+    const char *name; /* of any other command: "copy to host" */
+    size_t bytes;     /* copied or filled */
+    bool is_work;     /* a launch, copy or fill, as opposed to a marker, barrier or mapping */
+    cl_event event;   /* retain it to keep it */
 } nsd_command;
 
 /* Has `watcher` called, on the enqueuing thread, after each command of any device. There is one

@@ -32,6 +32,8 @@ static struct {
                                            "Bytes of managed memory copied to a device", 0},
     [NSD_COUNT_MANAGED_BYTES_TO_HOST] = {"managed_bytes_to_host",
                                          "Bytes of managed memory copied to the host", 0},
+    [NSD_COUNT_COMMANDS] = {"commands", "Commands of any kind enqueued", 0},
+    [NSD_COUNT_BYTES_ON_DEVICE] = {"bytes_on_device", "Bytes copied or filled within a device", 0},
 };
 
 void nsd_count(nsd_count_kind kind, uint64_t amount)

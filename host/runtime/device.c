@@ -56,6 +56,9 @@ static nsd_status connect_queue(nsd_device *device, cl_context shared)
 static nsd_status learn_capabilities(nsd_device *device)
 {
     NSD_TRY(nsd_query_capabilities(device->id, &device->info));
+    cl_uint vendor = 0;
+    clGetDeviceInfo(device->id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+    device->traits = nsd_traits_for(&device->info, vendor);
     nsd_vendor_enable_extras(device);
     return NSD_OK;
 }
@@ -85,6 +88,7 @@ nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned in
     nsd_device *child = *part;
     child->parent = nsd_device_retain(parent);
     child->info = parent->info;
+    child->traits = parent->traits;
     memcpy(child->defines, parent->defines, sizeof child->defines);
     snprintf(child->label.chars, sizeof child->label.chars, "%.50s.%u", parent->label.chars, index);
     const bool shares = id == parent->id || accepts(parent->context, id);
@@ -121,6 +125,7 @@ nsd_status nsd_device_wrap(cl_context context, cl_command_queue queue, nsd_devic
 void nsd_device_forgo_extras(nsd_device *device)
 {
     device->defines[0] = '\0';
+    device->traits.extras = NSD_EXTRAS_NONE;
     device->info.streaming_hints = device->info.unit_ids = false;
 }
 

@@ -2,9 +2,9 @@
 #ifndef NSD_RUNTIME_DEVICE_H
 #define NSD_RUNTIME_DEVICE_H
 
+#include "host/runtime/dispatch.h"
 #include "host/runtime/text.h"
-
-#include <nearside/device.h>
+#include "host/runtime/traits.h"
 
 #include <stdatomic.h>
 
@@ -15,6 +15,7 @@ struct nsd_device {
     cl_context context;
     cl_command_queue queue;
     nsd_device_info info;
+    nsd_traits traits;
     nsd_device *parent; /* of a partition */
     nsd_label label;    /* tells partitions apart in traces: "device", "device.1" */
     char defines[128];  /* compiler options that every program of this device gets */

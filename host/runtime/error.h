@@ -2,7 +2,7 @@
 #ifndef NSD_RUNTIME_ERROR_H
 #define NSD_RUNTIME_ERROR_H
 
-#include <nearside/device.h>
+#include "host/runtime/dispatch.h"
 
 enum {
     NSD_MESSAGE_BYTES = 1024

@@ -1,5 +1,6 @@
 /* Page-locked host memory: the caller's own, and the piece that a device keeps for long copies. */
 #include "host/runtime/buffer.h"
+#include "host/runtime/commands.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
@@ -12,7 +13,7 @@ static const char staging_key;
 static void unpin(nsd_pinned *pinned)
 {
     if (pinned->host) {
-        clEnqueueUnmapMemObject(pinned->device->queue, pinned->memory, pinned->host, 0, NULL, NULL);
+        nsd_enqueue_unmap(pinned->device, pinned->memory, pinned->host);
         clFinish(pinned->device->queue);
     }
     if (pinned->memory)
@@ -26,13 +27,11 @@ static nsd_status pin(nsd_device *device, size_t bytes, nsd_pinned *pinned)
     cl_int code;
     *pinned = (nsd_pinned){.device = device};
     pinned->memory = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
-    if (code == CL_SUCCESS)
-        pinned->host =
-            clEnqueueMapBuffer(device->queue, pinned->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                               0, bytes, 0, NULL, NULL, &code);
-    if (code != CL_SUCCESS)
+    NSD_TRY(nsd_opencl(code, "allocate pinned host memory"));
+    const nsd_status status = nsd_map_buffer(device, pinned->memory, bytes, &pinned->host);
+    if (status != NSD_OK)
         unpin(pinned);
-    return nsd_opencl(code, "allocate pinned host memory");
+    return status;
 }
 
 nsd_status nsd_pinned_create(nsd_device *device, size_t bytes, nsd_pinned *pinned)

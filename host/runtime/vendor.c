@@ -6,11 +6,9 @@
 #include "host/runtime/system.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* Older headers lack these names. */
 enum {
-    NVIDIA_VENDOR_ID = 0x10de,
     MEMORY_LOCATION_HOST_NV = 1,
     QUERY_UUID_KHR = 0x106a,
     QUERY_PCI_BUS_INFO_KHR = 0x410f
@@ -69,27 +67,14 @@ static bool passes_self_test(nsd_device *device, self_test *test)
     return passed && test->has_streaming_hints;
 }
 
-static const char *extras_worth_testing(const nsd_device *device)
-{
-    if (nsd_switched_on("NEARSIDE_PORTABLE"))
-        return NULL;
-    cl_uint vendor = 0;
-    clGetDeviceInfo(device->id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
-    if (vendor == NVIDIA_VENDOR_ID && device->info.type == NSD_DEVICE_GPU)
-        return "-DNSD_PTX";
-    /* Simulators have no native vectors, and may not know the builtins. */
-    const bool real_cpu = device->info.type == NSD_DEVICE_CPU && device->info.float_lanes > 1;
-    return real_cpu ? "-DNSD_CPU_BUILTINS" : NULL;
-}
-
 void nsd_vendor_enable_extras(nsd_device *device)
 {
-    const char *extras = extras_worth_testing(device);
-    if (!extras)
-        return;
-    snprintf(device->defines, sizeof device->defines, "%s", extras);
+    static const char *const options[] = {
+        [NSD_EXTRAS_CPU_BUILTINS] = "-DNSD_CPU_BUILTINS", [NSD_EXTRAS_PTX] = "-DNSD_PTX"};
+    const char *extras = options[device->traits.extras];
+    snprintf(device->defines, sizeof device->defines, "%s", extras ? extras : "");
     self_test test;
-    if (!passes_self_test(device, &test)) {
+    if (!extras || nsd_switched_on("NEARSIDE_PORTABLE") || !passes_self_test(device, &test)) {
         nsd_device_forgo_extras(device);
         return;
     }
@@ -103,7 +88,7 @@ void nsd_vendor_enable_extras(nsd_device *device)
 
 const char *nsd_vendor_sharing_option(const nsd_device *device)
 {
-    return strstr(device->defines, "-DNSD_PTX") ? "-DNSD_PTX_SHARING" : NULL;
+    return device->traits.extras == NSD_EXTRAS_PTX ? "-DNSD_PTX_SHARING" : NULL;
 }
 
 nsd_status nsd_vendor_create_host_resident(const nsd_device *device, size_t bytes, cl_mem *memory)

@@ -64,7 +64,8 @@ static void overlapping_commands_count_once_in_little_memory(void **state)
     nsd_busy_time busy = {0};
     for (int64_t now = 0; now < 100 * rounds; now += 100)
         for (size_t i = 0; i < NSD_COUNT_OF(intervals); i++)
-            nsd_busy_add(&busy, &(nsd_timed_command){.timed = true,
+            nsd_busy_add(&busy, &(nsd_timed_command){.is_work = true,
+                                                     .timed = true,
                                                      .queued = now,
                                                      .start = now + intervals[i][0],
                                                      .end = now + intervals[i][1]});

@@ -1,0 +1,37 @@
+/* What differs between kinds of device. Code asks `device->traits` for the property that it depends
+ * on, never for the device's type. A new quirk is a member here and a row in traits.c. */
+#ifndef NSD_RUNTIME_TRAITS_H
+#define NSD_RUNTIME_TRAITS_H
+
+#include <nearside/device.h>
+
+/* Which implementation of cl/runtime/vendor.clh a device's kernels get. */
+typedef enum {
+    NSD_EXTRAS_NONE,
+    NSD_EXTRAS_CPU_BUILTINS,
+    NSD_EXTRAS_PTX
+} nsd_extras;
+
+typedef struct {
+    /* Kernels run on the host's cores, so they share its memory, atomics, counters and meters. */
+    bool on_host;
+    /* A copy on a second queue overlaps a running kernel. */
+    bool copy_engine;
+    /* Arithmetic is much cheaper than memory traffic, so trading the second for the first pays. */
+    bool bandwidth_bound;
+    /* Compiling a kernel for its problem's size gains more time than it costs. */
+    bool specialize_kernels;
+    /* Work-items that execute in lockstep and coalesce their accesses. Where it is 1, a work-item
+     * should use vector types and consecutive addresses itself. */
+    unsigned simd_width;
+    /* The most work-groups and work-items that a compute unit runs at once. */
+    unsigned resident_groups;
+    size_t resident_items;
+    /* In an open device, set only if the self-test passed and NEARSIDE_PORTABLE is not 1. */
+    nsd_extras extras;
+} nsd_traits;
+
+/* `vendor` is CL_DEVICE_VENDOR_ID, or 0 for a generic device of the type in `info`. */
+nsd_traits nsd_traits_for(const nsd_device_info *info, cl_uint vendor);
+
+#endif
