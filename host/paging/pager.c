@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    SMALLEST_PAGE = 512,
     LARGEST_PAGE = 2 << 20,
     MOST_STAGING_BYTES = 64 << 20,
     MOST_SLOTS = NSD_MOST_ORDERS / 2,
@@ -25,7 +24,7 @@ const char *nsd_paging_mode_name(nsd_paging_mode mode)
 static nsd_status check_options(const nsd_device *device, const nsd_pager_options *options)
 {
     const size_t page = options->page_bytes;
-    NSD_REQUIRE(page >= SMALLEST_PAGE && page <= LARGEST_PAGE && (page & (page - 1)) == 0,
+    NSD_REQUIRE(page >= NSD_MIN_PAGE_BYTES && page <= LARGEST_PAGE && (page & (page - 1)) == 0,
                 NSD_BAD_ARGUMENT, "a page is a power of two from 512 B to 2 MiB, not %zu bytes",
                 page);
     NSD_REQUIRE(options->bytes >= page, NSD_BAD_ARGUMENT,

@@ -169,6 +169,10 @@ static nsd_status report_fault(nsd_pager *pager)
     NSD_REQUIRE(fault.kind != NSD_FAULT_RANGE, NSD_BAD_ARGUMENT,
                 "a kernel used index %ju of %s, which has %ju elements", (uintmax_t)fault.index,
                 name, (uintmax_t)fault.length);
+    NSD_REQUIRE(fault.kind != NSD_FAULT_STRADDLE, NSD_BAD_ARGUMENT,
+                "a kernel took a pointer to index %ju of %s, but such an element may not straddle "
+                "pages: it has %ju bytes and a page %zu. Use nsd_read_TYPE() and nsd_write_TYPE()",
+                (uintmax_t)fault.index, name, (uintmax_t)fault.length, pager->options.page_bytes);
     return NSD_FAIL(NSD_BAD_ARGUMENT, "a kernel wrote to index %ju of %s, which is read-only",
                     (uintmax_t)fault.index, name);
 }
