@@ -12,6 +12,7 @@ typedef struct {
     char *path;
     int plain, direct; /* descriptors, or -1 */
     const char *why_not_direct;
+    _Atomic bool direct_refused; /* by a read or write, so `direct` is no longer used */
     bool in_memory;
     uint64_t bytes;
     dev_t device;

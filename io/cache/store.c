@@ -12,13 +12,18 @@ enum {
 };
 
 typedef struct {
+    nsd_transfer *transfer;
+    nsd_file *file;
+} request_origin;
+
+typedef struct {
     nsd_cache *cache;
     nsd_ring *ring;
     char *merge_buffer;
     size_t count;
     bool writes;
     nsd_request requests[NSD_MOST_REQUESTS];
-    nsd_transfer *owners[NSD_MOST_REQUESTS];
+    request_origin origins[NSD_MOST_REQUESTS];
 } request_list;
 
 size_t nsd_cache_block(const nsd_cache *cache)
@@ -26,7 +31,7 @@ size_t nsd_cache_block(const nsd_cache *cache)
     return nsd_min(cache->info.page_bytes, NSD_LARGEST_BLOCK);
 }
 
-static const nsd_file *file_at(const nsd_array *array, uint64_t offset)
+static nsd_file *file_at(const nsd_array *array, uint64_t offset)
 {
     return &array->files[offset / array->stripe_bytes % array->file_count];
 }
@@ -47,18 +52,56 @@ static void mark_written(const nsd_transfer *transfer)
         array->written[page / 8] |= (uint8_t)(1 << page % 8);
 }
 
+static void append(request_list *list, nsd_request request, request_origin origin)
+{
+    list->origins[list->count] = origin;
+    list->requests[list->count++] = request;
+}
+
+/* These errors reject the alignment, the operation or the memory, and say nothing of the disk. */
+static bool is_direct_refusal(const nsd_request *request, const nsd_file *file)
+{
+    return request->descriptor == file->direct &&
+           (request->error == EINVAL || request->error == EOPNOTSUPP || request->error == EFAULT);
+}
+
+/* Leaves in the list the requests that O_DIRECT refused. */
 static void perform_unlocked(request_list *list)
 {
+    const size_t count = list->count;
+    for (size_t i = 0; i < count; i++)
+        if (list->origins[i].file->direct_refused) {
+            list->requests[i].descriptor = list->origins[i].file->plain;
+            list->requests[i].padding = 0;
+        }
     const nsd_traffic done =
-        nsd_perform_merged(list->ring, list->merge_buffer, list->requests, list->count);
-    for (size_t i = 0; i < list->count; i++)
-        if (list->requests[i].error)
-            list->owners[i]->error = list->requests[i].error;
+        nsd_perform_merged(list->ring, list->merge_buffer, list->requests, count);
+    list->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (is_direct_refusal(&list->requests[i], list->origins[i].file))
+            append(list, list->requests[i], list->origins[i]);
+        else if (list->requests[i].error)
+            list->origins[i].transfer->error = list->requests[i].error;
     for (size_t writes = 0; writes < 2; writes++) {
         list->cache->requests[writes] += done.requests[writes];
         list->cache->bytes[writes] += done.bytes[writes];
     }
-    list->count = 0;
+}
+
+/* The lock waits for the direct writes in flight, so none overlaps buffered I/O on these files. */
+static void fall_back_to_buffered(request_list *list)
+{
+    pthread_rwlock_wrlock(&list->cache->writing);
+    for (size_t i = 0; i < list->count; i++) {
+        nsd_array *array = list->origins[i].transfer->object;
+        array->info.direct = false;
+        array->info.fallback = "the file system refused a read or write with O_DIRECT";
+        list->origins[i].file->direct_refused = true;
+        list->requests[i].done = 0;
+        list->requests[i].error = 0;
+    }
+    perform_unlocked(list);
+    pthread_rwlock_unlock(&list->cache->writing);
 }
 
 static void perform(request_list *list)
@@ -69,23 +112,19 @@ static void perform(request_list *list)
     if (list->writes)
         pthread_rwlock_unlock(&list->cache->writing);
     list->writes = false;
-}
-
-static void append(request_list *list, nsd_request request, nsd_transfer *owner)
-{
-    list->owners[list->count] = owner;
-    list->requests[list->count++] = request;
+    if (list->count > 0)
+        fall_back_to_buffered(list);
 }
 
 /* A direct write would be of whole blocks, and lengthen the file. */
-static void write_partial_block(request_list *list, nsd_request request, nsd_transfer *owner)
+static void write_partial_block(request_list *list, nsd_request request, request_origin origin)
 {
     perform(list);
     pthread_rwlock_wrlock(&list->cache->writing);
-    append(list, request, owner);
+    append(list, request, origin);
     perform_unlocked(list);
-    if (!owner->error && fdatasync(request.descriptor) != 0)
-        owner->error = errno;
+    if (!origin.transfer->error && fdatasync(request.descriptor) != 0)
+        origin.transfer->error = errno;
     pthread_rwlock_unlock(&list->cache->writing);
 }
 
@@ -94,7 +133,8 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
 {
     const nsd_array *array = transfer->object;
     const uint64_t offset = transfer->offset + start, stripe = array->stripe_bytes;
-    const nsd_file *file = file_at(array, offset);
+    nsd_file *file = file_at(array, offset);
+    const request_origin origin = {transfer, file};
     const bool direct = file->direct >= 0;
     const size_t padding = direct ? -bytes % nsd_cache_block(list->cache) : 0;
     nsd_request request = {
@@ -109,11 +149,11 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
         /* Writing would lengthen it again, and hide the loss behind zeros. */
         .error = transfer->writes && nsd_file_has_shrunk(file) ? NSD_FILE_ENDED : 0};
     if (transfer->writes && padding) {
-        write_partial_block(list, request, transfer);
+        write_partial_block(list, request, origin);
         return;
     }
     list->writes |= transfer->writes;
-    append(list, request, transfer);
+    append(list, request, origin);
     if (list->count == NSD_MOST_REQUESTS)
         perform(list);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -28,6 +29,12 @@ static size_t allowed(size_t bytes)
     return calls++ % 2 ? 0 : bytes < 1000 ? bytes : 1000;
 }
 
+/* As Lustre does on a client with 64 KiB pages. */
+static bool is_unaligned_direct(int file, size_t bytes, off_t offset)
+{
+    return fcntl(file, F_GETFL) & O_DIRECT && (bytes | (size_t)offset) % (64 << 10) != 0;
+}
+
 WRAP(int, io_uring_queue_init, (unsigned entries, void *ring, unsigned flags))
 {
     return mock_disk.refuses_io_uring ? -EPERM : real_io_uring_queue_init(entries, ring, flags);
@@ -42,6 +49,8 @@ WRAP(int, open64, (const char *path, int flags, mode_t mode))
 
 WRAP(ssize_t, pread64, (int file, void *to, size_t bytes, off_t offset))
 {
+    if (mock_disk.direct_read_error && is_unaligned_direct(file, bytes, offset))
+        return fail_with(mock_disk.direct_read_error);
     if (mock_disk.read_error && (size_t)(mock_disk.bad_offset - offset) < bytes)
         return fail_with(mock_disk.read_error);
     bytes = allowed(bytes);
@@ -50,6 +59,8 @@ WRAP(ssize_t, pread64, (int file, void *to, size_t bytes, off_t offset))
 
 WRAP(ssize_t, pwrite64, (int file, const void *from, size_t bytes, off_t offset))
 {
+    if (mock_disk.direct_write_error && is_unaligned_direct(file, bytes, offset))
+        return fail_with(mock_disk.direct_write_error);
     if (mock_disk.write_error)
         return fail_with(mock_disk.write_error);
     mock_disk.writes_since_sync++;

@@ -10,6 +10,8 @@ typedef struct {
     atomic_int read_error, write_error, sync_error; /* for errno; not seen through io_uring */
     atomic_long bad_offset;                         /* reads fail only if they cover it */
     atomic_bool stutters;                           /* every other call is interrupted or short */
+    /* For errno: O_DIRECT opens, and then reads or writes that are not of whole 64 KiB fail. */
+    atomic_int direct_read_error, direct_write_error;
     atomic_int writes_since_sync;
 } disk_behaviour;
 

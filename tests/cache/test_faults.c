@@ -97,10 +97,12 @@ static void so_they_do_past_a_limit_on_file_size(void **state)
 static void a_bad_block_fails_only_the_runs_that_need_it(void **state)
 {
     const rig *r = set_up_mocked(state, PAGES);
+    const bool direct = nsd_array_get_info(r->array)->direct;
     mock_disk.read_error = EIO;
     mock_disk.bad_offset = 41 * PAGE;
     assert_ok(read_pages(r, 0, PAGES / 2, 2));
     assert_fails(read_pages(r, 0, PAGES, 1), NSD_IO_ERROR, "Input/output error");
+    assert_int_equal(nsd_array_get_info(r->array)->direct, direct);
     mock_disk.read_error = 0;
     assert_ok(read_pages(r, 0, PAGES, 1));
 }
@@ -175,6 +177,36 @@ static void plain_io_takes_over_and_says_so(void **state)
     assert_files_match_model(r);
 }
 
+/* The array is striped, and ends within a block. */
+static void assert_falls_back(void **state, atomic_int *refusal, int error)
+{
+    const size_t bytes = 320 * PAGE + 40;
+    mock_disk = (disk_behaviour){.refuses_io_uring = true};
+    const rig *r =
+        set_up(state, (rig_plan){.cache.bytes = 64 * PAGE,
+                                 .array = {.access = NSD_READ_WRITE, .stripe_bytes = 8 * PAGE},
+                                 .bytes = bytes,
+                                 .files = 3});
+    const nsd_array_info *info = nsd_array_get_info(r->array);
+    if (!info->direct)
+        skip();
+    *refusal = error;
+    operate_at_random(&r->with, 1, r->model, bytes / sizeof *r->model, 1000);
+    assert_ok(nsd_array_flush(r->array));
+    assert_true(!info->direct && strstr(info->fallback, "O_DIRECT"));
+    assert_files_match_model(r);
+}
+
+static void so_it_does_when_direct_reads_are_refused(void **state)
+{
+    assert_falls_back(state, &mock_disk.direct_read_error, EINVAL);
+}
+
+static void so_it_does_when_direct_writes_are_refused(void **state)
+{
+    assert_falls_back(state, &mock_disk.direct_write_error, EOPNOTSUPP);
+}
+
 /* The OpenCL loader may cut its variables short in place, and a child would then miss a device. */
 static char *first_environment[1024];
 
@@ -230,6 +262,8 @@ int main(int count, char **arguments)
         FAULT(a_cache_too_small_for_its_pins_is_an_error),
         FAULT(a_flush_ends_with_a_sync_whose_failure_lasts),
         FAULT(plain_io_takes_over_and_says_so),
+        FAULT(so_it_does_when_direct_reads_are_refused),
+        FAULT(so_it_does_when_direct_writes_are_refused),
         FAULT(what_was_flushed_survives_kill_9),
     };
     keep_environment();

@@ -74,6 +74,7 @@ nsd_status nsd_array_open_striped(nsd_cache *cache, const char *const *paths, un
 /* Flushes first. If that fails the array stays open, with its dirty pages. */
 nsd_status nsd_array_close(nsd_array *array);
 
+/* `direct` turns false if the file system later refuses a direct read or write. */
 const nsd_array_info *nsd_array_get_info(const nsd_array *array);
 
 /* Returns when all that kernels have written to the array is on disk. */
