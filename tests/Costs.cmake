@@ -1,6 +1,7 @@
 # ctest starts the costliest tests first, so that none is left running alone at the end. These are
 # rough seconds with no kernels compiled yet; only their order matters.
 set(test_costs
+  release/ef9abb9/benchmarks 90  release/ef9abb9/programs 50  release/ef9abb9/abi 30
   lattice/command 70  lattice/solver 60  lattice/operator 40  shim/devices 30  solve/command 30
   oclgrind/kernels 30  solve/samples 25  shim/failures 25  lattice/forms 20  lattice/placement 20
   lattice/ranks/2-ranks 20  install/fetched 20  schedule/bench 15  lattice/samples 12
