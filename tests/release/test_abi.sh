@@ -4,9 +4,12 @@ require abidiff abidw
 build_release
 build_library "$source_folder" "$work/today"
 
-# describe SOURCE BUILD: the public interface, in which opaque structs have no members.
+# describe SOURCE BUILD: the public interface. The members of an opaque struct are left out.
 describe() {
-  abidw --headers-dir "$1/host/include" --drop-private-types "$2/libnearside.so.0"
+  local opaque
+  opaque=$(sed -nE 's/^typedef struct (nsd_\w+) \1;/\1/p' "$1"/host/include/nearside/*.h | paste -sd '|')
+  printf '[suppress_type]\nname_regexp = ^(%s)$\ndrop = yes\n' "$opaque" >opaque.suppr
+  abidw --suppressions opaque.suppr "$2/libnearside.so.0"
 }
 
 # Only option structs, and those that the library hands out by pointer, may grow.
