@@ -15,4 +15,5 @@ target_sources(nearside-cli PRIVATE
   style.c
   summary.c
   tables.c
+  verdict.c
   words.c)

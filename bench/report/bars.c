@@ -52,7 +52,7 @@ static void draw_track(nsd_text *out, const chart_panel *panel, const plot_axis 
 
 static void write_figures(nsd_text *out, const chart_panel *panel, const chart_point *point)
 {
-    const outcome result = isnan(point->baseline) ? NOT_COMPARED : outcome_of(point->row);
+    const outcome result = isnan(point->baseline) ? NOT_COMPARED : point->verdict;
     put(out, "<div class=amount>%s%s</div><div class=\"verdict %s\">", number_text(point->y).chars,
         is_unverified(point->row) ? "†" : "", outcome_word(result));
     if (result != NOT_COMPARED && !panel->is_ratio)

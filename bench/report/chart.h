@@ -6,6 +6,7 @@
 #define NSD_REPORT_CHART_H
 
 #include "bench/report/axis.h"
+#include "bench/report/verdict.h"
 
 typedef struct {
     size_t panel, series;
@@ -15,6 +16,7 @@ typedef struct {
     double baseline; /* NaN without one */
     const char *name;
     const json_t *row;
+    outcome verdict;
     size_t order; /* of arrival */
 } chart_point;
 

@@ -173,6 +173,7 @@ static bool add_row(figure *plotted, const result_set *set, const row_walk *walk
         return true;
     }
     chart_point point = {.x = as_number(x), .y = as_number(y), .baseline = NAN, .row = row};
+    point.verdict = outcome_of(walk->file, row);
     point.panel = position_of(plotted->panels, panel_of(plotted, set, walk).chars);
     point.series = series_of(plotted, set, walk);
     if (json_is_array(y))

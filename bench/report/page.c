@@ -36,9 +36,11 @@ static void write_sections(page *draft, const result_set *set, json_t *experimen
     const char *experiment;
     json_t *position;
     write_summary(&draft->section, set);
-    put(&draft->section, "<p class=\"note wide\">A ratio above 1 is better. A difference within "
-                         "the spread of the repeats is a tie. A yardstick is a ceiling, such as an "
-                         "oracle or a pinned copy, or another point of the same sweep.</p>");
+    put(&draft->section,
+        "<p class=\"note wide\">A ratio above 1 is better. A difference within "
+        "the spread of the repeats, or within 1%%, is a tie. A row is noisy if "
+        "a spread of over 10%% leaves it in doubt. A yardstick is a ceiling, such as an "
+        "oracle or a pinned copy, or another point of the same sweep.</p>");
     end_section(draft, "Summary", "cards");
     json_object_foreach (experiments, experiment, position) {
         write_plots(&draft->section, set, experiment);

@@ -85,11 +85,18 @@ static const typed_key row_keys[] = {
     {"baseline", "an object"},
     {"baseline.name", "text"},
     {"baseline.value", "a number"},
+    {"baseline.spread", "a number"},
+    {"failure", "text"},
     {"verified", "true or false"},
     {"headline", "true or false"},
     {"yardstick", "true or false"},
     {"higher_is_better", "true or false"},
     {0},
+};
+
+static const typed_key context_keys[] = {
+    {"quick", "true or false"}, {"interrupted", "true or false"}, {"load_average", "a number"},
+    {"other_load", "a number"}, {"host_cores", "a number"},       {0},
 };
 
 static const typed_key plot_keys[] = {
@@ -208,6 +215,7 @@ static nsd_status take_document(result_file *file, const json_t *document)
     file->named = json_object();
     NSD_REQUIRE_MEMORY(file->context && file->rows && file->named);
     NSD_TRY(flatten(json_object_get(document, "context"), "", 0, file->context));
+    NSD_TRY(check_types(file->context, context_keys, file->path));
     const json_t *results = json_object_get(document, "results");
     for (size_t i = 0; i < json_array_size(results); i++)
         NSD_TRY(take_row(file, json_array_get(results, i)));

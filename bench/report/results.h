@@ -2,6 +2,7 @@
 #ifndef NSD_REPORT_RESULTS_H
 #define NSD_REPORT_RESULTS_H
 
+#include "bench/report/verdict.h"
 #include "bench/report/words.h"
 
 #include <nearside/status.h>
@@ -56,23 +57,14 @@ phrase experiment_of(const row_walk *walk);
 /* The position of `name` among the keys of `names`, to whose end a new one is added. */
 size_t position_of(json_t *names, const char *name);
 
-typedef enum {
-    NOT_COMPARED,
-    WON,
-    TIED,
-    LOST,
-    NOISY,  /* the spread is too wide to call it a tie */
-    GAUGED, /* its baseline is a yardstick, not a rival */
-    OUTCOME_COUNT
-} outcome;
-
-/* A difference within the relative `spread` is a tie. */
-outcome judge(double ratio, double spread);
-outcome outcome_of(const json_t *row);
-const char *outcome_word(outcome result);
+/* The verdict on a row of `file` against its own baseline. */
+outcome outcome_of(const result_file *file, const json_t *row);
 
 /* 0 where the row gives none. */
 double spread_of(const json_t *row);
+
+/* The row's spread and its baseline's, in quadrature. */
+double ratio_spread_of(const json_t *row);
 
 /* Its output was checked and found wrong; or it is a measurement that no check passed. */
 bool has_failed(const json_t *row);

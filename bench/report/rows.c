@@ -56,35 +56,23 @@ size_t position_of(json_t *names, const char *name)
     return (size_t)json_integer_value(json_object_get(names, name));
 }
 
-outcome judge(double ratio, double spread)
+outcome outcome_of(const result_file *file, const json_t *row)
 {
-    const double widest_tie = 0.1;
-    if (!(ratio >= 0))
+    if (has_failed(row))
         return NOT_COMPARED;
-    if (fabs(ratio - 1) <= spread)
-        return fabs(ratio - 1) <= widest_tie ? TIED : NOISY;
-    return ratio > 1 ? WON : LOST;
-}
-
-outcome outcome_of(const json_t *row)
-{
-    /* A wrong answer wins nothing, however fast. */
     const outcome result =
-        has_failed(row) ? NOT_COMPARED : judge(number_in(row, "ratio"), spread_of(row));
-    return result != NOT_COMPARED && flag_in(row, "yardstick") ? GAUGED : result;
-}
-
-const char *outcome_word(outcome result)
-{
-    static const char *const words[OUTCOME_COUNT] = {
-        [NOT_COMPARED] = "", [WON] = "won",     [TIED] = "tied",
-        [LOST] = "lost",     [NOISY] = "noisy", [GAUGED] = ""};
-    return words[result];
+        judge(number_in(row, "ratio"), ratio_spread_of(row), flag_in(row, "yardstick"));
+    return result != NOT_COMPARED && flag_in(file->context, "quick") ? RATIO_ONLY : result;
 }
 
 double spread_of(const json_t *row)
 {
     return fmax(number_in(row, "spread"), 0);
+}
+
+double ratio_spread_of(const json_t *row)
+{
+    return hypot(spread_of(row), fmax(number_in(row, "baseline.spread"), 0));
 }
 
 bool has_failed(const json_t *row)

@@ -43,10 +43,10 @@ static int best_first(const void *left, const void *right)
     return strcmp(text_in(a->row, "name"), text_in(b->row, "name"));
 }
 
-static contest against_baseline(const json_t *row)
+static contest against_baseline(const result_file *file, const json_t *row)
 {
     return (contest){row, number_in(row, "baseline.value"), number_in(row, "ratio"),
-                     outcome_of(row), is_unverified(row)};
+                     outcome_of(file, row), is_unverified(row)};
 }
 
 static contest against_file(const json_t *row, const result_file *other)
@@ -59,7 +59,8 @@ static contest against_file(const json_t *row, const result_file *other)
         has_failed(row) || has_failed(rival) ||
         strcmp(text_in(row, "unit"), text_in(rival, "unit")) != 0)
         return (contest){.result = NOT_COMPARED};
-    return (contest){row, theirs, ratio, judge(ratio, hypot(spread_of(row), spread_of(rival))),
+    return (contest){row, theirs, ratio,
+                     judge(ratio, hypot(spread_of(row), spread_of(rival)), false),
                      is_unverified(row) || is_unverified(rival)};
 }
 
@@ -69,7 +70,7 @@ static void rank(ranking *ranks, const result_file *file, const result_file *oth
     *ranks = (ranking){.contests = ranks->contests};
     for (size_t i = 0; i < json_array_size(file->rows); i++) {
         const json_t *row = json_array_get(file->rows, i);
-        enter(ranks, other ? against_file(row, other) : against_baseline(row));
+        enter(ranks, other ? against_file(row, other) : against_baseline(file, row));
     }
     qsort(ranks->contests, ranks->count, sizeof *ranks->contests, best_first);
 }
@@ -80,15 +81,18 @@ static phrase amount_of(double value, const json_t *row)
     return phrase_of("%s%s%s", number_text(value).chars, *unit ? " " : "", unit);
 }
 
-static void write_verdict(nsd_text *out, const contest *entry, const char *rival)
+static void write_verdict(nsd_text *out, const contest *entry, const char *rival, bool is_reference)
 {
     const phrase ratio = ratio_text(entry->ratio);
     if (entry->result == WON)
         put(out, "beats %s by <strong>%s</strong>", rival, ratio.chars);
     else if (entry->result == LOST && entry->ratio < 0.1 && isnormal(entry->ratio))
         put(out, "trails %s by <strong>%s</strong>", rival, ratio_text(1 / entry->ratio).chars);
-    else if (entry->result == LOST || entry->result == GAUGED)
+    else if (entry->result == LOST || entry->result == RATIO_ONLY)
         put(out, "reaches <strong>%s</strong> of %s", ratio.chars, rival);
+    else if (entry->result == NOISY && is_reference)
+        put(out, "reaches %s of %s, with a spread of %s", ratio.chars, rival,
+            spread_text(ratio_spread_of(entry->row)).chars);
     else if (entry->result == NOISY)
         put(out, "cannot be told from %s: %s is within a wide spread", rival, ratio.chars);
     else
@@ -112,11 +116,17 @@ static void write_sentence(nsd_text *out, const contest *entry, const char *riva
     put(out, "<li><span class=\"verdict %s\">%s</span><span><b>%s</b> ", word, word,
         text_in(entry->row, "name"));
     if (entry->result != NOT_COMPARED)
-        write_verdict(out, entry, rival ? rival : *baseline ? baseline : "its baseline");
+        write_verdict(out, entry,
+                      rival       ? rival
+                      : *baseline ? baseline
+                                  : "its baseline",
+                      !rival && flag_in(entry->row, "yardstick"));
     else if (!isnan(value))
         put(out, "is <strong>%s</strong>.", amount_of(value, entry->row).chars);
     else
         put(out, "was not measured%s%s.", *reason ? ": " : "", reason);
+    if (*text_in(entry->row, "caveat"))
+        put(out, " <span class=detail>Note: %s.</span>", text_in(entry->row, "caveat"));
     if (*failure)
         put(out, " <span class=unverified>wrong output: %s</span>", failure);
     else if (entry->unverified)
@@ -145,7 +155,7 @@ static void write_chosen(nsd_text *out, const char *heading, const result_file *
 {
     nsd_text items = {0};
     for (size_t i = 0; i < json_array_size(file->rows); i++) {
-        const contest entry = against_baseline(json_array_get(file->rows, i));
+        const contest entry = against_baseline(file, json_array_get(file->rows, i));
         if (chosen(entry.row))
             write_sentence(&items, &entry, NULL);
     }
@@ -154,7 +164,7 @@ static void write_chosen(nsd_text *out, const char *heading, const result_file *
 
 static void write_extremes(nsd_text *out, const ranking *ranks, const char *rival)
 {
-    static const outcome order[] = {WON, LOST, TIED};
+    static const outcome order[] = {LOST, WON, TIED};
     nsd_text items = {0};
     for (size_t kind = 0; kind < NSD_COUNT_OF(order); kind++) {
         /* Ties are news only where there is little else. */
@@ -177,8 +187,8 @@ static void write_tally(nsd_text *out, const ranking *ranks, const char *kind)
         plural(ranks->count), kind, tally[WON], tally[TIED], tally[LOST]);
     if (tally[NOISY] > 0)
         put(out, "; %zu %s too noisy to tell", tally[NOISY], tally[NOISY] == 1 ? "was" : "were");
-    if (tally[GAUGED] > 0)
-        put(out, "; %zu had a yardstick rather than a rival", tally[GAUGED]);
+    if (tally[RATIO_ONLY] > 0)
+        put(out, "; %zu had a yardstick rather than a rival", tally[RATIO_ONLY]);
     put(out, ". ");
 }
 
@@ -199,8 +209,20 @@ static void write_caveats(nsd_text *out, const result_file *file)
         put(out, "%zu row%s not measured. ", unmeasured, unmeasured == 1 ? " was" : "s were");
     if (flag_in(file->context, "interrupted"))
         put(out, "The run was interrupted. ");
-    if (flag_in(file->context, "quick"))
-        put(out, "This was a quick run, whose small cases are no guide to speed.");
+}
+
+/* The load average stands in where the system does not report the time of other programs. */
+static void write_load(nsd_text *out, const json_t *context)
+{
+    const double measured = number_in(context, "other_load");
+    const double load = isnan(measured) ? number_in(context, "load_average") : measured;
+    const double cores = number_in(context, "host_cores");
+    if (isnan(load) || isnan(cores))
+        return;
+    if (is_busy(load, cores))
+        put(out,
+            "<span class=unverified>The machine was busy, so these times are unreliable.</span> ");
+    put(out, "Other programs used %.1f of the host's %.0f cores.", load, cores);
 }
 
 static void summarise_file(nsd_text *out, const result_set *set, size_t index, ranking *ranks)
@@ -215,11 +237,16 @@ static void summarise_file(nsd_text *out, const result_set *set, size_t index, r
     }
     rank(ranks, file, NULL);
     put(out, "<p>");
-    if (ranks->count > 0)
+    if (flag_in(file->context, "quick"))
+        put(out,
+            "This was a quick run, whose small cases are no guide to speed. It gets no verdicts, "
+            "and is compared with no other run. ");
+    else if (ranks->count > 0)
         write_tally(out, ranks, "with a baseline");
     else
         put(out, "%zu result%s, with no baseline to compare against. ", rows, plural(rows));
     write_caveats(out, file);
+    write_load(out, file->context);
     put(out, "</p>");
     write_chosen(out, "Failed checks", file, has_failed);
     write_chosen(out, "Headlines", file, is_headline);
@@ -239,7 +266,8 @@ static void compare_file(nsd_text *out, const result_set *set, size_t index, ran
     const result_file *file = &set->files[index];
     for (const result_file *other = set->files; other < file; other++) {
         rank(ranks, file, other);
-        if (ranks->count == 0)
+        if (ranks->count == 0 || flag_in(file->context, "quick") ||
+            flag_in(other->context, "quick"))
             continue;
         put(out, "<article><h3>%s <span class=detail>against</span> %s</h3><p>", file->label.chars,
             other->label.chars);

@@ -12,8 +12,9 @@ enum {
 };
 
 /* The columns that come first, where some row has them. */
-static const char *const leading[] = {"value",         "unit",           "spread",  "ratio",
-                                      "baseline.name", "baseline.value", "verified"};
+static const char *const leading[] = {"value",           "unit",          "spread",
+                                      "ratio",           "baseline.name", "baseline.value",
+                                      "baseline.spread", "verified"};
 
 typedef struct {
     nsd_text *out;
@@ -24,8 +25,8 @@ typedef struct {
 /* False for what the table shows in another way. */
 static bool is_column(const json_t *object, const char *key)
 {
-    static const char *const elsewhere[] = {"experiment", "name", "headline", "yardstick",
-                                            "higher_is_better"};
+    static const char *const elsewhere[] = {"experiment",       "name",   "headline", "yardstick",
+                                            "higher_is_better", "verdict"};
     for (size_t i = 0; i < NSD_COUNT_OF(elsewhere); i++)
         if (strcmp(key, elsewhere[i]) == 0)
             return false;
@@ -90,11 +91,12 @@ static void write_array(nsd_text *out, const json_t *object, const json_t *array
         put(out, "</details>");
 }
 
-static void write_cell(const table *sheet, const json_t *object, const char *key, bool numeric)
+static void write_cell(const table *sheet, const result_file *file, const json_t *object,
+                       const char *key, bool numeric)
 {
     nsd_text *out = sheet->out;
     const json_t *value = json_object_get(object, key);
-    const char *reason = reason_in(object, key), *word = outcome_word(outcome_of(object));
+    const char *reason = reason_in(object, key), *word = outcome_word(outcome_of(file, object));
     const bool wraps = json_string_length(value) > 32 || json_array_size(value) > 4;
     put(out, "<td%s>", numeric ? " class=n" : wraps ? " class=prose" : "");
     if (json_is_null(value) && *reason)
@@ -102,7 +104,7 @@ static void write_cell(const table *sheet, const json_t *object, const char *key
             position_of(sheet->notes, reason) + 1);
     else if (json_is_null(value))
         put(out, "–");
-    else if (json_is_number(value) && strcmp(key, "spread") == 0)
+    else if (json_is_number(value) && (!strcmp(key, "spread") || !strcmp(key, "baseline.spread")))
         put(out, "%s", spread_text(as_number(value)).chars);
     else if (*word && strcmp(key, "ratio") == 0)
         put(out, "<span class=%s>%s %s</span>", word, ratio_text(as_number(value)).chars, word);
@@ -164,17 +166,18 @@ static void write_group(const table *sheet, const result_set *set, const char *n
     put(sheet->out, "<tbody>");
     for (size_t i = 0; i < json_array_size(group); i++) {
         const json_t *entry = json_array_get(group, i);
+        const size_t file = (size_t)json_integer_value(json_array_get(entry, 0));
         put(sheet->out, "<tr>");
         if (name && i == 0)
             put(sheet->out, "<th scope=row rowspan=%zu><div>%s</div>", json_array_size(group),
                 name);
         if (set->count > 1) {
-            const size_t file = (size_t)json_integer_value(json_array_get(entry, 0));
             put(sheet->out, "<td title=\"%s\">", set->files[file].label.chars);
             draw_key(sheet->out, file);
         }
         json_object_foreach (sheet->columns, key, numeric)
-            write_cell(sheet, json_array_get(entry, 1), key, json_is_true(numeric));
+            write_cell(sheet, &set->files[file], json_array_get(entry, 1), key,
+                       json_is_true(numeric));
         put(sheet->out, "\n");
     }
 }
@@ -236,7 +239,7 @@ void write_contexts(nsd_text *out, const result_set *set)
     json_object_foreach (sheet.columns, key, numeric) {
         put(out, "\n<tbody><tr><th scope=row>%s", heading_of(key).chars);
         for (size_t i = 0; i < set->count; i++)
-            write_cell(&sheet, set->files[i].context, key, false);
+            write_cell(&sheet, &set->files[i], set->files[i].context, key, false);
     }
     close_table(&sheet);
 }

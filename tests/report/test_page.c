@@ -38,7 +38,7 @@ static void yardsticks_and_noise_neither_win_nor_lose(void **state)
                   "{'name': 'e/near', 'value': 90, 'ratio': 0.9, 'yardstick': true, 'headline': "
                   "true, 'baseline': {'name': 'the peak', 'value': 100}},"
                   "{'name': 'e/far', 'value': 1, 'ratio': 0.01, 'yardstick': true},"
-                  "{'name': 'e/wild', 'value': 5, 'ratio': 0.52, 'spread': 0.59, 'headline': true}",
+                  "{'name': 'e/wild', 'value': 5, 'ratio': 0.72, 'spread': 0.59, 'headline': true}",
                   "");
     const char *page = page_of("a.json");
     assert_contains(page,
