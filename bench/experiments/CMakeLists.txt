@@ -17,6 +17,7 @@ target_sources(nearside-cli PRIVATE
   harness.c
   lattices.c
   launch.c
+  load.c
   locality.c
   managed/faulting.c
   managed/managed.c

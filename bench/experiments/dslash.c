@@ -15,6 +15,10 @@ enum {
     SUBJECTS
 };
 
+enum {
+    NAME_BYTES = 128
+};
+
 typedef struct {
     unsigned extent[4];
     nsd_precision precision;
@@ -74,19 +78,40 @@ static bool is_usual(const bench *all, const dslash_case *c)
     return memcmp(c, &all->usual, sizeof *c) == 0;
 }
 
-static nsd_status measure(bench *all, const dslash_case *c, const char *name)
+static nsd_status measure(bench *all, const dslash_case *c, const char *name, json_t **row)
 {
     bench_subject *subjects = all->subjects;
-    NSD_TRY(bench_admit(all->session, &subjects[TUNED], set_up(all, c)));
-    subjects[PLAIN].skipped = subjects[TUNED].skipped;
+    subjects[PLAIN].skipped |= subjects[TUNED].skipped;
     subjects[TUNED].wants_energy = true;
     NSD_TRY(bench_measure(all->session, name, subjects, SUBJECTS));
-    json_t *row =
-        bench_add_row(all->session, name, bench_gigaflops, &subjects[TUNED], &subjects[PLAIN]);
-    json_set_figure(row, "sites", (double)nsd_volume(c->extent), NULL);
-    bench_set_dslash_figures(row, &subjects[TUNED], &subjects[COPY]);
+    *row = bench_add_row(all->session, name, bench_gigaflops, &subjects[TUNED], &subjects[PLAIN]);
+    json_set_figure(*row, "sites", (double)nsd_volume(c->extent), NULL);
+    bench_set_dslash_figures(*row, &subjects[TUNED], &subjects[COPY]);
+    return NSD_OK;
+}
+
+/* Measures the rows whose names are not NULL. Both use the same operators. */
+static nsd_status measure_case(bench *all, const dslash_case *c, const char *fixed_name,
+                               const char *chained_name)
+{
+    bench_subject *subjects = all->subjects;
+    json_t *fixed = NULL, *chained;
+    NSD_TRY(bench_admit(all->session, &subjects[TUNED], set_up(all, c)));
+    if (fixed_name)
+        NSD_TRY(measure(all, c, fixed_name, &fixed));
     if (is_usual(all, c))
-        all->usual_row = row;
+        all->usual_row = fixed;
+    if (!chained_name)
+        return NSD_OK;
+    for (int i = TUNED; i <= PLAIN && !subjects[TUNED].skipped; i++)
+        NSD_TRY(bench_admit(all->session, &subjects[i], bench_chain_dslash(&subjects[i])));
+    NSD_TRY(measure(all, c, chained_name, &chained));
+    const json_t *fixed_value = json_object_get(fixed, "value");
+    if (json_is_number(fixed_value))
+        json_object_set_new(
+            chained, "remark",
+            json_sprintf("each output is the next input; with a fixed input, %.4g GFLOP/s",
+                         json_number_value(fixed_value)));
     return NSD_OK;
 }
 
@@ -97,18 +122,28 @@ static nsd_status repeat_usual_row(const bench *all, const char *name)
     return cli_add_result(all->session->run, row);
 }
 
-static nsd_status run_case(bench *all, const char *group, const dslash_case *c)
+/* Returns `name`, or NULL if --only leaves the row out. */
+static const char *name_row(const bench *all, const char *group, const dslash_case *c,
+                            char name[NAME_BYTES])
 {
-    char rhs[16] = "", name[128];
+    char rhs[16] = "";
     if (c->rhs > 1)
         snprintf(rhs, sizeof rhs, "-rhs%u", c->rhs);
-    snprintf(name, sizeof name, "dslash/%s/%s-%u%s/%s", group, bench_precision_names[c->precision],
+    snprintf(name, NAME_BYTES, "dslash/%s/%s-%u%s/%s", group, bench_precision_names[c->precision],
              c->link_reals, rhs, nsd_extent_label(c->extent).chars);
-    if (!bench_wants(all->session, name))
+    return bench_wants(all->session, name) ? name : NULL;
+}
+
+static nsd_status run_case(bench *all, const char *group, const dslash_case *c, bool also_chained)
+{
+    char names[2][NAME_BYTES];
+    const char *fixed = name_row(all, group, c, names[0]);
+    const char *chained = also_chained ? name_row(all, "chained", c, names[1]) : NULL;
+    if (!fixed && !chained)
         return NSD_OK;
     if (all->usual_row && is_usual(all, c))
-        return repeat_usual_row(all, name);
-    const nsd_status status = measure(all, c, name);
+        return repeat_usual_row(all, fixed);
+    const nsd_status status = measure_case(all, c, fixed, chained);
     bench_release(all->subjects, COPY);
     all->subjects[TUNED] = all->subjects[PLAIN] = (bench_subject){0};
     return status;
@@ -121,14 +156,14 @@ static nsd_status run_cases(bench *all)
     for (size_t i = 0; i < NSD_COUNT_OF(forms); i++) {
         dslash_case form = forms[i];
         memcpy(form.extent, all->usual.extent, sizeof form.extent);
-        NSD_TRY(run_case(all, "form", &form));
+        NSD_TRY(run_case(all, "form", &form, form.link_reals == 12 && form.rhs == 1));
     }
     dslash_case c = all->usual;
     unsigned lengths[BENCH_MOST_LENGTHS];
     const size_t count = bench_spatial_lengths(all->session, lengths);
     for (size_t i = 0; i < count; i++) {
         c.extent[NSD_X] = c.extent[NSD_Y] = c.extent[NSD_Z] = lengths[i];
-        NSD_TRY(run_case(all, "volume", &c));
+        NSD_TRY(run_case(all, "volume", &c, false));
     }
     return NSD_OK;
 }
@@ -145,6 +180,9 @@ static nsd_status run_dslash(bench_session *session)
 }
 
 static const bench_plot plots[] = {
+    {.title = "Dslash with each output as the next input",
+     .rows = "dslash/chained/",
+     .y_label = "GFLOP/s"},
     {.title = "Dslash by precision and reals a link", .rows = "dslash/form/", .y_label = "GFLOP/s"},
     {.title = "Dslash by volume",
      .kind = BENCH_LINES,
@@ -160,5 +198,5 @@ const bench_experiment dslash_experiment = {
     .name = "dslash",
     .plots = plots,
     .run = run_dslash,
-    .headlines = {"dslash/form/single-12/*"},
+    .headlines = {"dslash/chained/*"},
 };

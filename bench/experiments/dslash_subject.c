@@ -7,7 +7,10 @@
 #include <stdlib.h>
 
 enum {
-    SEED = 1
+    SEED = 1,
+    /* A chain starts again from the source after this many applications. As |D| <= 8, its numbers
+     * stay below 2^100 or so, which fits a float and so the scale of a half-precision site. */
+    CHAIN_LENGTH = 32
 };
 
 const char *const bench_precision_names[] = {
@@ -57,6 +60,7 @@ static void destroy(void *context)
     dslash_job *job = context;
     nsd_spinor_destroy(job->in);
     nsd_spinor_destroy(job->out);
+    nsd_spinor_destroy(job->back);
     nsd_dslash_destroy(job->dslash);
     free(job);
 }
@@ -82,6 +86,59 @@ nsd_status bench_dslash_subject(nsd_device *device, const nsd_gauge *gauge,
     NSD_TRY(nsd_spinor_create(job->dslash, NSD_ODD, &job->in));
     NSD_TRY(nsd_spinor_create(job->dslash, NSD_EVEN, &job->out));
     return nsd_spinor_randomize(job->in, SEED);
+}
+
+static nsd_status apply_chained(void *context, size_t iterations)
+{
+    dslash_job *job = context;
+    for (size_t i = 0; i < iterations; i++) {
+        const nsd_spinor *odd = job->position == 0 ? job->in : job->back;
+        NSD_TRY(job->position % 2 ? nsd_dslash_apply(job->dslash, job->back, job->out, true)
+                                  : nsd_dslash_apply(job->dslash, job->out, odd, false));
+        job->position = (job->position + 1) % CHAIN_LENGTH;
+    }
+    return nsd_dslash_finish(job->dslash);
+}
+
+static nsd_status restart_chain(void *context)
+{
+    ((dslash_job *)context)->position = 0;
+    return NSD_OK;
+}
+
+/* The first application is compared with the host's. The whole chain is A^+ A, where A is its first
+ * half, so its output z must have <x, z> = |A x|^2 for the source x. That product is found from
+ * |x + a z|^2, with `a` chosen to make both terms equally large. */
+static nsd_status check_chain(void *context)
+{
+    dslash_job *job = context;
+    double source, middle, end, sum;
+    NSD_TRY(check_output(job));
+    NSD_TRY(nsd_spinor_norm2(job->in, &source));
+    NSD_TRY(apply_chained(job, CHAIN_LENGTH / 2 - 1));
+    NSD_TRY(nsd_spinor_norm2(job->back, &middle));
+    NSD_TRY(apply_chained(job, CHAIN_LENGTH / 2));
+    NSD_TRY(nsd_spinor_norm2(job->back, &end));
+    NSD_REQUIRE(isfinite(end) && end > source, NSD_BAD_DATA,
+                "%d chained applications take the squared norm from %g to %g", CHAIN_LENGTH, source,
+                end);
+    const double a = sqrt(source / end);
+    NSD_TRY(nsd_dslash_xpay(job->dslash, job->back, job->in, a, job->out, true));
+    NSD_TRY(nsd_spinor_norm2(job->back, &sum));
+    const double error = fabs((sum / 2 - source) / (a * middle) - 1);
+    static const double limits[] = {[NSD_DOUBLE] = 1e-11, [NSD_SINGLE] = 1e-4, [NSD_HALF] = 2e-3};
+    NSD_REQUIRE(error < limits[nsd_dslash_get_info(job->dslash)->precision], NSD_BAD_DATA,
+                "the chained Dslash misses <x, A^+ A x> = |A x|^2 by %.1e", error);
+    return NSD_OK;
+}
+
+nsd_status bench_chain_dslash(bench_subject *subject)
+{
+    dslash_job *job = subject->context;
+    subject->run = apply_chained;
+    subject->reset = restart_chain;
+    subject->check = check_chain;
+    return nsd_spinor_create(job->dslash, NSD_ODD, &job->back);
 }
 
 static void set_settings(json_t *result, const dslash_job *job)

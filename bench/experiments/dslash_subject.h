@@ -15,6 +15,8 @@ typedef struct {
     const nsd_gauge *gauge;
     nsd_dslash *dslash;
     nsd_spinor *in, *out;
+    nsd_spinor *back;  /* in a chain, D^+ out */
+    unsigned position; /* in a chain, of the next application */
     /* Found by the check. */
     double error, norm2;
     uint64_t sites_checked;
@@ -24,6 +26,10 @@ typedef struct {
  * ones. `gauge` must outlive it. Pass the result to bench_admit(). */
 nsd_status bench_dslash_subject(nsd_device *device, const nsd_gauge *gauge,
                                 const nsd_dslash_options *options, bench_subject *subject);
+
+/* Collective. Turns such a subject into a chain, which applies D and D^+ in turn, each to the
+ * output of the one before, as a solver does. Pass the result to bench_admit(). */
+nsd_status bench_chain_dslash(bench_subject *subject);
 
 /* Sets what the operator used and what a measured subject achieved as keys of `result`. `copy` is a
  * measured bench_copy_subject(), or NULL for no comparison with the floor. */

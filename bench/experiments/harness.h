@@ -26,7 +26,8 @@ typedef struct {
     bool quick;             /* small cases, few samples and no energy windows */
     const char *only;       /* see bench_wants() */
     const char *experiment; /* that the rows belong to */
-    bool rows_lost;         /* for want of memory */
+    bool rows_lost;         /* memory ran out while adding one */
+    cli_table details[2];   /* the experiment's own tables, printed after its rows */
 } bench_session;
 
 enum {
@@ -133,6 +134,9 @@ typedef struct {
 
 json_t *bench_add_derived(bench_session *session, const bench_row *row);
 
+/* Says why a row is not the typical case. The table and the report show it with the row. */
+void bench_set_caveat(json_t *row, const char *caveat);
+
 /* figures.c */
 
 /* Sets the subject's energy and counters, each for one iteration, as keys of `result`, with
@@ -165,7 +169,7 @@ typedef struct {
     const bench_plot *plots; /* ends with a NULL title */
     nsd_status (*run)(bench_session *session);
     /* Names of rows, as patterns for fnmatch(). */
-    const char *headlines[BENCH_MOST_PATTERNS];  /* that lead a report's summary */
+    const char *headlines[BENCH_MOST_PATTERNS];  /* the typical cases, which are shown first */
     const char *yardsticks[BENCH_MOST_PATTERNS]; /* whose baseline is not there to be beaten */
 } bench_experiment;
 

@@ -26,7 +26,7 @@ static const char *const variants[SUBJECTS] = {"unplaced", "sides", "partitions"
 typedef struct {
     bench_session *session;
     unsigned extent[4];
-    bool is_largest;
+    bool is_largest, is_usual;
     nsd_gauge *gauge;
     bench_subject subjects[SUBJECTS];
     double probe_seconds; /* that placing by side took */
@@ -116,6 +116,10 @@ static nsd_status measure_volume(volume_run *volume)
     NSD_TRY(bench_measure(volume->session, "locality/dslash", volume->subjects, SUBJECTS));
     for (int variant = 0; variant < SUBJECTS; variant++)
         add_variant_row(volume, variant);
+    if (volume->is_usual) {
+        add_summary_row(volume, SIDES, "locality/usual/sides");
+        add_summary_row(volume, PARTITIONS, "locality/usual/partitions");
+    }
     if (volume->is_largest) {
         add_summary_row(volume, SIDES, "locality/sides");
         add_summary_row(volume, PARTITIONS, "locality/partitions");
@@ -128,7 +132,9 @@ static bool is_wanted(const volume_run *volume)
 {
     static const char summaries[] = "locality/sides locality/partitions locality/probe";
     char names[256];
-    snprintf(names, sizeof names, "locality/dslash/%s/ %s", nsd_extent_label(volume->extent).chars,
+    snprintf(names, sizeof names, "locality/dslash/%s/ %s %s",
+             nsd_extent_label(volume->extent).chars,
+             volume->is_usual ? "locality/usual/sides locality/usual/partitions" : "",
              volume->is_largest ? summaries : "");
     return bench_wants(volume->session, names);
 }
@@ -148,6 +154,7 @@ static nsd_status run_locality(bench_session *session)
                              .is_largest = i + 1 == count,
                              .probe_seconds = device_probe_seconds};
         bench_suitable_lattice(session, volume.extent);
+        volume.is_usual = volume.extent[NSD_X] == lengths[i];
         volume.extent[NSD_X] = volume.extent[NSD_Y] = volume.extent[NSD_Z] = lengths[i];
         if (is_wanted(&volume))
             status = measure_volume(&volume);
@@ -186,6 +193,6 @@ const bench_experiment locality_experiment = {
     .name = "locality",
     .plots = plots,
     .run = run_locality,
-    .headlines = {"locality/sides", "locality/partitions"},
+    .headlines = {"locality/usual/*"},
     .yardsticks = {"locality/read/*"},
 };

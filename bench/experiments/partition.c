@@ -113,6 +113,8 @@ static nsd_status measure_isolation(trial *job, tenant_kind kind, const char *na
     pair[1].skipped = pair[0].skipped;
     NSD_TRY(bench_measure(job->session, name, pair, 2));
     json_t *row = bench_add_speedup(job->session, name, &pair[0], &pair[1]);
+    if (kind != DSLASH)
+        bench_set_caveat(row, "compute-bound tenants hardly compete for memory bandwidth");
     describe_partition(row, job->parts[0]);
     return NSD_OK;
 }
@@ -161,6 +163,6 @@ const bench_experiment partition_experiment = {
     .name = "partition",
     .plots = plots,
     .run = run_partition,
-    .headlines = {"partition/isolation"},
+    .headlines = {"partition/isolation/dslash", "partition/split"},
     .yardsticks = {"partition/*"},
 };

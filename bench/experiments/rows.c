@@ -47,7 +47,7 @@ static double value_of(const bench_subject *subject, bench_unit unit)
 }
 
 /* A row is only as right as its baseline. */
-static bench_row judge(const bench_subject *subject, const bench_subject *baseline)
+static bench_row start_row(const bench_subject *subject, const bench_subject *baseline)
 {
     const bench_subject *other = baseline && !baseline->skipped ? baseline : subject;
     const bench_subject *suspect = subject->wrong ? subject : other;
@@ -62,7 +62,7 @@ static bench_row judge(const bench_subject *subject, const bench_subject *baseli
 json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,
                       const bench_subject *subject, const bench_subject *baseline)
 {
-    bench_row row = judge(subject, baseline);
+    bench_row row = start_row(subject, baseline);
     row.name = name;
     row.value = value_of(subject, unit);
     row.unit = unit.name;
@@ -72,6 +72,8 @@ json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,
     json_t *result = bench_add_derived(session, &row);
     if (baseline && baseline->skipped)
         json_object_set_new(result, "baseline_reason", json_text(baseline->reason));
+    if (baseline && !baseline->skipped)
+        json_set_figure(json_object_get(result, "baseline"), "spread", baseline->spread, NULL);
     if (subject->skipped)
         return result;
     json_set_figure(result, "seconds", subject->seconds, NULL);
@@ -84,7 +86,7 @@ json_t *bench_add_speedup(bench_session *session, const char *name, const bench_
                           const bench_subject *baseline)
 {
     const bench_unit unit = {.scale = 1, .is_rate = true};
-    bench_row row = judge(subject, baseline);
+    bench_row row = start_row(subject, baseline);
     row.name = name;
     row.value = value_of(subject, unit) / value_of(baseline, unit);
     row.unit = "x";
@@ -92,4 +94,9 @@ json_t *bench_add_speedup(bench_session *session, const char *name, const bench_
     row.spread = hypot(subject->spread, baseline->spread);
     row.baseline_value = 1;
     return bench_add_derived(session, &row);
+}
+
+void bench_set_caveat(json_t *row, const char *caveat)
+{
+    json_object_set_new(row, "caveat", json_string(caveat));
 }

@@ -1,10 +1,17 @@
 #include "bench/experiments/runner.h"
 
+#include "bench/experiments/load.h"
+#include "bench/report/verdict.h"
 #include "host/cli/progress.h"
 #include "host/cli/table.h"
 
 #include <fnmatch.h>
 #include <math.h>
+
+static bool flag_at(const json_t *object, const char *key)
+{
+    return json_is_true(json_object_get(object, key));
+}
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -37,28 +44,47 @@ static void tabulate(cli_table *table, const json_t *row)
     if (json_is_object(baseline))
         snprintf(versus, sizeof versus, "%s, %s\t%.2f", text_at(baseline, "name"),
                  quantity(number_at(baseline, "value"), unit).chars, number_at(row, "ratio"));
-    const char *check = json_is_true(json_object_get(row, "verified")) ? "passed" : "none";
-    table_row(table, "%s\t%s\t%.1f%%\t%s\t%s", name, quantity(number_at(row, "value"), unit).chars,
-              100 * number_at(row, "spread"), versus, text_at(row, "failure") ? "FAILED" : check);
-    if (text_at(row, "remark"))
-        table_row(table, "  %s", text_at(row, "remark"));
-    if (text_at(row, "detail"))
-        table_row(table, "  %s", text_at(row, "detail"));
+    const char *check = flag_at(row, "verified") ? "passed" : "none";
+    const char *verdict = text_at(row, "verdict");
+    table_row(table, "%s\t%s\t%.1f%%\t%s%s%s\t%s", name,
+              quantity(number_at(row, "value"), unit).chars, 100 * number_at(row, "spread"), versus,
+              verdict ? " " : "", verdict ? verdict : "",
+              text_at(row, "failure") ? "FAILED" : check);
+    static const char *const notes[] = {"caveat", "remark", "detail"};
+    for (size_t i = 0; i < NSD_COUNT_OF(notes); i++)
+        if (text_at(row, notes[i]))
+            table_row(table, "  %s", text_at(row, notes[i]));
     if (json_is_number(json_object_get(row, "joules")))
         table_row(table, "  energy\t%s an iteration",
                   quantity(number_at(row, "joules"), "J").chars);
 }
 
-static void print_rows(const cli_run *run, const json_t *rows, size_t first)
+/* Adds either the headline rows from `first` on or the others, under a heading. */
+static void tabulate_rows(cli_table *table, const cli_run *run, const json_t *rows, size_t first,
+                          bool headlines)
+{
+    for (size_t i = first, shown = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (flag_at(row, "headline") != headlines)
+            continue;
+        if (shown++ == 0) {
+            table_row(table, "%s", "");
+            table_row(table, "%s\tvalue\tspread\tbaseline\tratio\tcheck",
+                      headlines ? "headline" : "case");
+        }
+        tabulate(table, row);
+        bench_tabulate_counters(table, run, row, "  ");
+    }
+}
+
+static void print_rows(bench_session *session, const json_t *rows, size_t first)
 {
     cli_table table = {0};
-    table_row(&table, "case\tvalue\tspread\tbaseline\tratio\tcheck");
-    for (size_t i = first; i < json_array_size(rows); i++) {
-        tabulate(&table, json_array_get(rows, i));
-        bench_tabulate_counters(&table, run, json_array_get(rows, i), "  ");
-    }
-    putchar('\n');
+    tabulate_rows(&table, session->run, rows, first, true);
+    tabulate_rows(&table, session->run, rows, first, false);
     table_print(&table, stdout);
+    for (size_t i = 0; i < NSD_COUNT_OF(session->details); i++)
+        table_print(&session->details[i], stdout);
     fflush(stdout);
 }
 
@@ -88,8 +114,27 @@ static void flag_if_named(json_t *row, const char *const *patterns, const char *
             json_object_set_new(row, flag, json_true());
 }
 
+static void set_verdict(json_t *row)
+{
+    const double spread =
+        hypot(number_at(row, "spread"), number_at(json_object_get(row, "baseline"), "spread"));
+    const char *word =
+        outcome_word(judge(number_at(row, "ratio"), spread, flag_at(row, "yardstick")));
+    if (*word && json_is_number(json_object_get(row, "ratio")) && !text_at(row, "failure"))
+        json_object_set_new(row, "verdict", json_string(word));
+}
+
+static void warn_if_busy(const json_t *context)
+{
+    const double load = number_at(context, "other_load"), cores = number_at(context, "host_cores");
+    if (is_busy(load, cores))
+        printf("\nThe machine was busy, so these times are unreliable: other programs used %.1f of "
+               "its %.0f cores.\n",
+               load, cores);
+}
+
 static nsd_status run_experiment(bench_session *session, const bench_experiment *experiment,
-                                 const json_t *rows)
+                                 const json_t *rows, const bench_load *start)
 {
     const size_t first = json_array_size(rows);
     session->experiment = experiment->name;
@@ -98,15 +143,19 @@ static nsd_status run_experiment(bench_session *session, const bench_experiment 
     for (size_t i = first; i < json_array_size(rows); i++) {
         flag_if_named(json_array_get(rows, i), experiment->headlines, "headline");
         flag_if_named(json_array_get(rows, i), experiment->yardsticks, "yardstick");
+        if (!session->quick)
+            set_verdict(json_array_get(rows, i));
     }
     const bool has_rows = json_array_size(rows) > first;
     if (has_rows && cli_prints_text(session->run))
-        print_rows(session->run, rows, first);
+        print_rows(session, rows, first);
     if (status == NSD_OK && (has_rows || session->rows_lost))
         status = declare_plots(session, experiment);
-    if (status == NSD_OK && has_rows)
+    NSD_TRY(nsd_comm_agree(session->run->comm, status));
+    NSD_TRY(bench_record_load(session->run, start));
+    if (has_rows)
         cli_secure_results(session->run);
-    return nsd_comm_agree(session->run->comm, status);
+    return NSD_OK;
 }
 
 nsd_status bench_run_experiments(bench_session *session, const bench_experiment *const *experiments,
@@ -115,11 +164,14 @@ nsd_status bench_run_experiments(bench_session *session, const bench_experiment 
     json_t *document = session->run->document;
     const json_t *rows = json_object_get(document, "results"), *row;
     json_object_set_new(document, "plots", json_array());
+    const bench_load start = bench_read_load(session->run);
     for (size_t i = 0; i < count; i++)
-        NSD_TRY(run_experiment(session, experiments[i], rows));
+        NSD_TRY(run_experiment(session, experiments[i], rows, &start));
 
     NSD_REQUIRE(!session->only || json_array_size(rows) > 0, NSD_BAD_ARGUMENT,
                 "--only '%s' matches no case: a run with --quick shows their names", session->only);
+    if (cli_prints_text(session->run))
+        warn_if_busy(json_object_get(document, "context"));
     size_t index;
     json_array_foreach (rows, index, row)
         NSD_REQUIRE(!text_at(row, "failure"), NSD_BAD_DATA, "%s failed its check: %s",

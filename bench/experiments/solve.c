@@ -265,6 +265,6 @@ static nsd_status run_solve(bench_session *session)
 const bench_experiment solve_experiment = {
     .name = "solve",
     .run = run_solve,
-    .headlines = {"solve/mixed-vs-double"},
+    .headlines = {"solve/cg-iteration", "solve/mixed-vs-single", "solve/mixed-vs-double"},
     .yardsticks = {"solve/cg-iteration"},
 };

@@ -1,5 +1,7 @@
 nearside_test(bandwidth)
+nearside_test(dslash)
 nearside_test(harness SOURCES ../measure/mock_sysfs.c)
+nearside_test(managed)
 nearside_test(progress)
 
 if(NEARSIDE_MPI)

@@ -28,6 +28,7 @@ static void every_case_is_checked_beside_a_baseline(void **state)
                 number_at(json_object_get(clblast, "baseline"), "value"));
     const json_t *plot = json_array_get(json_object_get(run->document, "plots"), 0);
     assert_string_equal(text_at(plot, "rows"), "bandwidth/");
+    assert_true(number_at(json_object_get(run->document, "context"), "host_cores") >= 1);
 }
 
 static void the_table_shows_the_chosen_cases_and_counters(void **state)

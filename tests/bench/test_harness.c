@@ -1,5 +1,6 @@
 /* The harness, on made-up subjects. It runs alone and on several ranks, of which only the last
  * ever misbehaves. */
+#include "bench/experiments/load.h"
 #include "bench/experiments/runner.h"
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
@@ -70,7 +71,7 @@ static int begin_session(void **state)
 {
     (void)state;
     json_decref(run.document);
-    run.document = json_pack("{s:[]}", "results");
+    run.document = json_pack("{s:{}, s:[]}", "context", "results");
     session = (bench_session){.run = &run, .quick = true, .experiment = "test"};
     return 0;
 }
@@ -115,6 +116,8 @@ static void rows_say_who_won(void **state)
     assert_near(number_at(rate, "value"), 3, 1e-12);
     assert_near(number_at(json_object_get(rate, "baseline"), "value"), 0.75, 1e-12);
     assert_near(number_at(rate, "ratio"), 4, 1e-12);
+    assert_true(number_at(rate, "spread") == 0.03);
+    assert_true(number_at(json_object_get(rate, "baseline"), "spread") == 0.04);
     const json_t *time = bench_add_row(&session, "time", bench_microseconds, &fast, &slow);
     assert_true(number_at(time, "value") == 2e6 && number_at(time, "ratio") == 4);
     assert_true(json_is_false(json_object_get(time, "higher_is_better")));
@@ -184,6 +187,53 @@ static void a_failed_check_fails_the_command_at_the_end(void **state)
     }
 }
 
+static nsd_status add_made_up_rows(bench_session *own)
+{
+    const bench_subject fast = {.work = 1, .seconds = 1, .spread = 0.01, .verified = true};
+    const bench_subject slow = {.work = 1, .seconds = 1.3, .spread = 0.01, .verified = true};
+    const bench_subject erratic = {.work = 1, .seconds = 1.3, .spread = 0.6, .verified = true};
+    bench_add_row(own, "won", bench_gigabytes, &fast, &slow);
+    bench_add_row(own, "lost", bench_gigabytes, &slow, &fast);
+    bench_add_row(own, "noisy", bench_gigabytes, &fast, &erratic);
+    bench_add_row(own, "reference", bench_gigabytes, &fast, &slow);
+    bench_add_row(own, "alone", bench_gigabytes, &fast, NULL);
+    return NSD_OK;
+}
+
+static void only_a_full_run_gives_verdicts(void **state)
+{
+    (void)state;
+    const bench_experiment made_up = {
+        .name = "test", .run = add_made_up_rows, .yardsticks = {"reference"}};
+    const bench_experiment *const list[] = {&made_up};
+    assert_ok(bench_run_experiments(&session, list, 1));
+    session.quick = false;
+    assert_ok(bench_run_experiments(&session, list, 1));
+    for (size_t i = 0; i < 10; i++) {
+        const json_t *row = json_array_get(json_object_get(run.document, "results"), i);
+        if (i >= 5 && i < 8)
+            assert_string_equal(text_at(row, "verdict"), text_at(row, "name"));
+        else
+            assert_null(json_object_get(row, "verdict"));
+    }
+}
+
+/* The earlier reading is made up: it says that others have since used half of all cores' time. */
+static void the_load_of_other_programs_is_recorded(void **state)
+{
+    (void)state;
+    bench_load start = bench_read_load(&run);
+    if (start.all_ticks == 0)
+        skip();
+    assert_true(start.average >= 0 && start.others_ticks < start.all_ticks);
+    start.all_ticks -= 1e9;
+    start.others_ticks -= 5e8;
+    assert_ok(bench_record_load(&run, &start));
+    const json_t *context = json_object_get(run.document, "context");
+    assert_near(number_at(context, "other_load") / number_at(context, "host_cores"), 0.5, 1e-3);
+    assert_true(number_at(context, "load_average") >= start.average);
+}
+
 static void a_long_iteration_is_counted_and_checked_in_one_run(void **state)
 {
     (void)state;
@@ -227,6 +277,8 @@ int main(void)
         cmocka_unit_test_setup(what_cannot_run_is_a_row_that_says_why, begin_session),
         cmocka_unit_test_setup(other_failures_end_the_run, begin_session),
         cmocka_unit_test_setup(a_failed_check_fails_the_command_at_the_end, begin_session),
+        cmocka_unit_test_setup(only_a_full_run_gives_verdicts, begin_session),
+        cmocka_unit_test_setup(the_load_of_other_programs_is_recorded, begin_session),
         cmocka_unit_test_setup(a_long_iteration_is_counted_and_checked_in_one_run, begin_session),
         cmocka_unit_test_setup(a_shared_meter_counts_once, begin_session),
     };

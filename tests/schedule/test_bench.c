@@ -23,6 +23,15 @@ static void the_means_follow_from_checked_kernels(void **state)
     for (json_t *row; json_object_get(row = result_of(run, (size_t)kernels), "kind"); kernels++)
         product *= number_at(row, "ratio");
     assert_near(number_at(result_named(run, names[1]), "value"), pow(product, 1 / kernels), 1e-6);
+
+    /* The headline leaves out the one kernel of a quick run that was built for the scheduler. */
+    const json_t *ordinary = result_named(run, "schedule/ordinary-vs-plain");
+    const json_t *built = result_named(run, "schedule/kernel/pointer-chase");
+    assert_near(number_at(ordinary, "value"),
+                pow(product / number_at(built, "ratio"), 1 / (kernels - 1)), 1e-6);
+    assert_true(json_is_true(json_object_get(ordinary, "headline")));
+    assert_null(json_object_get(result_named(run, names[1]), "headline"));
+    assert_contains(text_at(built, "caveat"), "built to favour");
 }
 
 static void add_kernel(suite *all, const microkernel *kernel, double scatter, unsigned best)

@@ -32,11 +32,11 @@ static nsd_status run_cache(bench_session *session)
 }
 
 static const bench_plot plots[] = {
-    {.title = "Random lookups from disk, beside the host's own", .rows = "cache/random-read"},
-    {.title = "Misses from a file in RAM", .rows = "cache/misses"},
     {.title = "Adding vectors from disk to disk, against tiling", .rows = "cache/vector-add"},
     {.title = "A query of columns, against tiling", .rows = "cache/column-query"},
     {.title = "Graphs, against tiling and with all edges in memory", .rows = "cache/graph/"},
+    {.title = "Random lookups from disk, beside the host's own", .rows = "cache/random-read"},
+    {.title = "Misses from a file in RAM", .rows = "cache/misses"},
     {.title = "Hits beside a plain buffer",
      .kind = BENCH_BARS,
      .rows = "cache/hit",
@@ -68,7 +68,8 @@ const bench_experiment cache_experiment = {
     .name = "cache",
     .plots = plots,
     .run = run_cache,
-    .headlines = {"cache/random-read", "cache/column-query"},
+    .headlines = {"cache/vector-add", "cache/column-query", "cache/graph/bfs",
+                  "cache/graph/components"},
     .yardsticks = {"cache/random-read*", "cache/hit*", "cache/misses*", "cache/*/in-memory",
                    "cache/*-size/*", "cache/stripes/*"},
 };

@@ -55,6 +55,8 @@ static nsd_status check_query(void *context)
         for (size_t column = 0; column < SUMMED_COLUMNS; column++)
             expected[column] += (cl_uint)cache_word((column + 1) * own->rows + row);
     }
+    NSD_REQUIRE(own->selected > 0, NSD_BAD_DATA,
+                "no row passes the filter, so the sums prove nothing");
     for (size_t column = 0; column < SUMMED_COLUMNS; column++)
         NSD_REQUIRE(own->answer[column] == expected[column], NSD_BAD_DATA,
                     "the sum of column %zu is wrong", column + 1);
@@ -111,16 +113,17 @@ static nsd_status set_up(cache_suite *suite, bool paged, cl_ulong2 filter, bench
     return nsd_set_args(own->tiles.kernel, TILE_PARAMETERS, args, NSD_COUNT_OF(args));
 }
 
-static void add_row(const cache_suite *suite, const char *name, const bench_subject *subject,
-                    const bench_subject *baseline)
+static json_t *add_row(const cache_suite *suite, const char *name, const bench_subject *subject,
+                       const bench_subject *baseline)
 {
     const query *own = subject->context;
     json_t *row = bench_add_row(suite->session, name, million_rows, subject, baseline);
     if (!own || subject->skipped)
-        return;
+        return row;
     const double values = (double)(own->rows + SUMMED_COLUMNS * own->selected);
     cache_annotate(row, subject, &own->rig, values, values * sizeof(cl_ulong));
     json_object_set_new(row, "selected", json_real((double)own->selected / (double)own->rows));
+    return row;
 }
 
 /* Tiling takes the same time whichever rows pass. */
@@ -138,7 +141,8 @@ nsd_status cache_measure_queries(cache_suite *suite)
         status = bench_measure(suite->session, name, all, NSD_COUNT_OF(all));
     if (status == NSD_OK) {
         add_row(suite, name, &all[1], &all[0]);
-        add_row(suite, in_runs, &all[2], &all[0]);
+        bench_set_caveat(add_row(suite, in_runs, &all[2], &all[0]),
+                         "the rows that pass lie in runs, which suits a page cache best");
     }
     bench_release(all, NSD_COUNT_OF(all));
     return status;

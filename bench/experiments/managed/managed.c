@@ -10,12 +10,12 @@ static nsd_status run_managed(bench_session *session)
 }
 
 static const bench_plot plots[] = {
-    {.title = "Host faults and prefetches, against a pinned copy", .rows = "managed/move/"},
-    {.title = "Kernels that fault, against a pinned copy", .rows = "managed/oversubscribed"},
     {.title = "Fill, sort on the device, use on the host", .rows = "managed/sort/"},
     {.title = "Streaming through the device", .rows = "managed/streaming/"},
     {.title = "Scattered host updates between launches", .rows = "managed/random/"},
     {.title = "One page back and forth", .rows = "managed/ping-pong/"},
+    {.title = "Host faults and prefetches, against a pinned copy", .rows = "managed/move/"},
+    {.title = "Kernels that fault, against a pinned copy", .rows = "managed/oversubscribed"},
     {0},
 };
 
@@ -23,7 +23,7 @@ const bench_experiment managed_experiment = {
     .name = "managed",
     .plots = plots,
     .run = run_managed,
-    .headlines = {"managed/on-demand"},
+    .headlines = {"managed/*/no-hint"},
     .yardsticks = {"managed/on-demand", "managed/prefetch", "managed/move/*", "managed/resident",
                    "managed/oversubscribed*"},
 };

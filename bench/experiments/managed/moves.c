@@ -66,9 +66,24 @@ static nsd_status run_move(void *context, size_t iterations)
     return tally_run(&m->tally, m->space->words, move_once, m);
 }
 
+/* Checking the words faults in whatever a prefetch left behind, so only the counters can show that
+ * the timed prefetches did the moving. */
+static nsd_status check_prefetched(const move *m)
+{
+    const double moved =
+        (double)
+            m->tally.counts[m->to_host ? NSD_MANAGED_BYTES_TO_HOST : NSD_MANAGED_BYTES_TO_DEVICE];
+    const double share = moved / (double)(m->tally.iterations * m->space->count * sizeof(uint32_t));
+    NSD_REQUIRE(share > 0.9 || m->tally.kind == NSD_SHARED_MEMORY, NSD_BAD_DATA,
+                "the prefetches moved only %.0f%% of the bytes", 100 * share);
+    return NSD_OK;
+}
+
 static nsd_status check_move(void *context)
 {
     const move *m = context;
+    if (m->prefetches)
+        NSD_TRY(check_prefetched(m));
     if (!m->to_host && m->prefetches)
         NSD_TRY(workspace_launch(m->space, ADD, m->space->count, 1));
     return check_managed_words(m->space->words, m->space->count, m->seed, !m->to_host);

@@ -79,6 +79,10 @@ static void add_kernel_row(const suite *all, const suite_entry *entry)
                   "predicted", entry->swept[trial->predicted].name, "chosen", entry->chosen.chars,
                   "oracle", suite_baseline(entry, FINAL_ORACLE)->name, "policy_seconds", policies,
                   "setting_seconds", sweep_of(all, entry), "features", features_of(trial)));
+    /* The row's own spread is already that of the ratio. */
+    json_object_del(json_object_get(row, "baseline"), "spread");
+    if (entry->kernel->kind == MICRO_BUILT)
+        bench_set_caveat(row, "this kernel was built to favour a policy");
     json_set_figure(row, "profiles", entry->profiles, NULL);
     const char *failure = failure_of(all, entry);
     if (failure)
@@ -137,7 +141,9 @@ static void add_means(const suite *all, const char *prefix, unsigned kinds)
         const nsd_label name = row_name(prefix, baselines[i].name);
         bench_row row = mean_speedup(all, baselines[i].finalist, kinds);
         row.name = name.chars;
-        bench_add_derived(all->session, &row);
+        json_t *result = bench_add_derived(all->session, &row);
+        if (kinds == EVERY)
+            bench_set_caveat(result, "this mean includes kernels built to favour a policy");
     }
 }
 
@@ -205,9 +211,9 @@ void suite_add_rows(const suite *all)
 {
     for (unsigned i = 0; i < all->count; i++)
         add_kernel_row(all, &all->entries[i]);
-    add_means(all, "adaptive-vs-", EVERY);
-    add_worst_kernel(all);
     add_means(all, "ordinary-vs-", ORDINARY);
+    add_worst_kernel(all);
+    add_means(all, "adaptive-vs-", EVERY);
 
     const nsd_rule refitted = suite_fit_rule(all);
     add_rule(all, "schedule/rule/fitted-kernels", &all->ladder->rule, FITTED);

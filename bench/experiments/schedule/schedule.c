@@ -15,15 +15,13 @@ static nsd_label kernel_row_name(const microkernel *kernel)
 /* The other rows are over whichever kernels run. */
 static bool wants_summary(const bench_session *session)
 {
-    static const char *const names[] = {"schedule/adaptive-vs-lrr",
-                                        "schedule/adaptive-vs-plain",
-                                        "schedule/adaptive-vs-oracle",
-                                        "schedule/adaptive-vs-best-policy",
-                                        "schedule/worst-vs-plain",
-                                        "schedule/ordinary-vs-",
-                                        "schedule/rule/held-out",
-                                        "schedule/refit/held-out",
-                                        "schedule/window/"};
+    static const char *const names[] = {
+        "schedule/adaptive-vs-lrr",         "schedule/adaptive-vs-plain",
+        "schedule/adaptive-vs-oracle",      "schedule/adaptive-vs-best-policy",
+        "schedule/worst-vs-plain",          "schedule/ordinary-vs-lrr",
+        "schedule/ordinary-vs-plain",       "schedule/ordinary-vs-oracle",
+        "schedule/ordinary-vs-best-policy", "schedule/rule/held-out",
+        "schedule/refit/held-out",          "schedule/window/"};
     bool wanted = false;
     for (size_t i = 0; i < NSD_COUNT_OF(names); i++)
         wanted |= bench_wants(session, names[i]);
@@ -86,7 +84,7 @@ static nsd_status run_suite(suite *all)
         NSD_TRY(suite_run_final(all, &all->entries[i]));
     suite_add_rows(all);
     if (cli_prints_text(run))
-        suite_print_tables(all);
+        suite_add_tables(all);
     return NSD_OK;
 }
 
@@ -104,13 +102,16 @@ static nsd_status run_schedule(bench_session *session)
 }
 
 static const bench_plot plots[] = {
+    {.title = "The selector over each baseline on ordinary kernels, geometric mean",
+     .rows = "schedule/ordinary-vs-",
+     .y_label = "times as fast"},
+    {.title = "The selector over each baseline, geometric mean",
+     .rows = "schedule/adaptive-vs-",
+     .y_label = "times as fast"},
     {.title = "The selector over the plain launch, profiling included",
      .rows = "schedule/kernel/",
      .x = "kernel",
      .y = "ratio",
-     .y_label = "times as fast"},
-    {.title = "The selector over each baseline, geometric mean",
-     .rows = "schedule/adaptive-vs-",
      .y_label = "times as fast"},
     {.title = "Cost of the profiling window",
      .kind = BENCH_LINES,
@@ -127,7 +128,7 @@ const bench_experiment schedule_experiment = {
     .name = "schedule",
     .plots = plots,
     .run = run_schedule,
-    .headlines = {"schedule/adaptive-vs-plain"},
+    .headlines = {"schedule/ordinary-vs-plain", "schedule/worst-vs-plain"},
     .yardsticks = {"schedule/*-vs-oracle", "schedule/rule/*", "schedule/refit/*",
                    "schedule/window/*"},
 };

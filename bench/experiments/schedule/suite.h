@@ -82,7 +82,7 @@ nsd_status suite_tune_unmodified(bench_session *session);
 /* rows.c */
 void suite_add_rows(const suite *all);
 
-/* tables.c. Comes after the rows. */
-void suite_print_tables(const suite *all);
+/* tables.c. Call it after suite_add_rows(). */
+void suite_add_tables(const suite *all);
 
 #endif

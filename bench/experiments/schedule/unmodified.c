@@ -82,6 +82,7 @@ static nsd_status compare(bench_session *session, const char *name, trial *own)
         NSD_TRY(bench_measure(session, name, pair, 2));
     pair[1].skipped |= pair[0].skipped;
     json_t *row = bench_add_speedup(session, name, &pair[0], &pair[1]);
+    bench_set_caveat(row, "this kernel was built to favour a policy");
     json_object_set_new(row, "chosen", json_pack("s?", nsd_tuned_choice(own->tuned)));
     return NSD_OK;
 }
