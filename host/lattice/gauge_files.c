@@ -1,13 +1,16 @@
-/* Loading a field and holding it against what its file states, and saving one. */
+/* Loads a field and checks it against what its file states, and saves a field. */
 #include "host/lattice/gauge.h"
 #include "host/runtime/error.h"
+#include "io/gauge/boundary.h"
 #include "io/gauge/file.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#define WAY_OUT "copy the file again, or pass --no-verify to use it as it is"
+#define COPY_AGAIN "copy the file again"
+#define CHECK_WRITER "the checksum is right, so check the code that wrote the file"
+#define OR_NO_VERIFY ", or pass --no-verify to use it as it is"
 
 static nsd_gauge_part part_of(const nsd_gauge *gauge)
 {
@@ -45,9 +48,10 @@ static nsd_status read_links(const nsd_gauge_file *file, bool verify, nsd_progre
     gauge->info.file_precision = header->real_bytes == sizeof(float) ? NSD_SINGLE : NSD_DOUBLE;
     gauge->info.file_bytes = file->bytes;
     gauge->info.checksum = compare_sums(header, found);
-    NSD_REQUIRE(!verify || gauge->info.checksum != NSD_CHECK_MISMATCH, NSD_BAD_DATA,
-                "checksum mismatch: the file states %s and its links give %s; " WAY_OUT,
-                sums_label(header, header->sums).chars, sums_label(header, found).chars);
+    NSD_REQUIRE(
+        !verify || gauge->info.checksum != NSD_CHECK_MISMATCH, NSD_BAD_DATA,
+        "checksum mismatch: the file states %s and its links give %s; " COPY_AGAIN OR_NO_VERIFY,
+        sums_label(header, header->sums).chars, sums_label(header, found).chars);
     return NSD_OK;
 }
 
@@ -60,21 +64,21 @@ static nsd_check compare_figure(double stated, double found, double tolerance)
 
 static nsd_status check_figures(const nsd_gauge_header *header, bool verify, nsd_gauge_info *info)
 {
-    /* No boundary zeroes so many, and a hole in a file may have no checksum to show it. */
-    const uint64_t links = NSD_AXES * nsd_volume(info->extent);
-    NSD_REQUIRE(2 * info->zero_links <= links, NSD_BAD_DATA,
-                "it is not an SU(3) field: %ju of its %ju links are zero, as if it was never "
-                "written to the end; copy it again",
-                (uintmax_t)info->zero_links, (uintmax_t)links);
     info->plaquette_check = compare_figure(header->plaquette, info->plaquette, header->tolerance);
     info->link_trace_check =
         compare_figure(header->link_trace, info->link_trace, header->tolerance);
-    NSD_REQUIRE(!verify || info->plaquette_check != NSD_CHECK_MISMATCH, NSD_BAD_DATA,
-                "plaquette mismatch: the file states %.12g and its links give %.12g; " WAY_OUT,
-                header->plaquette, info->plaquette);
-    NSD_REQUIRE(!verify || info->link_trace_check != NSD_CHECK_MISMATCH, NSD_BAD_DATA,
-                "link trace mismatch: the file states %.12g and its links give %.12g; " WAY_OUT,
-                header->link_trace, info->link_trace);
+    const bool has_plaquette = info->plaquette_check != NSD_CHECK_ABSENT;
+    NSD_TRY(nsd_check_boundary_sign(
+        header, has_plaquette ? info->plaquette_check : info->link_trace_check, verify));
+    const char *advice = info->checksum == NSD_CHECK_OK ? CHECK_WRITER : COPY_AGAIN;
+    NSD_REQUIRE(
+        !verify || info->plaquette_check != NSD_CHECK_MISMATCH, NSD_BAD_DATA,
+        "plaquette mismatch: the file states %.12g and its links give %.12g; %s" OR_NO_VERIFY,
+        header->plaquette, info->plaquette, advice);
+    NSD_REQUIRE(
+        !verify || info->link_trace_check != NSD_CHECK_MISMATCH, NSD_BAD_DATA,
+        "link trace mismatch: the file states %.12g and its links give %.12g; %s" OR_NO_VERIFY,
+        header->link_trace, info->link_trace, advice);
     return NSD_OK;
 }
 
@@ -92,8 +96,7 @@ static nsd_status read_field(const nsd_gauge_file *file, const nsd_lattice *latt
         nsd_gauge_end(gauge, read, nsd_progress_part(progress, share_of_reading, 1));
     if (read == NSD_OK && ended == NSD_BAD_DATA)
         nsd_set_error("%s; %s", nsd_last_error(),
-                      intact ? "the checksum is right, so check the code that wrote the file"
-                             : "the file is damaged or holds another kind of field");
+                      intact ? CHECK_WRITER : "the file is damaged or holds another kind of field");
     NSD_TRY(ended);
     return nsd_comm_agree(lattice->comm, check_figures(&file->header, verify, &(*gauge)->info));
 }

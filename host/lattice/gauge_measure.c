@@ -5,6 +5,7 @@
 #include "host/lattice/gauge.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
+#include "io/gauge/boundary.h"
 
 #include <math.h>
 
@@ -29,8 +30,9 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
-/* How far the first two rows are from orthonormal. A sum, so that a NaN is not lost. */
-static inline double frame_error(const double *link)
+/* How far the first two rows are from orthonormal. It is a sum, since a maximum could hide a NaN.
+ */
+static inline double orthonormality_error(const double *link)
 {
     double re, im;
     nsd_row_overlap(link, link + NSD_ROW_REALS, &re, &im);
@@ -50,14 +52,6 @@ static double third_row_error(const double *link)
     return isnan(sum) ? sum : largest;
 }
 
-static bool is_zero(const double *link)
-{
-    for (int i = 0; i < NSD_LINK_REALS; i++)
-        if (link[i] != 0)
-            return false;
-    return true;
-}
-
 static const char *defect_of(const double *link)
 {
     for (int i = 0; i < NSD_LINK_REALS; i++)
@@ -67,7 +61,7 @@ static const char *defect_of(const double *link)
     nsd_third_row(link, rebuilt);
     const double *third = link + 2 * NSD_ROW_REALS;
     nsd_row_overlap(rebuilt, third, &re, &im);
-    if (frame_error(link) + fabs(nsd_row_norm2(third) - 1) + fabs(hypot(re, im) - 1) <=
+    if (orthonormality_error(link) + fabs(nsd_row_norm2(third) - 1) + fabs(hypot(re, im) - 1) <=
         su3_tolerance)
         return "its determinant is not 1, as if boundary or staggered phases were multiplied in";
     return "it is not unitary";
@@ -83,10 +77,10 @@ static nsd_status refuse_link(const nsd_gauge *gauge, const int at[NSD_AXES], un
                     "the %c link at site (%u,%u,%u,%u) is not in SU(3): %s (off by %.1e, limit "
                     "%.0e)",
                     "xyzt"[mu], site[NSD_X], site[NSD_Y], site[NSD_Z], site[NSD_T], defect_of(link),
-                    fabs(frame_error(link) + third_row_error(link)), su3_tolerance);
+                    fabs(orthonormality_error(link) + third_row_error(link)), su3_tolerance);
 }
 
-/* Element (row, col) of a b, from the real parts of a and, turned by i, its imaginary parts. */
+/* Element (row, col) of a b, as Re(a) b + i Im(a) b. */
 static inline pair product_at(const double *a, const double *b, int row, int col)
 {
     const double *left = a + row * NSD_ROW_REALS;
@@ -120,10 +114,10 @@ static nsd_status check_site(const nsd_gauge *gauge, const int at[NSD_AXES], con
                              tally *line)
 {
     for (unsigned mu = NSD_X; mu < NSD_AXES; mu++, link += NSD_LINK_REALS) {
-        const double error = third_row_error(link), frame = frame_error(link);
-        if (frame + error <= su3_tolerance)
-            line->unitarity_error = larger(line->unitarity_error, frame);
-        else if (is_zero(link))
+        const double error = third_row_error(link), rows = orthonormality_error(link);
+        if (rows + error <= su3_tolerance)
+            line->unitarity_error = larger(line->unitarity_error, rows);
+        else if (nsd_link_is_zero(link))
             line->zero_links++;
         else
             return refuse_link(gauge, at, mu);
@@ -197,5 +191,6 @@ nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress)
     gauge->info.zero_links = (uint64_t)sums[2];
     gauge->info.third_row_error = errors[0];
     gauge->info.unitarity_error = errors[1];
-    return NSD_OK;
+    const nsd_gauge_part part = {geometry->comm, geometry->local, gauge->links};
+    return nsd_check_zero_links(&part, geometry->extent, gauge->info.zero_links);
 }

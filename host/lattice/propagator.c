@@ -1,4 +1,4 @@
-/* Callers' spinor arrays on their way into a propagator file. */
+/* The public calls that save a propagator: they check callers' spinor arrays and reorder them. */
 #include "host/lattice/geometry.h"
 #include "host/lattice/layout.h"
 #include "host/runtime/error.h"
@@ -13,14 +13,14 @@
 #include <string.h>
 
 enum {
-    MAX_INFO_BYTES = 4096 /* escaped, it still fits QIO's strings */
+    MAX_INFO_BYTES = 4096 /* so that it fits QIO's strings when escaped */
 };
 
 struct nsd_propagator_file {
     nsd_usqcd_file usqcd;
     double *sorted; /* a field in the file's order, for callers whose arrays are in another */
     unsigned pairs;
-    bool open, spoilt;
+    bool open, failed;
 };
 
 static nsd_status prepare(const char *path, const nsd_lattice *lattice,
@@ -119,21 +119,21 @@ static bool is_zero(const double *reals, size_t count)
     return true;
 }
 
-/* The format allows a source one slice, or all of them. */
+/* The format stores either one time slice of a source or all of them. */
 static nsd_status narrow_to_slice(const nsd_usqcd_file *file, nsd_usqcd_field *source)
 {
     const nsd_box *box = &file->box;
     const size_t slice_reals = nsd_volume(box->extent) / box->extent[NSD_T] * NSD_SPINOR_REALS;
-    double most[2] = {-INFINITY, -INFINITY}; /* of t and of -t, where the source is not zero */
+    double maxima[2] = {-INFINITY, -INFINITY}; /* of t and of -t, where the source is not zero */
     for (unsigned slice = 0; slice < box->extent[NSD_T]; slice++) {
         if (is_zero(source->reals + slice * slice_reals, slice_reals))
             continue;
-        most[0] = box->origin[NSD_T] + slice;
-        most[1] = fmax(most[1], -most[0]);
+        maxima[0] = box->origin[NSD_T] + slice;
+        maxima[1] = fmax(maxima[1], -maxima[0]);
     }
-    NSD_TRY(nsd_comm_max(file->comm, most, 2));
-    if (most[0] == -most[1])
-        source->first_t = source->last_t = (unsigned)most[0];
+    NSD_TRY(nsd_comm_max(file->comm, maxima, 2));
+    if (maxima[0] == -maxima[1])
+        source->first_t = source->last_t = (unsigned)maxima[0];
     return NSD_OK;
 }
 
@@ -154,8 +154,8 @@ static nsd_status append_pair(nsd_propagator_file *file, const pair *given)
 static nsd_status check_usable(const nsd_propagator_file *file)
 {
     NSD_REQUIRE(file->open, NSD_BAD_ARGUMENT, "the propagator file is already closed");
-    NSD_REQUIRE(!file->spoilt, NSD_BAD_ARGUMENT, "%s lacks a pair that could not be appended",
-                file->usqcd.draft.path);
+    NSD_REQUIRE(!file->failed, NSD_BAD_ARGUMENT, "%s lacks a pair that could not be appended",
+                file->usqcd.draft.file.path);
     return NSD_OK;
 }
 
@@ -166,7 +166,7 @@ nsd_status nsd_propagator_append(nsd_propagator_file *file, unsigned spin, unsig
     NSD_REQUIRE_GIVEN(file);
     NSD_TRY(check_usable(file));
     const nsd_status status = append_pair(file, &(pair){spin, colour, x, b, order, precision});
-    file->spoilt = status != NSD_OK;
+    file->failed = status != NSD_OK;
     file->pairs++;
     return status;
 }
@@ -176,7 +176,7 @@ nsd_status nsd_propagator_commit(nsd_propagator_file *file)
     NSD_REQUIRE_GIVEN(file);
     NSD_TRY(check_usable(file));
     NSD_REQUIRE(file->pairs, NSD_BAD_ARGUMENT, "nothing was appended to %s",
-                file->usqcd.draft.path);
+                file->usqcd.draft.file.path);
     file->open = false;
     return nsd_usqcd_end(&file->usqcd);
 }

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,17 @@ bool nsd_join_path(char path[PATH_MAX], const char *head, const char *tail)
 static nsd_status cannot(const char *verb, const char *path)
 {
     return NSD_FAIL(NSD_IO_ERROR, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+/* Other ranks, and other descriptors, must be able to open the draft of a read-only file. */
+static void make_owner_writable(nsd_draft *draft)
+{
+    struct stat made;
+    draft->restores_mode = fstat(draft->descriptor, &made) == 0 && (made.st_mode & 0600) != 0600;
+    if (draft->restores_mode) {
+        draft->mode = made.st_mode & 0777;
+        fchmod(draft->descriptor, draft->mode | 0600);
+    }
 }
 
 nsd_status nsd_draft_begin(const char *path, nsd_draft *draft)
@@ -41,9 +53,11 @@ nsd_status nsd_draft_begin(const char *path, nsd_draft *draft)
 
     const mode_t mode = exists ? existing.st_mode & 0777 : 0666;
     nsd_temporary_note(draft->temporary_path);
-    draft->descriptor = open(draft->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (draft->descriptor >= 0)
+    draft->descriptor = open(draft->temporary_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (draft->descriptor >= 0) {
+        make_owner_writable(draft);
         return NSD_OK;
+    }
     const nsd_status status = cannot("write", path);
     nsd_temporary_forget(draft->temporary_path);
     return status;
@@ -72,15 +86,31 @@ ssize_t nsd_read_at(int descriptor, uint64_t offset, void *data, size_t bytes)
     return (ssize_t)done;
 }
 
+/* Makes a rename survive a power cut. Not every folder can be opened or synced. */
+static void sync_folder_of(const char *path)
+{
+    char copy[PATH_MAX];
+    nsd_join_path(copy, path, "");
+    const int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    fsync(folder);
+    close(folder);
+}
+
 nsd_status nsd_draft_end(nsd_draft *draft, nsd_status status)
 {
+    if (draft->restores_mode)
+        fchmod(draft->descriptor, draft->mode);
     if (status == NSD_OK && fsync(draft->descriptor) != 0)
         status = cannot("write", draft->path);
     if (close(draft->descriptor) != 0 && status == NSD_OK)
         status = cannot("write", draft->path);
     if (status == NSD_OK && rename(draft->temporary_path, draft->path) != 0)
         status = cannot("write", draft->path);
-    if (status != NSD_OK)
+    if (status == NSD_OK)
+        sync_folder_of(draft->path);
+    else
         unlink(draft->temporary_path);
     nsd_temporary_forget(draft->temporary_path);
     return status;

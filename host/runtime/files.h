@@ -15,17 +15,19 @@ typedef struct {
     int descriptor;
     char path[PATH_MAX];
     char temporary_path[PATH_MAX];
+    bool restores_mode; /* the draft is more permissive than `mode` until it ends */
+    mode_t mode;
 } nsd_draft;
 
 /* Refuses a path that exists and is no regular file; a symbolic link is written through. */
 nsd_status nsd_draft_begin(const char *path, nsd_draft *draft);
 nsd_status nsd_draft_write(const nsd_draft *draft, uint64_t offset, const void *data, size_t bytes);
 
-/* Ends every draft that began. If `status` is NSD_OK, flushes it to disk and gives it its name;
- * otherwise removes it and returns `status`. */
+/* Must follow every successful begin. If `status` is NSD_OK, flushes the file, renames it and
+ * flushes its folder; otherwise removes it and returns `status`. */
 nsd_status nsd_draft_end(nsd_draft *draft, nsd_status status);
 
-/* A draft from beginning to end. */
+/* Writes a whole file through a draft. */
 nsd_status nsd_write_file(const char *path, const void *data, size_t bytes);
 
 /* As pread(), but it falls short of `bytes` only at the file's end. */

@@ -1,4 +1,5 @@
 target_sources(nearside PRIVATE
+  boundary.c
   checksum.c
   header.c
   input.c
@@ -9,4 +10,5 @@ target_sources(nearside PRIVATE
   openqcd.c
   payload.c
   propagator_file.c
+  shared_draft.c
   transfer.c)

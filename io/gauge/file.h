@@ -26,6 +26,7 @@ typedef struct {
     nsd_sums sums;
     double plaquette, link_trace; /* NaN where not stated */
     double tolerance;             /* of those two */
+    char antiperiodic_axis;       /* 'x' to 't' where the header calls one antiperiodic, else 0 */
     nsd_label date;               /* of a file being written */
 } nsd_gauge_header;
 

@@ -19,7 +19,7 @@ enum {
 bool nsd_is_lime(const nsd_opening *opening);
 bool nsd_is_nersc(const nsd_opening *opening);
 bool nsd_is_milc(const nsd_opening *opening);
-bool nsd_is_openqcd(const nsd_opening *opening);
+bool nsd_is_openqcd(const nsd_opening *opening, uint64_t file_bytes);
 
 /* Each fills in file->header, whose extents start as the user's, and checks the file's size. */
 nsd_status nsd_read_lime_header(nsd_gauge_file *file);

@@ -84,7 +84,7 @@ static nsd_status refuse_unknown(const nsd_opening *opening)
         NSD_REQUIRE(memcmp(opening->bytes, known[i].magic, strlen(known[i].magic)) != 0,
                     NSD_BAD_DATA, "it is %s: %s first", known[i].what, known[i].way_out);
     return NSD_FAIL(NSD_BAD_DATA, "it is not a gauge file in a known format: nearside reads ILDG, "
-                                  "SciDAC, NERSC, MILC (version 5) and openQCD");
+                                  "SciDAC, NERSC, MILC and openQCD");
 }
 
 static nsd_status read_any_header(nsd_gauge_file *file)
@@ -98,7 +98,7 @@ static nsd_status read_any_header(nsd_gauge_file *file)
     if (nsd_is_milc(&opening))
         return nsd_read_milc_header(file, &opening);
     /* Last, since it has no magic number. */
-    if (nsd_is_openqcd(&opening))
+    if (nsd_is_openqcd(&opening, file->bytes))
         return nsd_read_openqcd_header(file, &opening);
     return refuse_unknown(&opening);
 }

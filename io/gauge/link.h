@@ -2,6 +2,8 @@
 #ifndef NSD_IO_GAUGE_LINK_H
 #define NSD_IO_GAUGE_LINK_H
 
+#include <stdbool.h>
+
 enum {
     NSD_ROW_REALS = 6,
     NSD_LINK_REALS = 3 * NSD_ROW_REALS,
@@ -40,6 +42,14 @@ static inline double nsd_row_norm2(const double *row)
     for (int i = 0; i < NSD_ROW_REALS; i += 2)
         sum += row[i] * row[i] + row[i + 1] * row[i + 1];
     return sum;
+}
+
+static inline bool nsd_link_is_zero(const double *link)
+{
+    for (int i = 0; i < NSD_LINK_REALS; i++)
+        if (link[i] != 0)
+            return false;
+    return true;
 }
 
 #endif

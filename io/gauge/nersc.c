@@ -106,6 +106,12 @@ static nsd_status take_header(nsd_gauge_file *file, char *text, size_t length)
     header->sums.word[0] = nsd_stated_sum(checksum.chars);
     header->plaquette = nsd_stated_figure(value_of(text, "PLAQUETTE").chars);
     header->link_trace = nsd_stated_figure(value_of(text, "LINK_TRACE").chars);
+    for (int axis = 0; axis < 4; axis++) {
+        char key[] = "BOUNDARY_1";
+        key[strlen(key) - 1] = "1234"[axis];
+        if (strncasecmp(value_of(text, key).chars, "ANTI", strlen("ANTI")) == 0)
+            header->antiperiodic_axis = "xyzt"[axis];
+    }
     return take_encoding(text, file);
 }
 

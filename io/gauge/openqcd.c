@@ -41,9 +41,16 @@ static bool is_plausible(const nsd_opening *opening, bool big_endian)
     return true;
 }
 
-bool nsd_is_openqcd(const nsd_opening *opening)
+/* Many files start with four small even numbers, so the size or the plaquette must fit too. */
+bool nsd_is_openqcd(const nsd_opening *opening, uint64_t file_bytes)
 {
-    return is_plausible(opening, false) || is_plausible(opening, true);
+    const bool big_endian = !is_plausible(opening, false);
+    double bytes = ODD_SITE_BYTES / 2.0;
+    for (int i = 0; i < 4; i++)
+        bytes *= nsd_load_32(opening->bytes + 4 * i, big_endian);
+    return is_plausible(opening, big_endian) &&
+           (HEADER_BYTES + bytes == (double)file_bytes ||
+            fabs(nsd_load_double(opening->bytes + PLAQUETTE_AT, big_endian)) < 3.001);
 }
 
 nsd_status nsd_read_openqcd_header(nsd_gauge_file *file, const nsd_opening *opening)

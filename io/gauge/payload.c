@@ -9,7 +9,7 @@
 
 typedef struct {
     const nsd_gauge_file *source; /* one of these two is set */
-    const nsd_draft *target;
+    nsd_shared_draft *target;
     const nsd_gauge_header *header;
     const nsd_gauge_part *part;
     nsd_progress progress;
@@ -103,7 +103,7 @@ static nsd_status move_piece(const movement *job, piece next, unsigned char *sto
         encode_floats(reals, next.count * site_reals, stored);
     else
         encode_doubles(reals, next.count * site_reals, stored);
-    return nsd_draft_write(job->target, offset, stored, next.count * site_bytes);
+    return nsd_shared_draft_write(job->target, offset, stored, next.count * site_bytes);
 }
 
 static nsd_status move_sites(void *context, size_t begin, size_t end, unsigned worker)
@@ -131,11 +131,12 @@ static nsd_status move_sites(void *context, size_t begin, size_t end, unsigned w
 static nsd_status move_part(movement *job, nsd_sums *sums)
 {
     *sums = (nsd_sums){0};
+    const size_t sites = nsd_site_count(job->part->box.extent);
     NSD_TRY(
-        nsd_parallel_for(nsd_site_count(job->part->box.extent), NSD_GAUGE_GRAIN, move_sites, job));
+        nsd_comm_agree(job->part->comm, nsd_parallel_for(sites, NSD_GAUGE_GRAIN, move_sites, job)));
     for (int worker = 0; worker < NSD_MAX_WORKERS; worker++)
         nsd_sums_merge(job->header->format, job->sums[worker], sums);
-    return NSD_OK;
+    return nsd_sums_reduce(job->header->format, job->part->comm, sums);
 }
 
 nsd_status nsd_read_payload(const nsd_gauge_file *file, const nsd_gauge_part *part,
@@ -145,7 +146,7 @@ nsd_status nsd_read_payload(const nsd_gauge_file *file, const nsd_gauge_part *pa
     return move_part(&job, sums);
 }
 
-nsd_status nsd_write_payload(const nsd_draft *draft, const nsd_gauge_header *header,
+nsd_status nsd_write_payload(nsd_shared_draft *draft, const nsd_gauge_header *header,
                              const nsd_gauge_part *part, nsd_progress progress, nsd_sums *sums)
 {
     movement job = {.target = draft, .header = header, .part = part, .progress = progress};

@@ -1,13 +1,9 @@
 /* One file shared among ranks: rank 0 handles the header, and each rank moves its own box. */
 #include "host/runtime/error.h"
-#include "host/runtime/temporaries.h"
-#include "io/gauge/checksum.h"
 #include "io/gauge/formats.h"
 #include "io/gauge/payload.h"
 #include "partition/comm.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -50,88 +46,34 @@ nsd_status nsd_gauge_file_read(const nsd_gauge_file *file, const nsd_gauge_part 
     *sums = (nsd_sums){0};
     if (file->header.format == NSD_FORMAT_OPENQCD)
         return nsd_comm_agree(part->comm, nsd_read_openqcd_links(file, part, progress));
-    NSD_TRY(nsd_comm_agree(part->comm, nsd_read_payload(file, part, progress, sums)));
-    return nsd_sums_reduce(file->header.format, part->comm, sums);
+    return nsd_read_payload(file, part, progress, sums);
 }
 
-/* Writes what surrounds the payload, and notes in the header where the payload goes. */
-static nsd_status write_frame(const nsd_draft *draft, nsd_gauge_header *header)
+/* Notes in the header where the payload goes, and gives the file's size. With a draft, also writes
+ * what surrounds the payload. */
+static nsd_status place_frame(nsd_shared_draft *draft, nsd_gauge_header *header, uint64_t *bytes)
 {
     nsd_text before = {0}, after = {0};
     nsd_status status = nsd_frame(header, &before, &after);
     header->payload_offset = before.length;
-    if (status == NSD_OK)
-        status = nsd_draft_write(draft, 0, before.chars, before.length);
-    if (status == NSD_OK)
-        status = nsd_draft_write(draft, before.length + nsd_payload_bytes(header), after.chars,
-                                 after.length);
+    *bytes = before.length + nsd_payload_bytes(header) + after.length;
+    if (status == NSD_OK && draft)
+        status = nsd_shared_draft_write(draft, 0, before.chars, before.length);
+    if (status == NSD_OK && draft)
+        status = nsd_shared_draft_write(draft, *bytes - after.length, after.chars, after.length);
     free(before.chars);
     free(after.chars);
     return status;
 }
 
-/* Another rank writes into rank 0's draft, and flushes its part before that is renamed. */
-static nsd_status write_as_guest(nsd_draft *draft, const nsd_gauge_header *header,
-                                 const nsd_gauge_part *part, nsd_progress progress, nsd_sums *sums)
+/* Rank 0 writes the frame last, since it holds the payload's checksum. */
+static nsd_status fill_draft(nsd_shared_draft *draft, nsd_gauge_header *header,
+                             const nsd_gauge_part *part, nsd_progress progress, uint64_t *bytes)
 {
-    draft->descriptor = open(draft->temporary_path, O_WRONLY | O_CLOEXEC);
-    NSD_REQUIRE(draft->descriptor >= 0, NSD_IO_ERROR,
-                "cannot write %s: %s; choose a folder that all ranks share", draft->path,
-                strerror(errno));
-    nsd_status status = nsd_write_payload(draft, header, part, progress, sums);
-    if (status == NSD_OK && fsync(draft->descriptor) != 0)
-        status = NSD_FAIL(NSD_IO_ERROR, "cannot write %s: %s", draft->path, strerror(errno));
-    close(draft->descriptor);
-    return status;
-}
-
-nsd_status nsd_shared_draft_begin(const nsd_comm *comm, const char *path, nsd_draft *draft)
-{
-    *draft = (nsd_draft){0};
-    NSD_TRY(nsd_comm_agree(comm, nsd_comm_rank(comm) == 0 ? nsd_draft_begin(path, draft) : NSD_OK));
-    const nsd_status status = nsd_comm_broadcast(comm, 0, draft, sizeof *draft);
-    /* A launcher kills all ranks once one has ended, so the first must remove the draft. */
-    if (status == NSD_OK && nsd_comm_rank(comm) != 0)
-        nsd_temporary_note(draft->temporary_path);
-    return status == NSD_OK ? NSD_OK : nsd_shared_draft_end(comm, draft, status);
-}
-
-nsd_status nsd_shared_draft_leave(const nsd_comm *comm, nsd_draft *draft, nsd_status status)
-{
-    if (nsd_comm_rank(comm) == 0)
-        return nsd_draft_end(draft, status);
-    nsd_temporary_forget(draft->temporary_path);
-    return status;
-}
-
-nsd_status nsd_shared_draft_end(const nsd_comm *comm, nsd_draft *draft, nsd_status status)
-{
-    return nsd_comm_agree(comm, nsd_shared_draft_leave(comm, draft, status));
-}
-
-nsd_status nsd_shared_draft_write(nsd_draft *draft, nsd_gauge_header *header,
-                                  const nsd_gauge_part *part, nsd_progress progress)
-{
-    const nsd_comm *comm = part->comm;
-    nsd_sums sums = {0};
-    NSD_TRY(nsd_comm_agree(comm, nsd_comm_rank(comm) == 0
-                                     ? nsd_write_payload(draft, header, part, progress, &sums)
-                                     : write_as_guest(draft, header, part, progress, &sums)));
-    NSD_TRY(nsd_sums_reduce(header->format, comm, &sums));
-    header->sums = sums;
-    return NSD_OK;
-}
-
-/* The frame is written twice: first to place the payload, then with the payload's checksum. */
-static nsd_status fill_draft(nsd_draft *draft, nsd_gauge_header *header, const nsd_gauge_part *part,
-                             nsd_progress progress)
-{
-    const nsd_comm *comm = part->comm;
-    const bool owner = nsd_comm_rank(comm) == 0;
-    NSD_TRY(nsd_comm_agree(comm, owner ? write_frame(draft, header) : NSD_OK));
-    NSD_TRY(nsd_comm_broadcast(comm, 0, header, sizeof *header));
-    NSD_TRY(nsd_shared_draft_write(draft, header, part, progress));
-    return owner ? write_frame(draft, header) : NSD_OK;
+    NSD_TRY(nsd_comm_agree(part->comm, place_frame(NULL, header, bytes)));
+    NSD_TRY(nsd_comm_broadcast(part->comm, 0, header, sizeof *header));
+    NSD_TRY(nsd_write_payload(draft, header, part, progress, &header->sums));
+    return place_frame(nsd_comm_rank(part->comm) == 0 ? draft : NULL, header, bytes);
 }
 
 nsd_status nsd_gauge_file_write(const char *path, nsd_gauge_header header,
@@ -140,7 +82,9 @@ nsd_status nsd_gauge_file_write(const char *path, nsd_gauge_header header,
     header.rows = 3;
     header.big_endian = true;
     header.has_sums = true;
-    nsd_draft draft;
+    nsd_shared_draft draft;
+    uint64_t bytes = 0;
     NSD_TRY(nsd_shared_draft_begin(part->comm, path, &draft));
-    return nsd_shared_draft_end(part->comm, &draft, fill_draft(&draft, &header, part, progress));
+    const nsd_status status = fill_draft(&draft, &header, part, progress, &bytes);
+    return nsd_shared_draft_end(&draft, bytes, status);
 }

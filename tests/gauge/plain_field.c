@@ -61,6 +61,16 @@ static double loop_trace(const plain_field *field, const int at[4], int mu, int 
     return creal(trace);
 }
 
+void zero_slice(const plain_field *field, int axis, unsigned position, unsigned directions)
+{
+    size_t stride = 1;
+    for (int faster = 0; faster < axis; faster++)
+        stride *= field->extent[faster];
+    for (size_t link = 0; link < 4 * field->sites; link++)
+        if (link / 4 / stride % field->extent[axis] == position && directions >> link % 4 & 1)
+            field->links[link] = (plain_link){0};
+}
+
 double plain_plaquette(const plain_field *field)
 {
     double sum = 0;

@@ -26,6 +26,9 @@ plain_field plain_random(const unsigned extent[4], uint64_t seed);
 /* Coordinates wrap around. */
 plain_link *plain_link_at(const plain_field *field, const int at[4], int mu);
 
+/* Zeroes the links of the sites at `position` along `axis`, for each mu whose bit is set. */
+void zero_slice(const plain_field *field, int axis, unsigned position, unsigned directions);
+
 double plain_plaquette(const plain_field *field);
 double plain_link_trace(const plain_field *field);
 

@@ -168,6 +168,59 @@ static void files_that_could_be_misread_are_refused(void **state)
     free(file.chars);
 }
 
+/* Versions 1 to 4 have two couplings where version 5 has its date, site order and sums. */
+static void old_milc_files_are_not_taken_for_openqcd(void **state)
+{
+    const file_kind *kind = kind_named("milc 32 little");
+    nsd_text file = plain_file(*state, kind);
+    memmove(file.chars + 28, file.chars + 96, file.length - 96);
+    file.length -= 96 - 28;
+    memcpy(file.chars, (const unsigned char[]){0xda, 0xe7}, 2);
+    memcpy(file.chars + 20, (const unsigned char[]){0x33, 0x33, 0xb3, 0x40, 0, 0, 0, 0}, 8);
+    nsd_gauge *gauge;
+    assert_ok(nsd_gauge_load(store(&file).chars, NULL, NULL, &gauge));
+    assert_below(distance_from(*state, gauge), rounding_of(kind));
+    assert_int_equal(nsd_gauge_get_info(gauge)->checksum, NSD_CHECK_ABSENT);
+    nsd_gauge_destroy(gauge);
+
+    file.length--;
+    assert_never_read(store(&file).chars, NSD_BAD_DATA, "in milc format");
+    memcpy(file.chars, (const unsigned char[]){0x2a, 0xd1}, 2);
+    assert_never_read(store(&file).chars, NSD_UNSUPPORTED, "MILC's old format");
+    file.chars[1] = 1;
+    assert_never_read(store(&file).chars, NSD_BAD_DATA, "not a gauge file");
+    free(file.chars);
+}
+
+static nsd_text antiperiodic_file(const plain_field *field)
+{
+    nsd_text file = plain_file(field, kind_named("nersc 32 two rows"));
+    replace_in(&file, "BEGIN_HEADER", "BEGIN_HEADER\nBOUNDARY_4 = ANTIPERIODIC");
+    return file;
+}
+
+/* The sign changes no plaquette, and the header is the same with and without it. */
+static void a_boundary_sign_in_two_rows_is_named(void **state)
+{
+    nsd_text file = antiperiodic_file(*state);
+    nsd_gauge *gauge;
+    assert_ok(nsd_gauge_load(store(&file).chars, NULL, NULL, &gauge));
+    nsd_gauge_destroy(gauge);
+    replace_in(&file, "PLAQUETTE", "UNUSED_1");
+    replace_in(&file, "LINK_TRACE", "UNUSED_2");
+    overridden(&file, "t links may carry a boundary sign");
+    free(file.chars);
+
+    const plain_field field = plain_random((const unsigned[4]){2, 4, 2, 2}, 6);
+    for (size_t site = field.sites / 2; site < field.sites; site++)
+        for (int i = 0; i < 9; i++)
+            field.links[4 * site + 3].at[i / 3][i % 3] *= -1;
+    file = antiperiodic_file(&field);
+    assert_never_read(store(&file).chars, NSD_BAD_DATA, "t links seem to carry a boundary sign");
+    free(file.chars);
+    free(field.links);
+}
+
 static void other_things_than_gauge_files_are_named(void **state)
 {
     (void)state;
@@ -260,6 +313,8 @@ int main(void)
         cmocka_unit_test(a_field_outside_su3_is_refused_whatever_its_checksum),
         cmocka_unit_test(wrong_headers_are_explained),
         cmocka_unit_test(files_that_could_be_misread_are_refused),
+        cmocka_unit_test(old_milc_files_are_not_taken_for_openqcd),
+        cmocka_unit_test(a_boundary_sign_in_two_rows_is_named),
         cmocka_unit_test(other_things_than_gauge_files_are_named),
         cmocka_unit_test(a_cut_anywhere_is_refused_or_harmless),
         cmocka_unit_test(a_flipped_bit_anywhere_is_refused_or_harmless),

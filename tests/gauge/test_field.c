@@ -148,9 +148,11 @@ static void links_outside_su3_are_refused_by_site(void **state)
     assert_fails(create(&field, &gauge), NSD_BAD_DATA, "determinant");
 
     memset(link, 0, sizeof *link);
+    assert_fails(create(&field, &gauge), NSD_BAD_DATA, "z link at site (5,2,7,1) is zero");
+    zero_slice(&field, 2, 7, 1 << 2);
     assert_ok(create(&field, &gauge));
     assert_near(nsd_gauge_get_info(gauge)->plaquette, plain_plaquette(&field), 1e-15);
-    assert_int_equal(nsd_gauge_get_info(gauge)->zero_links, 1);
+    assert_int_equal(nsd_gauge_get_info(gauge)->zero_links, 6 * 4 * 2);
     nsd_gauge_destroy(gauge);
     link->at[0][0] = 1e-9;
     assert_fails(create(&field, &gauge), NSD_BAD_DATA, "not unitary");

@@ -170,12 +170,74 @@ static void a_failure_on_one_rank_fails_all(void **state)
     free(spoilt.links);
 }
 
+static nsd_status create_from_box(const plain_field *field, const nsd_lattice *lattice)
+{
+    nsd_box box;
+    assert_ok(nsd_lattice_local_box(lattice, &box));
+    plain_link *links = malloc(4 * nsd_volume(box.extent) * sizeof *links);
+    assert_that(links, "out of memory");
+    for (size_t site = 0; site < nsd_volume(box.extent); site++) {
+        unsigned at[4];
+        nsd_site_coordinates(box.extent, site, at);
+        for (int axis = 0; axis < 4; axis++)
+            at[axis] += box.origin[axis];
+        memcpy(links + 4 * site, field->links + 4 * nsd_site_index(field->extent, at),
+               4 * sizeof *links);
+    }
+    nsd_gauge *gauge;
+    const nsd_status status =
+        nsd_gauge_create_from(lattice, links, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE, &gauge);
+    nsd_gauge_destroy(gauge);
+    free(links);
+    return status;
+}
+
+static void zero_links_must_form_a_boundary_on_every_grid(void **state)
+{
+    (void)state;
+    static const struct {
+        bool is_boundary;
+        struct {
+            int axis;
+            unsigned position, directions;
+        } slices[2];
+    } cases[] = {
+        {true, {{3, 3, 8}}},             /* open in t */
+        {true, {{0, 3, 1}, {1, 5, 2}}},  /* Dirichlet in x and y */
+        {true, {{3, 2, 8}, {3, 3, 15}}}, /* a slice that is cut off on both sides */
+        {false, {{3, 1, 15}}},           /* a time slice that was not written */
+        {false, {{3, 3, 15}}},           /* the same at the file's end */
+        {false, {{3, 3, 8}, {0, 7, 8}}}, /* a hole beside a real boundary */
+    };
+    for (size_t i = 0; i < NSD_COUNT_OF(cases); i++) {
+        const plain_field field = plain_random(extents[0], 13);
+        for (int k = 0; k < 2; k++)
+            zero_slice(&field, cases[i].slices[k].axis, cases[i].slices[k].position,
+                       cases[i].slices[k].directions);
+        const test_path path = shared_file(&field, kind_named("ildg 64"));
+        for (nsd_lattice lattice = lattice_of(extents[0]); next_grid(&lattice);) {
+            nsd_gauge *gauge;
+            if (cases[i].is_boundary) {
+                check_file(path.chars, &lattice, &field, kind_named("ildg 64"));
+                assert_ok(create_from_box(&field, &lattice));
+                continue;
+            }
+            assert_fails(nsd_gauge_load(path.chars, &lattice, NULL, &gauge), NSD_BAD_DATA,
+                         "no boundary");
+            assert_fails(create_from_box(&field, &lattice), NSD_BAD_DATA, "no boundary");
+        }
+        assert_ok(nsd_comm_agree(world, NSD_OK));
+        free(field.links);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_fields_do_not_depend_on_the_grid),
         cmocka_unit_test(every_format_reads_on_every_grid),
         cmocka_unit_test(a_file_from_any_grid_reads_in_one_process),
+        cmocka_unit_test(zero_links_must_form_a_boundary_on_every_grid),
         cmocka_unit_test(a_failure_on_one_rank_fails_all),
     };
     /* A rank that went on to its next test would leave the others waiting. */

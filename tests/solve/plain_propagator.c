@@ -94,7 +94,9 @@ static void take_sites(reader *file, size_t first, size_t count, const plain_spi
     assert_int_equal(number_after(sums, "<sumb>", 16), sumb);
 }
 
-static plain_spinors take_field(reader *file, const plain_propagator *whole, const char *role)
+/* Sets `column` to 3 * spin + colour, as the record is labelled. */
+static plain_spinors take_field(reader *file, const plain_propagator *whole, const char *role,
+                                unsigned *column)
 {
     const unsigned *extent = whole->extent;
     const char *layout = take_record(file, "scidac-private-record-xml", BEGINS);
@@ -116,8 +118,8 @@ static plain_spinors take_field(reader *file, const plain_propagator *whole, con
                                 : "USQCD_F3_DiracFermion</datatype><precision>F<");
 
     const char *about = after(take_record(file, "scidac-record-xml", 0), role);
-    assert_int_equal(number_after(about, "<spin>", 10), whole->pairs / 3);
-    assert_int_equal(number_after(about, "<color>", 10), whole->pairs % 3);
+    *column = 3 * number_after(about, "<spin>", 10) + number_after(about, "<color>", 10);
+    assert_true(*column < 12);
     const size_t slice = plain_volume(extent) / extent[3];
     take_sites(file, lower[3] * slice, field.slices * slice, &field);
     return field;
@@ -134,13 +136,26 @@ plain_propagator read_propagator(const char *path)
     const char *about = take_record(&file, "scidac-file-xml", ENDS);
     assert_contains(about, "<type>USQCD_DiracFermion_Source_Sink_Pairs</type>");
     snprintf(whole.info, sizeof whole.info, "%s", after(about, "<info>"));
+    assert_int_equal(number_after(about, "<nearsideLayout>", 10), 2);
     for (; file.next < file.end; whole.pairs++) {
-        assert_that(whole.pairs < 12, "more than 12 pairs");
-        whole.source[whole.pairs] = take_field(&file, &whole, "<usqcdSourceInfo>");
-        whole.solution[whole.pairs] = take_field(&file, &whole, "<usqcdPropInfo>");
+        unsigned column;
+        assert_that(whole.pairs < MAX_PLAIN_PAIRS, "too many pairs");
+        whole.source[whole.pairs] = take_field(&file, &whole, "<usqcdSourceInfo>", &column);
+        whole.solution[whole.pairs] =
+            take_field(&file, &whole, "<usqcdPropInfo>", &whole.column[whole.pairs]);
+        assert_int_equal(column, whole.column[whole.pairs]);
     }
     free(bytes);
     return whole;
+}
+
+void assert_milc_reads(const plain_propagator *propagator, unsigned first)
+{
+    unsigned pair = first;
+    assert_true(first + 12 <= propagator->pairs);
+    for (unsigned colour = 0; colour < 3; colour++)
+        for (unsigned spin = 0; spin < 4; spin++)
+            assert_int_equal(propagator->column[pair++], 3 * spin + colour);
 }
 
 void free_propagator(plain_propagator *propagator)

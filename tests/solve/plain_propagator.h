@@ -10,15 +10,27 @@ typedef struct {
     unsigned real_bytes;
 } plain_spinors;
 
+enum {
+    MAX_PLAIN_PAIRS = 24
+};
+
 typedef struct {
     unsigned extent[4];
     char info[4096];
     unsigned pairs;
-    plain_spinors source[12], solution[12];
+    /* In the file's order. A pair's column is 3 * spin + colour from its label, by which Chroma
+     * places it. */
+    plain_spinors source[MAX_PLAIN_PAIRS], solution[MAX_PLAIN_PAIRS];
+    unsigned column[MAX_PLAIN_PAIRS];
 } plain_propagator;
 
-/* Fails the test on a wrong record, flag, size, checksum, or order of spins and colours. */
+/* Fails the test on a wrong record, flag, size, checksum or version. */
 plain_propagator read_propagator(const char *path);
+
+/* MILC's reload_wprop_to_field() loops over colours and within them over spins, reads the next pair
+ * each time, and wants it to have that label. This applies the rule from pair `first` on. */
+void assert_milc_reads(const plain_propagator *propagator, unsigned first);
+
 void free_propagator(plain_propagator *propagator);
 
 #endif

@@ -141,9 +141,10 @@ static void a_saved_propagator_gives_the_printed_correlator(void **state)
     plain_propagator saved = read_propagator("s.prop");
     correlator by_y = {.count = 4}, from_source = by_y, sources = {.count = 8};
     assert_int_equal(saved.pairs, 12);
+    assert_milc_reads(&saved, 0);
     assert_contains(saved.info, "kappa 0.12, csw 0, antiperiodic");
     for (unsigned pair = 0; pair < 12; pair++) {
-        assert_true(saved.source[pair].sites[1 + 4 * (2 + 4 * (3 + 4 * 6))][pair / 3][pair % 3] ==
+        assert_true(saved.source[pair].sites[1 + 4 * (2 + 4 * (3 + 4 * 6))][pair % 4][pair / 4] ==
                     1);
         add_slices(&sources, saved.source[pair].sites, &all, 3);
         add_slices(&by_y, saved.solution[pair].sites, &all, 1);

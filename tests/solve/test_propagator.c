@@ -111,11 +111,13 @@ static void assert_round_trip(int axis, nsd_order order, nsd_precision precision
     assert_int_equal(found.pairs, 4);
     assert_memory_equal(found.extent, extent, sizeof extent);
     assert_contains(found.info, "m &#60; 0 &#38; more</info>");
+    static const unsigned spin_fastest[] = {0, 3, 1, 2};
+    assert_memory_equal(found.column, spin_fastest, sizeof spin_fastest);
     for (unsigned pair = 0; pair < found.pairs; pair++) {
         assert_int_equal(found.source[pair].slices, pair == 0 ? 1 : extent[3]);
         assert_int_equal(found.solution[pair].real_bytes, single_file ? 4 : 8);
-        assert_holds(&found.source[pair], source_of(pair), limit);
-        assert_holds(&found.solution[pair], random_spinors(SITES, pair), limit);
+        assert_holds(&found.source[pair], source_of(found.column[pair]), limit);
+        assert_holds(&found.solution[pair], random_spinors(SITES, found.column[pair]), limit);
     }
     free_propagator(&found);
 }
@@ -139,6 +141,50 @@ static size_t files_named(const char *pattern)
     globfree(&found);
     assert_ok(nsd_comm_agree(comm, NSD_OK));
     return count;
+}
+
+/* Columns come in steps of `stride`, and set 1 repeats those of set 0. Source 0 is the short one.
+ */
+static void assert_sorted_for_milc(unsigned stride, unsigned sets, unsigned first_source)
+{
+    const test_path path = shared_path("sorted.prop");
+    const nsd_lattice lattice = lattice_cut_along(stride % 4);
+    nsd_propagator_file *file;
+    nsd_box box;
+    assert_ok(nsd_lattice_local_box(&lattice, &box));
+    assert_ok(nsd_propagator_create(path.chars, &lattice, NULL, &file));
+    for (unsigned call = 0; call < 12 * sets; call++) {
+        const unsigned column = call * stride % 12, id = call / 12 * 12 + column;
+        void *b = callers_array(source_of(first_source + id), &box, NSD_ORDER_QDP, NSD_DOUBLE);
+        void *x = callers_array(random_spinors(SITES, id), &box, NSD_ORDER_QDP, NSD_DOUBLE);
+        assert_ok(
+            nsd_propagator_append(file, column / 3, column % 3, x, b, NSD_ORDER_QDP, NSD_DOUBLE));
+        free(b);
+        free(x);
+    }
+    assert_ok(nsd_propagator_commit(file));
+    nsd_propagator_destroy(file);
+
+    plain_propagator found = read_propagator(path.chars);
+    assert_int_equal(found.pairs, 12 * sets);
+    for (unsigned set = 0; set < sets; set++)
+        assert_milc_reads(&found, 12 * set);
+    for (unsigned pair = 0; pair < found.pairs; pair++) {
+        const unsigned id = pair / 12 * 12 + found.column[pair];
+        assert_holds(&found.source[pair], source_of(first_source + id), 1e-300);
+        assert_holds(&found.solution[pair], random_spinors(SITES, id), 1e-300);
+    }
+    free_propagator(&found);
+    assert_int_equal(files_named("sorted.prop*"), 1);
+}
+
+static void milc_reads_pairs_that_were_appended_in_any_order(void **state)
+{
+    (void)state;
+    assert_sorted_for_milc(1, 1, 1);
+    assert_sorted_for_milc(7, 1, 1);
+    assert_sorted_for_milc(5, 1, 0);
+    assert_sorted_for_milc(11, 2, 1);
 }
 
 static void a_file_appears_whole_or_not_at_all(void **state)
@@ -178,6 +224,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_grid_order_and_precision_gives_the_same_file),
+        cmocka_unit_test(milc_reads_pairs_that_were_appended_in_any_order),
         cmocka_unit_test(a_file_appears_whole_or_not_at_all),
         cmocka_unit_test(empty_and_unwritable_files_are_refused),
     };

@@ -16,7 +16,7 @@ typedef struct {
     nsd_box local;
     double plaquette;  /* the mean of Re tr / 3 */
     double link_trace; /* the same, of the links */
-    /* The most that a number of a link's third row differs from conj(row 0 x row 1). */
+    /* The largest difference between an element of a third row and of conj(row 0 x row 1). */
     double third_row_error;
     uint64_t zero_links; /* as at an open boundary */
     /* The file that the field came from, if any. */
@@ -26,7 +26,8 @@ typedef struct {
     nsd_check checksum;
     nsd_check plaquette_check;
     nsd_check link_trace_check;
-    /* The most that a link's first two rows are from orthonormal, zero links apart. */
+    /* The largest deviation of a link's first two rows from orthonormal. Zero links are left out.
+     */
     double unitarity_error;
 } nsd_gauge_info;
 
@@ -35,7 +36,8 @@ nsd_status nsd_gauge_create_unit(const nsd_lattice *lattice, nsd_gauge **gauge);
 /* Haar-distributed links that depend only on the seed and the global site. */
 nsd_status nsd_gauge_create_random(const nsd_lattice *lattice, uint64_t seed, nsd_gauge **gauge);
 
-/* Copies the caller's links. Each must be in SU(3), or zero as at an open boundary. */
+/* Copies the caller's links. Each must be in SU(3), or be zero as part of an open or Dirichlet
+ * boundary, which zeroes all the mu links of a slice of constant x_mu. */
 nsd_status nsd_gauge_create_from(const nsd_lattice *lattice, const void *links, nsd_order order,
                                  nsd_precision precision, nsd_gauge **gauge);
 
@@ -43,7 +45,7 @@ nsd_status nsd_gauge_create_from(const nsd_lattice *lattice, const void *links, 
 nsd_status nsd_gauge_copy_to(const nsd_gauge *gauge, void *links, nsd_order order,
                              nsd_precision precision);
 
-/* Told the fraction of the work that is done, often, on the thread that asked for the work. */
+/* Called often, on the caller's thread, with the fraction of the work that is done. */
 typedef void (*nsd_gauge_progress)(void *context, double fraction);
 
 typedef struct {
@@ -51,7 +53,7 @@ typedef struct {
     nsd_gauge_progress progress;
     void *progress_context;
     /* Keep a field whose checksum, plaquette or link trace is not what its file states. The info
-     * then says so. A cut file, and links outside SU(3), are refused all the same. */
+     * then says so. A truncated file, links outside SU(3) and holes are still refused. */
     bool no_verify;
 } nsd_gauge_load_options;
 
@@ -73,8 +75,8 @@ typedef struct {
 
 #define NSD_GAUGE_SAVE_OPTIONS_INIT NSD_DEFAULTS(nsd_gauge_save_options)
 
-/* Writes a file that appears whole or not at all. Each rank writes its own box, so all of them
- * must see the file's folder. */
+/* Writes a file, and gives it its name once it has been read back and found right. Each rank writes
+ * its own box, so all of them must see the file's folder. */
 nsd_status nsd_gauge_save(const nsd_gauge *gauge, const char *path,
                           const nsd_gauge_save_options *options);
 

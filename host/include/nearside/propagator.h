@@ -24,14 +24,16 @@ nsd_status nsd_propagator_create(const char *path, const nsd_lattice *lattice,
                                  const nsd_propagator_options *options, nsd_propagator_file **file);
 
 /* Adds the source `b` of one spin and colour, and its solution `x`, as nsd_solve() takes them.
- * Readers of a whole propagator expect twelve pairs, with colour running fastest. A source that
- * lies in one time slice takes only that slice's room. */
+ * Readers of a whole propagator expect all twelve pairs. They may be added in any order: the file
+ * has them with spin running fastest, as MILC needs, and a repeated spin and colour starts another
+ * such set. A source that lies in one time slice is stored as that slice alone. */
 nsd_status nsd_propagator_append(nsd_propagator_file *file, unsigned spin, unsigned colour,
                                  const void *x, const void *b, nsd_order order,
                                  nsd_precision precision);
 
-/* Flushes the file and gives it its name. Refuses a file that is empty, or to which an append
- * failed. Afterwards it can only be destroyed. */
+/* Flushes the file, checks it by reading it back, and gives it its name. Refuses a file that is
+ * empty, or to which an append failed. Afterwards it can only be destroyed. Unless the file has
+ * twelve pairs of one size, sorting them may take a second copy's time and disk space. */
 nsd_status nsd_propagator_commit(nsd_propagator_file *file);
 
 /* Without a commit nothing is left behind, and an older file of that name stays as it was. */
