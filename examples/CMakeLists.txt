@@ -13,3 +13,10 @@ nearside_example(partition)
 nearside_example(region)
 nearside_example(schedule)
 nearside_example(solve)
+
+if(NEARSIDE_MPI)
+  add_executable(example-mpi mpi.c)
+  target_link_libraries(example-mpi PRIVATE nearside::nearside MPI::MPI_C m)
+  nearside_register_test(examples/mpi
+    "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:example-mpi>)
+endif()

@@ -30,6 +30,11 @@ unsigned nsd_comm_node_size(const nsd_comm *comm)
     return comm ? comm->node_size : 1;
 }
 
+const unsigned *nsd_comm_grid(const nsd_comm *comm)
+{
+    return comm && comm->grid[0] ? comm->grid : NULL;
+}
+
 nsd_status nsd_comm_sum(const nsd_comm *comm, double *values, unsigned count)
 {
     return comm ? comm->transport->reduce(comm, NSD_REDUCE_SUM, values, count) : NSD_OK;

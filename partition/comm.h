@@ -8,6 +8,9 @@
 unsigned nsd_comm_node(const nsd_comm *comm);
 unsigned nsd_comm_node_size(const nsd_comm *comm);
 
+/* The grid of ranks that the caller stated, or NULL. */
+const unsigned *nsd_comm_grid(const nsd_comm *comm);
+
 /* nsd_comm_agree(), written so that an analyser sees that a failure here stays one. */
 static inline nsd_status nsd_agreed(const nsd_comm *comm, nsd_status here)
 {

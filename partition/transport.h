@@ -22,6 +22,7 @@ struct nsd_comm {
     unsigned rank, size;
     unsigned node; /* named by its lowest rank */
     unsigned node_size;
+    unsigned grid[4]; /* all zero unless the caller stated one */
 };
 
 #endif

@@ -1,10 +1,12 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
+#include "host/runtime/text.h"
 #include "partition/transport.h"
 
 #include <nearside/mpi.h>
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 typedef struct {
@@ -146,5 +148,108 @@ nsd_status nsd_comm_from_mpi(MPI_Comm communicator, nsd_comm **comm)
         *comm = &ours->common;
     else
         destroy(&ours->common);
+    return status;
+}
+
+/* A rank's place in the caller's grid. */
+typedef struct {
+    unsigned grid[4], at[4];
+} grid_place;
+
+static nsd_status find_index(const grid_place *place, unsigned ranks, unsigned *index)
+{
+    double boxes = 1;
+    *index = 0;
+    for (int axis = 3; axis >= 0; axis--) {
+        NSD_REQUIRE(place->at[axis] < place->grid[axis], NSD_BAD_ARGUMENT,
+                    "coordinate %u in %c is outside the grid %s", place->at[axis], "xyzt"[axis],
+                    nsd_extent_label(place->grid).chars);
+        *index = *index * place->grid[axis] + place->at[axis];
+        boxes *= place->grid[axis];
+    }
+    NSD_REQUIRE(boxes == ranks, NSD_BAD_ARGUMENT, "grid %s is not one of %u ranks",
+                nsd_extent_label(place->grid).chars, ranks);
+    return NSD_OK;
+}
+
+static nsd_status check_place(nsd_comm *comm, const grid_place *place, unsigned index)
+{
+    memcpy(comm->grid, place->grid, sizeof comm->grid);
+    NSD_TRY(broadcast(comm, 0, comm->grid, sizeof comm->grid));
+    NSD_REQUIRE(memcmp(comm->grid, place->grid, sizeof comm->grid) == 0, NSD_BAD_ARGUMENT,
+                "the ranks state different grids");
+    NSD_REQUIRE(comm->rank == index, NSD_BAD_ARGUMENT, "two ranks state the same coordinates");
+    return NSD_OK;
+}
+
+/* Numbers the ranks x fastest. `found` tells whether this rank knows its place. */
+static nsd_status renumber(const nsd_comm *given, nsd_status found, const grid_place *place,
+                           nsd_comm **comm)
+{
+    unsigned index = 0;
+    MPI_Comm ordered;
+    NSD_TRY(nsd_agreed(given, found == NSD_OK ? find_index(place, given->size, &index) : found));
+    NSD_TRY(checked(MPI_Comm_split(ranks_of(given), 0, (int)index, &ordered)));
+    nsd_status status = nsd_comm_from_mpi(ordered, comm);
+    MPI_Comm_free(&ordered);
+    if (status == NSD_OK)
+        status = nsd_comm_agree(given, check_place(*comm, place, index));
+    if (status != NSD_OK) {
+        nsd_comm_destroy(*comm);
+        *comm = NULL;
+    }
+    return status;
+}
+
+static nsd_status take_place(const unsigned grid[4], const unsigned at[4], grid_place *place)
+{
+    NSD_REQUIRE(grid && at, NSD_BAD_ARGUMENT, "the grid or the coordinates are NULL");
+    memcpy(place->grid, grid, sizeof place->grid);
+    memcpy(place->at, at, sizeof place->at);
+    return NSD_OK;
+}
+
+nsd_status nsd_comm_from_mpi_grid(MPI_Comm communicator, const unsigned grid[4],
+                                  const unsigned coordinates[4], nsd_comm **comm)
+{
+    NSD_TRY(nsd_comm_from_mpi(communicator, comm));
+    nsd_comm *given = *comm;
+    *comm = NULL;
+    grid_place place;
+    const nsd_status status = renumber(given, take_place(grid, coordinates, &place), &place, comm);
+    destroy(given);
+    return status;
+}
+
+static nsd_status read_topology(MPI_Comm cartesian, const char *axes, grid_place *place)
+{
+    static const char letters[] = "xyzt";
+    int kind, count, sizes[4], periods[4], at[4];
+    NSD_TRY(checked(MPI_Topo_test(cartesian, &kind)));
+    NSD_REQUIRE(kind == MPI_CART, NSD_BAD_ARGUMENT, "the communicator is not Cartesian");
+    NSD_TRY(checked(MPI_Cartdim_get(cartesian, &count)));
+    NSD_REQUIRE(axes && count <= 4 && strlen(axes) == (size_t)count, NSD_BAD_ARGUMENT,
+                "name one of the four axes for each of the communicator's %d dimensions", count);
+    NSD_TRY(checked(MPI_Cart_get(cartesian, count, sizes, periods, at)));
+    *place = (grid_place){.grid = {1, 1, 1, 1}};
+    for (int i = 0; i < count; i++) {
+        const char *letter = strchr(letters, axes[i]);
+        NSD_REQUIRE(letter && !strchr(axes + i + 1, axes[i]), NSD_BAD_ARGUMENT,
+                    "the axes '%s' must be different letters of '%s'", axes, letters);
+        place->grid[letter - letters] = (unsigned)sizes[i];
+        place->at[letter - letters] = (unsigned)at[i];
+    }
+    return NSD_OK;
+}
+
+nsd_status nsd_comm_from_mpi_cart(MPI_Comm communicator, const char *axes, nsd_comm **comm)
+{
+    NSD_TRY(nsd_comm_from_mpi(communicator, comm));
+    nsd_comm *given = *comm;
+    *comm = NULL;
+    grid_place place;
+    const nsd_status status =
+        renumber(given, read_topology(ranks_of(given), axes, &place), &place, comm);
+    destroy(given);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "host/runtime/error.h"
 #include "host/runtime/text.h"
+#include "partition/comm.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -136,11 +137,24 @@ static nsd_status check_extents(const unsigned extent[NSD_AXES])
     return NSD_OK;
 }
 
+static nsd_status take_stated_grid(nsd_lattice *lattice)
+{
+    static const unsigned none[NSD_AXES];
+    const unsigned *stated = nsd_comm_grid(lattice->comm);
+    if (stated && memcmp(lattice->grid, none, sizeof none) == 0)
+        memcpy(lattice->grid, stated, sizeof lattice->grid);
+    NSD_REQUIRE(!stated || memcmp(lattice->grid, stated, sizeof lattice->grid) == 0,
+                NSD_BAD_ARGUMENT, "the lattice's grid is %s, and its communicator's %s",
+                nsd_extent_label(lattice->grid).chars, nsd_extent_label(stated).chars);
+    return NSD_OK;
+}
+
 nsd_status nsd_geometry_from(const nsd_lattice *lattice, nsd_geometry *geometry)
 {
     nsd_lattice given;
     NSD_TRY(nsd_take_options(&given, sizeof given, lattice));
     NSD_TRY(check_extents(given.extent));
+    NSD_TRY(take_stated_grid(&given));
     NSD_TRY(nsd_settle_grid(given.extent, nsd_comm_size(given.comm), "ranks", given.grid));
     nsd_box whole = {0};
     memcpy(whole.extent, given.extent, sizeof given.extent);

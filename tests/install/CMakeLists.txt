@@ -23,7 +23,7 @@ export CFLAGS='${CMAKE_C_FLAGS}' LDFLAGS='${CMAKE_EXE_LINKER_FLAGS}'
 file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.c")
 foreach(example IN LISTS examples)
   get_filename_component(name "${example}" NAME_WE)
-  if(NOT TARGET example-${name})
+  if(NOT TARGET example-${name} AND (NEARSIDE_MPI OR NOT name STREQUAL mpi))
     message(SEND_ERROR "examples/${name}.c is never run: add it to examples/CMakeLists.txt")
   endif()
 endforeach()

@@ -110,6 +110,62 @@ static void a_clover_solve_does_not_depend_on_the_grid(void **state)
     free(got);
 }
 
+static void assert_box_at(const nsd_comm *stated, const unsigned grid[4], const unsigned at[4])
+{
+    nsd_lattice lattice = {.size = sizeof lattice, .extent = {8, 8, 8, 8}, .comm = stated};
+    nsd_box box;
+    assert_ok(nsd_lattice_local_box(&lattice, &box));
+    for (int mu = 0; mu < 4; mu++) {
+        assert_int_equal(box.extent[mu], 8 / grid[mu]);
+        assert_int_equal(box.origin[mu], at[mu] * box.extent[mu]);
+    }
+    memcpy(lattice.grid, (unsigned[]){1, nsd_comm_size(comm), 1, 1}, sizeof lattice.grid);
+    assert_fails(nsd_lattice_local_box(&lattice, &box), NSD_BAD_ARGUMENT, "its communicator's");
+}
+
+static void a_rank_gets_the_box_at_its_own_coordinates(void **state)
+{
+    (void)state;
+    const unsigned rank = nsd_comm_rank(comm), grid[4] = {1, 1, nsd_comm_size(comm) / 2, 2};
+    const unsigned t_backwards[4] = {0, 0, rank / 2, 1 - rank % 2};
+    nsd_comm *stated;
+    assert_ok(nsd_comm_from_mpi_grid(MPI_COMM_WORLD, grid, t_backwards, &stated));
+    assert_box_at(stated, grid, t_backwards);
+    nsd_comm_destroy(stated);
+
+    MPI_Comm cartesian;
+    MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){(int)grid[2], 2}, (int[]){1, 1}, 0, &cartesian);
+    assert_ok(nsd_comm_from_mpi_cart(cartesian, "zt", &stated));
+    assert_box_at(stated, grid, (unsigned[]){0, 0, rank / 2, rank % 2});
+    nsd_comm_destroy(stated);
+    assert_fails(nsd_comm_from_mpi_cart(cartesian, "xyzt", &stated), NSD_BAD_ARGUMENT, "2 dim");
+    assert_fails(nsd_comm_from_mpi_cart(cartesian, "tt", &stated), NSD_BAD_ARGUMENT, "different");
+    MPI_Comm_free(&cartesian);
+}
+
+static void wrong_coordinates_fail_on_every_rank(void **state)
+{
+    (void)state;
+    const unsigned rank = nsd_comm_rank(comm), size = nsd_comm_size(comm);
+    const struct {
+        unsigned grid[4], at[4];
+        const char *cause;
+    } cases[] = {
+        {{1, 1, 1, size}, {0, 0, 0, rank + 1}, "outside the grid"},
+        {{1, 1, 2, size}, {0, 0, 0, rank}, "is not one of"},
+        {{1, 1, 1, size}, {0, 0, 0, rank / 2}, "the same coordinates"},
+        {{1, 1, rank ? 1 : size, rank ? size : 1}, {0, 0, 0, rank}, "different grids"},
+    };
+    nsd_comm *stated;
+    for (size_t i = 0; i < NSD_COUNT_OF(cases); i++) {
+        assert_fails(nsd_comm_from_mpi_grid(MPI_COMM_WORLD, cases[i].grid, cases[i].at, &stated),
+                     NSD_BAD_ARGUMENT, cases[i].cause);
+        assert_null(stated);
+    }
+    assert_fails(nsd_comm_from_mpi_cart(MPI_COMM_WORLD, "t", &stated), NSD_BAD_ARGUMENT,
+                 "not Cartesian");
+}
+
 static void one_ranks_failure_is_everyones(void **state)
 {
     (void)state;
@@ -144,6 +200,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(chosen_grids_and_thin_slices),
         cmocka_unit_test(ranks_with_sides_and_with_partitions),
         cmocka_unit_test(a_clover_solve_does_not_depend_on_the_grid),
+        cmocka_unit_test(a_rank_gets_the_box_at_its_own_coordinates),
+        cmocka_unit_test(wrong_coordinates_fail_on_every_rank),
         cmocka_unit_test(one_ranks_failure_is_everyones),
     };
     int provided;

@@ -42,7 +42,7 @@ typedef enum {
 typedef struct {
     size_t size;
     unsigned extent[4]; /* of the whole lattice: even, from 2 up */
-    unsigned grid[4];   /* ranks along each axis, x fastest; all zero to have it chosen */
+    unsigned grid[4];   /* ranks along each axis; all zero for that of `comm`, else the best */
     const nsd_comm *comm;
 } nsd_lattice;
 
