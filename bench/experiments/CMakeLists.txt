@@ -19,12 +19,12 @@ target_sources(nearside-cli PRIVATE
   launch.c
   load.c
   locality.c
+  managed/counts.c
   managed/faulting.c
   managed/managed.c
   managed/moves.c
   managed/patterns.c
   managed/resident.c
-  managed/tally.c
   managed/workloads.c
   managed/workspace.c
   partition.c
@@ -32,7 +32,7 @@ target_sources(nearside-cli PRIVATE
   runner.c
   scaling.c
   schedule/built.c
-  schedule/final.c
+  schedule/compare.c
   schedule/fit.c
   schedule/microkernel.c
   schedule/ordinary.c

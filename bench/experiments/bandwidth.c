@@ -1,4 +1,4 @@
-/* What the device can do at best: the ceilings that the other experiments are held against. */
+/* The device's peak bandwidth, arithmetic and launch rate, which give the roofline. */
 #include "bench/experiments/gemm.h"
 #include "bench/experiments/launch.h"
 #include "bench/experiments/stream.h"
@@ -112,5 +112,5 @@ const bench_experiment bandwidth_experiment = {
     .name = "bandwidth",
     .plots = plots,
     .run = run_bandwidth,
-    .yardsticks = {"bandwidth/read", "bandwidth/triad", "bandwidth/launch/*"},
+    .references = {"bandwidth/read", "bandwidth/triad", "bandwidth/launch/*"},
 };

@@ -1,4 +1,4 @@
-/* The Dslash in each precision and link form, and over volumes. */
+/* The Dslash in each precision and link reconstruction, and over volumes. */
 #include "bench/experiments/copy.h"
 #include "bench/experiments/dslash_subject.h"
 #include "host/cli/output.h"
@@ -37,12 +37,12 @@ typedef struct {
     bench_session *session;
     nsd_gauge *gauge;
     bench_subject subjects[SUBJECTS];
-    dslash_case usual;       /* that both sweeps pass through */
+    dslash_case usual;       /* the case that both sweeps include, which is measured once */
     const json_t *usual_row; /* once it is measured */
 } bench;
 
-/* What one would write by hand: a site a work-item with coalesced loads, and no vendor extras or
- * placement. It has the same link form, and its site order is tuned too. */
+/* The baseline: one site a work-item with coalesced loads, and no vendor extras or placement.
+ * It has the same link reconstruction, and its site order is tuned too. */
 static nsd_status plain_subject(const bench *all, nsd_dslash_options options,
                                 bench_subject *subject)
 {
@@ -159,7 +159,7 @@ static nsd_status run_cases(bench *all)
         NSD_TRY(run_case(all, "form", &form, form.link_reals == 12 && form.rhs == 1));
     }
     dslash_case c = all->usual;
-    unsigned lengths[BENCH_MOST_LENGTHS];
+    unsigned lengths[BENCH_MAX_LENGTHS];
     const size_t count = bench_spatial_lengths(all->session, lengths);
     for (size_t i = 0; i < count; i++) {
         c.extent[NSD_X] = c.extent[NSD_Y] = c.extent[NSD_Z] = lengths[i];

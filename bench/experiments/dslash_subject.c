@@ -36,7 +36,7 @@ static void give_nan(void *context, const nsd_visit *site, double *reals)
         reals[i] = NAN;
 }
 
-/* So that even a site outside the check's sample fails it, if it is not written. */
+/* The check compares only a sample of the sites, but finds a NaN left at any of them. */
 static nsd_status poison_output(void *context)
 {
     return nsd_spinor_transfer(((dslash_job *)context)->out, NSD_TO_DEVICE, give_nan, NULL);

@@ -32,7 +32,7 @@ nsd_status bench_dslash_subject(nsd_device *device, const nsd_gauge *gauge,
 nsd_status bench_chain_dslash(bench_subject *subject);
 
 /* Sets what the operator used and what a measured subject achieved as keys of `result`. `copy` is a
- * measured bench_copy_subject(), or NULL for no comparison with the floor. */
+ * measured bench_copy_subject(), or NULL for no comparison with the roofline. */
 void bench_set_dslash_figures(json_t *result, const bench_subject *subject,
                               const bench_subject *copy);
 

@@ -19,24 +19,24 @@ nsd_status bench_prepare(const bench_session *session, const bench_subject *subj
 
 typedef struct {
     double iterations, seconds;
-} stint;
+} region_totals;
 
-/* Runs whole samples within a region until the slowest rank has spent `least_seconds`. */
+/* Runs whole samples within a region until the slowest rank has spent `min_seconds`. */
 static nsd_status run_region(const bench_session *session, const bench_subject *subject,
-                             const nsd_region_options *options, double least_seconds,
-                             nsd_region **region, stint *done)
+                             const nsd_region_options *options, double min_seconds,
+                             nsd_region **region, region_totals *done)
 {
     const nsd_comm *comm = session->run->comm;
     NSD_TRY(bench_prepare(session, subject));
     NSD_TRY(nsd_comm_agree(comm, nsd_region_begin(session->run->device, options, region)));
     const double start = nsd_now();
-    *done = (stint){0};
+    *done = (region_totals){0};
     do {
         NSD_TRY(nsd_comm_agree(comm, subject->run(subject->context, subject->iterations)));
         done->iterations += (double)subject->iterations;
         done->seconds = nsd_now() - start;
         NSD_TRY(nsd_comm_max(comm, &done->seconds, 1));
-    } while (done->seconds < least_seconds);
+    } while (done->seconds < min_seconds);
     return nsd_comm_agree(comm, nsd_region_end(*region));
 }
 
@@ -68,12 +68,12 @@ nsd_status bench_take_counters(const bench_session *session, bench_subject *subj
     options.counters = cli_value(session->run, "counters");
     options.skip_energy = true;
     nsd_region *region = NULL;
-    stint done = {0};
+    region_totals done = {0};
     /* Counts do not depend on the clocks, so part of a sustained sample will do. */
     bench_subject shorter = *subject;
     shorter.iterations = nsd_divide_up(subject->iterations, subject->sustained ? 40 : 1);
     nsd_status status = run_region(session, &shorter, &options, 0, &region, &done);
-    /* The first figure is the wall time, which the samples know better. */
+    /* Figure 0 is the wall time, which the samples measure more accurately. */
     const nsd_figure *figure;
     for (size_t i = 1; status == NSD_OK && (figure = nsd_region_figure(region, i)); i++)
         status = keep_counter(session->run->comm, figure, done.iterations,
@@ -131,7 +131,7 @@ nsd_status bench_take_energy(const bench_session *session, bench_subject *subjec
     nsd_region_options options = NSD_REGION_OPTIONS_INIT;
     options.skip_device_time = options.skip_counters = true;
     nsd_region *region = NULL;
-    stint done = {0};
+    region_totals done = {0};
     nsd_status status =
         run_region(session, subject, &options, 1.2 * NSD_LEAST_ENERGY_SECONDS, &region, &done);
     if (status == NSD_OK) {

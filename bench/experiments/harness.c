@@ -11,29 +11,29 @@
 #include <string.h>
 
 enum {
-    FEWEST_ROUNDS = 3,
+    MIN_ROUNDS = 3,
     ROUNDS_TO_SETTLE = 7,
-    MOST_ROUNDS = 101
+    MAX_ROUNDS = 101
 };
 
 static const double small_spread = 0.01;
 
-/* In seconds. A group runs for `least` even if it looks settled, as clocks follow load slowly. */
+/* In seconds. Sampling lasts at least `min`, because clocks follow the load slowly. */
 typedef struct {
-    double sample, least, most;
-} pace;
+    double sample, min, max;
+} time_budget;
 
-static const pace full_pace = {.sample = 0.02, .least = 0.3, .most = 1};
+static const time_budget full_budget = {.sample = 0.02, .min = 0.3, .max = 1};
 static const double sustained_sample = 0.8;
-static const pace quick_pace = {.sample = 0.002, .least = 0, .most = 0.05};
+static const time_budget quick_budget = {.sample = 0.002, .min = 0, .max = 0.05};
 
 typedef struct {
     const bench_session *session;
     const char *what;
-    pace pace;
+    time_budget budget;
     bench_subject *subjects;
     size_t count;
-    double (*samples)[MOST_ROUNDS]; /* by subject, sorted */
+    double (*samples)[MAX_ROUNDS]; /* by subject, sorted */
 } group;
 
 bool bench_wants(const bench_session *session, const char *name)
@@ -60,7 +60,7 @@ nsd_status bench_admit(const bench_session *session, bench_subject *subject, nsd
     return skip_if_unable(subject, nsd_comm_agree(session->run->comm, set_up));
 }
 
-/* The slowest rank's time. Agreeing on it also starts the ranks together on the next run. */
+/* Gives the slowest rank's time. The reduction also synchronises the ranks for the next run. */
 static nsd_status time_run(const group *all, const bench_subject *subject, size_t iterations,
                            double *seconds)
 {
@@ -73,19 +73,19 @@ static nsd_status time_run(const group *all, const bench_subject *subject, size_
     return nsd_comm_max(comm, seconds, 1);
 }
 
-/* The first run may compile, so it says nothing of the speed. */
+/* Chooses the iterations in a sample. The first run may compile, so its time is ignored. */
 static nsd_status warm_up(const group *all, bench_subject *subject)
 {
-    const size_t most_iterations = (size_t)1 << 30;
+    const size_t max_iterations = (size_t)1 << 30;
     const bool sustained = subject->sustained && !all->session->quick;
-    const double sample = sustained ? sustained_sample : all->pace.sample;
+    const double sample = sustained ? sustained_sample : all->budget.sample;
     double seconds;
     NSD_TRY(time_run(all, subject, 1, &seconds));
     for (size_t tried = 1; subject->iterations == 0;) {
         NSD_TRY(time_run(all, subject, tried, &seconds));
         const double growth = fmin(sample / seconds, 10);
         const size_t next = (size_t)ceil((double)tried * growth);
-        if (growth < 2 || next > most_iterations)
+        if (growth < 2 || next > max_iterations)
             subject->iterations = next;
         tried = next;
     }
@@ -111,7 +111,7 @@ static void add_sample(bench_subject *subject, double *sorted, double seconds)
         (quantile(sorted, count, 0.75) - quantile(sorted, count, 0.25)) / subject->seconds;
 }
 
-/* Every other round runs backwards, so that no subject always inherits the same one's state. */
+/* Rounds alternate in order, so that a subject does not always follow the same other one. */
 static nsd_status sample_round(const group *all, unsigned round, double *spent)
 {
     for (size_t turn = 0; turn < all->count; turn++) {
@@ -129,10 +129,10 @@ static nsd_status sample_round(const group *all, unsigned round, double *spent)
 
 static bool has_enough(const group *all, unsigned rounds, double spent)
 {
-    bool settled = rounds >= ROUNDS_TO_SETTLE && spent >= all->pace.least;
+    bool settled = rounds >= ROUNDS_TO_SETTLE && spent >= all->budget.min;
     for (size_t i = 0; i < all->count; i++)
         settled &= all->subjects[i].skipped || all->subjects[i].spread <= small_spread;
-    return settled || rounds == MOST_ROUNDS || (rounds >= FEWEST_ROUNDS && spent >= all->pace.most);
+    return settled || rounds == MAX_ROUNDS || (rounds >= MIN_ROUNDS && spent >= all->budget.max);
 }
 
 static nsd_status check_output(const group *all, bench_subject *subject)
@@ -146,7 +146,8 @@ static nsd_status check_output(const group *all, bench_subject *subject)
     return subject->wrong ? NSD_OK : status;
 }
 
-/* A check wants the output of one iteration. If that is a whole sample, it gives the counters. */
+/* Takes counters and energy, and checks one iteration's output. Where a sample is a single
+ * iteration, one run serves both the counters and the check. */
 static nsd_status examine(const group *all, bench_subject *subject)
 {
     const bool counts_apart = !subject->check || subject->iterations > 1;
@@ -174,7 +175,7 @@ static nsd_status measure_group(const group *all)
 
     double spent = 0;
     for (unsigned round = 0; !has_enough(all, round, spent); round++) {
-        cli_progress(all->what, fmin(spent / all->pace.most, (double)round / FEWEST_ROUNDS));
+        cli_progress(all->what, fmin(spent / all->budget.max, (double)round / MIN_ROUNDS));
         NSD_TRY(sample_round(all, round, &spent));
     }
 
@@ -197,7 +198,7 @@ nsd_status bench_measure(const bench_session *session, const char *what, bench_s
     }
     const group all = {.session = session,
                        .what = what,
-                       .pace = session->quick ? quick_pace : full_pace,
+                       .budget = session->quick ? quick_budget : full_budget,
                        .subjects = subjects,
                        .count = count,
                        .samples = calloc(nsd_max(count, 1), sizeof *all.samples)};

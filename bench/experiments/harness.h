@@ -1,4 +1,4 @@
-/* The one way that the program times things.
+/* The timing harness, which every benchmark uses. A subject is one thing to time.
  *
  * An experiment sets up a few subjects, measures them as a group, adds rows, and releases them:
  *
@@ -32,7 +32,7 @@ typedef struct {
 
 enum {
     BENCH_REASON_BYTES = 256,
-    BENCH_MOST_PATTERNS = 8
+    BENCH_MAX_PATTERNS = 8
 };
 
 /* For the options of a command that uses the harness. */
@@ -53,18 +53,18 @@ typedef struct {
     void *context;
     /* Does `iterations` back to back and waits for them. May be collective. */
     nsd_status (*run)(void *context, size_t iterations);
-    /* Optional: sets the scene before each run, untimed. Such a subject sets `iterations` to 1. */
+    /* Optional: called before each run, untimed. Such a subject sets `iterations` to 1. */
     nsd_status (*prepare)(void *context);
-    /* After the timing come `reset` (optional: spoils the output, so that a stale one cannot pass),
-     * one iteration and `check`, which fails with NSD_BAD_DATA if the output is wrong. Without a
-     * check the subject is never `verified`. */
+    /* After the timing the harness calls `reset` (optional: overwrites the output, so that a stale
+     * one cannot pass), runs one iteration and calls `check`, which fails with NSD_BAD_DATA if the
+     * output is wrong. Without a check the subject is never `verified`. */
     nsd_status (*reset)(void *context);
     nsd_status (*check)(void *context);
     void (*destroy)(void *context); /* optional, for bench_release() */
     double work;                    /* of an iteration, over all ranks: bytes, flops, sites */
     size_t iterations;              /* in a sample; if 0, the harness chooses */
     bool sustained;                 /* samples long enough for a power limit to set the clocks */
-    bool wants_energy;              /* worth a sustained window of over a second */
+    bool wants_energy;              /* also run it for over a second, to measure energy */
 
     bool skipped;                    /* the device cannot run it */
     bool wrong;                      /* its check failed */
@@ -73,7 +73,7 @@ typedef struct {
     unsigned samples;
     double seconds; /* of an iteration: the median over the samples; NaN if skipped */
     double spread;  /* their interquartile range over that median */
-    double joules;  /* of an iteration, over all ranks' devices; or NaN, because of: */
+    double joules;  /* of an iteration, over all ranks' devices; or NaN, with a reason */
     char joules_reason[BENCH_REASON_BYTES];
     char joules_source[BENCH_REASON_BYTES];
     double sustained_seconds; /* of an iteration, while its energy was measured; or NaN */
@@ -83,7 +83,7 @@ typedef struct {
 
 /* harness.c */
 
-/* Whether --only leaves the row `name` in. Ask before setting its subjects up. */
+/* Whether --only selects the row `name`. Call it before setting up the row's subjects. */
 bool bench_wants(const bench_session *session, const char *name);
 
 /* Collective. Takes the status of a subject's set-up: NSD_UNSUPPORTED or NSD_OUT_OF_MEMORY on any
@@ -118,7 +118,7 @@ json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,
 json_t *bench_add_speedup(bench_session *session, const char *name, const bench_subject *subject,
                           const bench_subject *baseline);
 
-/* Any other row. */
+/* A row whose value the experiment computes itself. */
 typedef struct {
     const char *name;
     double value; /* or NaN, because of `reason` */
@@ -163,14 +163,14 @@ typedef struct {
     bool log_x, log_y;
 } bench_plot;
 
-/* Each is one file, declared here and listed in commands/bench.c. */
+/* An experiment is declared here and listed in bench/bench.c. */
 typedef struct {
     const char *name;
     const bench_plot *plots; /* ends with a NULL title */
     nsd_status (*run)(bench_session *session);
     /* Names of rows, as patterns for fnmatch(). */
-    const char *headlines[BENCH_MOST_PATTERNS];  /* the typical cases, which are shown first */
-    const char *yardsticks[BENCH_MOST_PATTERNS]; /* whose baseline is not there to be beaten */
+    const char *headlines[BENCH_MAX_PATTERNS];  /* the typical cases, which are shown first */
+    const char *references[BENCH_MAX_PATTERNS]; /* whose baseline is not meant to be beaten */
 } bench_experiment;
 
 extern const bench_experiment bandwidth_experiment;

@@ -7,7 +7,7 @@
 
 static const struct {
     unsigned extent[4];
-    unsigned lengths[BENCH_MOST_LENGTHS];
+    unsigned lengths[BENCH_MAX_LENGTHS];
 } sizes[] = {
     {{32, 32, 32, 64}, {8, 16, 24, 32, 48}},
     {{24, 24, 24, 32}, {8, 16, 24}},
@@ -35,11 +35,11 @@ void bench_suitable_lattice(const bench_session *session, unsigned extent[4])
     memcpy(extent, sizes[size_class(session)].extent, sizeof sizes[0].extent);
 }
 
-size_t bench_spatial_lengths(const bench_session *session, unsigned lengths[BENCH_MOST_LENGTHS])
+size_t bench_spatial_lengths(const bench_session *session, unsigned lengths[BENCH_MAX_LENGTHS])
 {
     memcpy(lengths, sizes[size_class(session)].lengths, sizeof sizes[0].lengths);
     size_t count = 0;
-    while (count < BENCH_MOST_LENGTHS && lengths[count])
+    while (count < BENCH_MAX_LENGTHS && lengths[count])
         count++;
     return count;
 }

@@ -7,14 +7,14 @@
 #include <nearside/gauge.h>
 
 enum {
-    BENCH_MOST_LENGTHS = 5
+    BENCH_MAX_LENGTHS = 5
 };
 
-/* Collective. One that loads the device well without making one wait; a tiny one if quick. */
+/* Collective. A lattice that loads the device fully but runs briefly; a tiny one if quick. */
 void bench_suitable_lattice(const bench_session *session, unsigned extent[4]);
 
 /* Collective. Rising spatial extents to go with that lattice's t; returns how many. */
-size_t bench_spatial_lengths(const bench_session *session, unsigned lengths[BENCH_MOST_LENGTHS]);
+size_t bench_spatial_lengths(const bench_session *session, unsigned lengths[BENCH_MAX_LENGTHS]);
 
 /* Collective. Leaves a random field of `extent` in `*gauge`, which may already be one, or NULL.
  * NSD_UNSUPPORTED if the ranks cannot share such a lattice. */

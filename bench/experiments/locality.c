@@ -1,5 +1,5 @@
-/* Does it pay to keep data on the side that uses it? The Dslash unplaced, placed by side in one
- * kernel, and cut in t between two partitions as under MIG. */
+/* The gain from keeping data on the NUMA side that uses it. The Dslash runs unplaced, placed by
+ * side in one kernel, and cut in t between two partitions as under MIG. */
 #include "bench/experiments/dslash_subject.h"
 #include "bench/experiments/side_reads.h"
 #include "host/cli/output.h"
@@ -146,7 +146,7 @@ static nsd_status run_locality(bench_session *session)
     const double device_probe_seconds = sides->probe_seconds;
     NSD_TRY(bench_side_reads(session));
 
-    unsigned lengths[BENCH_MOST_LENGTHS];
+    unsigned lengths[BENCH_MAX_LENGTHS];
     const size_t count = bench_spatial_lengths(session, lengths);
     nsd_status status = NSD_OK;
     for (size_t i = 0; i < count && status == NSD_OK; i++) {
@@ -194,5 +194,5 @@ const bench_experiment locality_experiment = {
     .plots = plots,
     .run = run_locality,
     .headlines = {"locality/usual/*"},
-    .yardsticks = {"locality/read/*"},
+    .references = {"locality/read/*"},
 };

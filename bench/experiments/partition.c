@@ -1,4 +1,4 @@
-/* What a partition gives: speed for its size, and shelter from a neighbour. */
+/* A partition's speed by its size, and its isolation from a busy neighbour. */
 #include "bench/experiments/dslash_subject.h"
 #include "bench/experiments/gemm.h"
 #include "bench/experiments/scaling.h"
@@ -164,5 +164,5 @@ const bench_experiment partition_experiment = {
     .plots = plots,
     .run = run_partition,
     .headlines = {"partition/isolation/dslash", "partition/split"},
-    .yardsticks = {"partition/*"},
+    .references = {"partition/*"},
 };

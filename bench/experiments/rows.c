@@ -46,7 +46,7 @@ static double value_of(const bench_subject *subject, bench_unit unit)
     return unit.scale * (unit.is_rate ? subject->work / subject->seconds : subject->seconds);
 }
 
-/* A row is only as right as its baseline. */
+/* A row is verified only if both the subject and its baseline are. */
 static bench_row start_row(const bench_subject *subject, const bench_subject *baseline)
 {
     const bench_subject *other = baseline && !baseline->skipped ? baseline : subject;

@@ -109,7 +109,7 @@ static nsd_status declare_plots(const bench_session *session, const bench_experi
 
 static void flag_if_named(json_t *row, const char *const *patterns, const char *flag)
 {
-    for (size_t i = 0; i < BENCH_MOST_PATTERNS && patterns[i]; i++)
+    for (size_t i = 0; i < BENCH_MAX_PATTERNS && patterns[i]; i++)
         if (fnmatch(patterns[i], text_at(row, "name"), 0) == 0)
             json_object_set_new(row, flag, json_true());
 }
@@ -142,7 +142,7 @@ static nsd_status run_experiment(bench_session *session, const bench_experiment 
     nsd_status status = experiment->run(session);
     for (size_t i = first; i < json_array_size(rows); i++) {
         flag_if_named(json_array_get(rows, i), experiment->headlines, "headline");
-        flag_if_named(json_array_get(rows, i), experiment->yardsticks, "yardstick");
+        flag_if_named(json_array_get(rows, i), experiment->references, "yardstick");
         if (!session->quick)
             set_verdict(json_array_get(rows, i));
     }

@@ -54,17 +54,17 @@ static nsd_status only_communicate(void *context, size_t iterations)
     return run_part(context, iterations, NSD_COMMUNICATE);
 }
 
-/* What the other ranks do while rank 0 runs, and checks, the baseline. */
-static nsd_status sit_out(void *context)
+/* The other ranks do nothing while rank 0 runs and checks the baseline. */
+static nsd_status stay_idle(void *context)
 {
     (void)context;
     return NSD_OK;
 }
 
-static nsd_status sit_out_runs(void *context, size_t iterations)
+static nsd_status run_idle(void *context, size_t iterations)
 {
     (void)iterations;
-    return sit_out(context);
+    return stay_idle(context);
 }
 
 static nsd_status set_up_cut(trial *job, const unsigned extent[4])
@@ -86,9 +86,9 @@ static nsd_status set_up_uncut(trial *job, const scaling_case *c, const unsigned
 {
     const cli_run *run = job->session->run;
     bench_subject *subject = &job->subjects[UNCUT];
-    *subject = (bench_subject){.run = sit_out_runs,
-                               .reset = sit_out,
-                               .check = sit_out,
+    *subject = (bench_subject){.run = run_idle,
+                               .reset = stay_idle,
+                               .check = stay_idle,
                                .work = NSD_DSLASH_FLOPS_PER_SITE * (double)nsd_volume(extent) / 2};
     snprintf(subject->name, sizeof subject->name, "%s", c->one_device ? "unsplit" : "one rank");
     if (nsd_comm_rank(run->comm) != 0)
@@ -161,7 +161,7 @@ static nsd_status run_case(trial *job, const scaling_case *c)
     return NSD_OK;
 }
 
-/* Faces of a few sites, from device to device. */
+/* Times a halo exchange whose faces have only a few sites, from device to device. */
 static nsd_status run_latency(trial *job)
 {
     const unsigned extent[4] = {2, 2, 2, 32 * nsd_comm_size(job->session->run->comm)};

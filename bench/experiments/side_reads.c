@@ -135,7 +135,7 @@ static nsd_status compare_sums(void *context, size_t begin, size_t end, unsigned
     return NSD_OK;
 }
 
-/* The patterns' sums differ, so another's leftovers cannot pass. */
+/* Each pattern gives different sums, so the stale output of another cannot pass. */
 static nsd_status check_sums(void *context)
 {
     comparison job = {.chosen = context};

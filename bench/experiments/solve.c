@@ -1,5 +1,5 @@
-/* What the solver adds to its Dslashes, and what mixed precision and fused kernels take away. The
- * fields stay on the device, as they do between the iterations of a real solve. */
+/* The solver's overhead over its Dslashes, and the gains of mixed precision and fused kernels.
+ * The fields stay on the device, as they do between the iterations of a real solve. */
 #include "bench/experiments/dslash_subject.h"
 #include "host/cli/output.h"
 #include "host/lattice/solver/solver.h"
@@ -41,16 +41,16 @@ typedef struct {
     nsd_solve_info outcome;
 } solve_job;
 
-/* Collective. Returns kappa. A GPU gets a moderately light quark, of some hundred iterations. On
- * its own usual lattice, that would take a CPU half an hour. */
+/* Collective. Returns kappa. A GPU gets a moderately light quark, which takes a few hundred
+ * iterations. A CPU gets a smaller lattice and a heavier quark, or it would take half an hour. */
 static double choose_problem(const bench_session *session, unsigned extent[4])
 {
-    const unsigned on_a_gpu = 32, most_elsewhere = 16;
+    const unsigned on_a_gpu = 32, max_elsewhere = 16;
     bench_suitable_lattice(session, extent);
     if (extent[NSD_X] >= on_a_gpu)
         return 0.22;
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        extent[axis] = (unsigned)nsd_min(extent[axis], most_elsewhere);
+        extent[axis] = (unsigned)nsd_min(extent[axis], max_elsewhere);
     return session->quick ? 0.115 : 0.19;
 }
 
@@ -133,7 +133,7 @@ typedef struct {
     way subject, baseline;
 } comparison;
 
-/* Each has a solver in common with the one before. */
+/* Consecutive comparisons share a solver, which saves setting it up again. */
 static const comparison comparisons[] = {
     {"solve/fused-vs-clblast",
      {"fused", NSD_METHOD_CG, {.precision = NSD_ITERATE_SINGLE}},
@@ -183,8 +183,8 @@ static nsd_status compare(bench *all, const comparison *c)
     return NSD_OK;
 }
 
-/* Starting anew keeps the numbers in range. */
-static nsd_status start_anew(void *context)
+/* Restarting CG before each sample keeps the residual from underflowing. */
+static nsd_status restart_cg(void *context)
 {
     return nsd_krylov_begin(&((nsd_solver *)context)->krylov);
 }
@@ -207,7 +207,8 @@ static nsd_status check_iterations(void *context)
     NSD_TRY(nsd_krylov_begin(k));
     const double source = sqrt(k->r2);
     NSD_REQUIRE(actual < 0.5 * source && fabs(actual - running) < 1e-5 * source, NSD_BAD_DATA,
-                "CG reckons a residual of %.3e, and it is %.3e", running / source, actual / source);
+                "CG's running residual is %.3e, but the true one is %.3e", running / source,
+                actual / source);
     return NSD_OK;
 }
 
@@ -216,7 +217,7 @@ static nsd_status set_up_iterations(bench *all, bench_subject pair[2])
     NSD_TRY(keep_solver(all, (solver_kind){.precision = NSD_ITERATE_SINGLE}, &all->kept[1]));
     nsd_solver *solver = all->kept[1].solver;
     pair[0] = (bench_subject){.context = solver,
-                              .prepare = start_anew,
+                              .prepare = restart_cg,
                               .run = run_steps,
                               .check = check_iterations,
                               .iterations = 1};
@@ -266,5 +267,5 @@ const bench_experiment solve_experiment = {
     .name = "solve",
     .run = run_solve,
     .headlines = {"solve/cg-iteration", "solve/mixed-vs-single", "solve/mixed-vs-double"},
-    .yardsticks = {"solve/cg-iteration"},
+    .references = {"solve/cg-iteration"},
 };

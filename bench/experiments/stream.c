@@ -17,7 +17,7 @@ enum {
     OUT,
     A,
     B,
-    MOST_ARRAYS
+    MAX_ARRAYS
 };
 
 static const struct {
@@ -46,7 +46,7 @@ typedef struct {
     stream_kind kind;
     size_t floats, items, group_size;
     cl_kernel fill, kernel;
-    nsd_buffer *arrays[MOST_ARRAYS];
+    nsd_buffer *arrays[MAX_ARRAYS];
 } stream;
 
 /* What the fill kernel writes: never zero, and exact. */
@@ -185,15 +185,15 @@ static nsd_status check_stream(void *context)
 static void destroy_stream(void *context)
 {
     stream *s = context;
-    for (size_t i = 0; i < MOST_ARRAYS; i++)
+    for (size_t i = 0; i < MAX_ARRAYS; i++)
         nsd_buffer_destroy(s->arrays[i]);
     nsd_release_kernel(s->fill);
     nsd_release_kernel(s->kernel);
     free(s);
 }
 
-/* A power of two. A GPU does not tell its last cache's size, and needs a long kernel to hide the
- * launch. The share of memory leaves room for several subjects on each rank of the node. */
+/* Returns a power of two. A GPU gets the most, since it does not report its last-level cache and
+ * needs a long kernel to hide the launch. Room is left for several subjects on each rank. */
 static size_t array_bytes(const bench_session *session)
 {
     const nsd_device_info *info = nsd_device_get_info(session->run->device);

@@ -35,7 +35,7 @@ static nsd_status iterate(void *context, size_t iterations)
     return nsd_device_finish(job->device);
 }
 
-static nsd_status spoil_output(void *context)
+static nsd_status poison_output(void *context)
 {
     const arithmetic *job = context;
     for (size_t item = 0; item < job->tasks * job->group_size; item++)
@@ -92,7 +92,7 @@ nsd_status bench_arithmetic_subject(const bench_session *session, nsd_device *de
     job->device = device;
     subject->context = job;
     subject->run = iterate;
-    subject->reset = spoil_output;
+    subject->reset = poison_output;
     subject->check = check_output;
     subject->destroy = destroy_arithmetic;
     NSD_TRY(prepare(job, session->quick));

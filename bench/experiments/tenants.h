@@ -9,8 +9,8 @@
 nsd_status bench_arithmetic_subject(const bench_session *session, nsd_device *device,
                                     bench_subject *subject);
 
-/* Runs two subjects at once and checks both. Its work is that of one and its time is until both are
- * done, so for equal tenants it never flatters either. `pair` stays the caller's. */
+/* Runs two subjects at once and checks both. Its work is that of one, and its time lasts until
+ * both are done. The caller keeps ownership of `pair`. */
 bench_subject bench_together_subject(bench_subject pair[2]);
 
 #endif

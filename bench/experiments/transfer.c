@@ -24,7 +24,7 @@ static nsd_status run_transfer(void *context, size_t iterations)
     for (size_t i = 0; i < iterations && status == NSD_OK; i++)
         status = t->to_host ? nsd_enqueue_read(t->device, memory, 0, t->bytes, t->host, NULL)
                             : nsd_enqueue_write(t->device, memory, 0, t->bytes, t->host, NULL);
-    /* Even after a failure: the host's memory may be freed next. */
+    /* Wait even after a failure, because the host's memory may be freed next. */
     const nsd_status finished = nsd_device_finish(t->device);
     return status == NSD_OK ? finished : status;
 }

@@ -15,8 +15,8 @@ void axis_include(plot_axis *axis, double value)
     value = tamed(value);
     axis->low = axis->value_count ? fmin(axis->low, value) : value;
     axis->high = axis->value_count ? fmax(axis->high, value) : value;
-    if (value > 0 && (axis->least_positive == 0 || value < axis->least_positive))
-        axis->least_positive = value;
+    if (value > 0 && (axis->min_positive == 0 || value < axis->min_positive))
+        axis->min_positive = value;
     axis->value_count++;
 }
 
@@ -67,7 +67,7 @@ static void tick_linearly(plot_axis *axis)
 
 static void tick_logarithmically(plot_axis *axis)
 {
-    const int first = round_index(axis->least_positive);
+    const int first = round_index(axis->min_positive);
     int last = round_index(axis->high);
     last += last == first || round_number(last) < axis->high * (1 - 1e-9);
     if (last - first < MAX_TICKS) {
@@ -76,7 +76,7 @@ static void tick_logarithmically(plot_axis *axis)
         return;
     }
     int decades = 1;
-    while (!tick_every(axis, decades, log10(axis->least_positive), log10(axis->high)))
+    while (!tick_every(axis, decades, log10(axis->min_positive), log10(axis->high)))
         decades++;
     for (size_t i = 0; i < axis->tick_count; i++)
         axis->ticks[i] = pow(10, fmin(fmax(axis->ticks[i], -300), 300));
@@ -84,7 +84,7 @@ static void tick_logarithmically(plot_axis *axis)
 
 void axis_fit(plot_axis *axis, bool logarithmic)
 {
-    axis->logarithmic = logarithmic && axis->least_positive > 0;
+    axis->logarithmic = logarithmic && axis->min_positive > 0;
     if (axis->logarithmic)
         tick_logarithmically(axis);
     else

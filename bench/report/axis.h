@@ -12,7 +12,7 @@ enum {
 typedef struct {
     size_t value_count;
     double low, high;
-    double least_positive; /* 0 while there is none */
+    double min_positive; /* 0 while there is none */
     bool logarithmic;
     double ticks[MAX_TICKS];
     size_t tick_count;

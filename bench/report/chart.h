@@ -28,8 +28,8 @@ typedef struct {
     const char *x_label;
     bool log_x, log_y;
     double widest_linear_range; /* of highest to lowest y: beyond it the axis is logarithmic */
-    bool keyed;                 /* there are several series, so a bar shows whose it is */
-    bool names_baselines;       /* they differ, so the legend cannot */
+    bool keyed;                 /* there are several series, so each bar has a marker */
+    bool names_baselines;       /* the baselines differ, so each bar names its own */
     bool is_ratio;              /* every baseline is 1 */
 } chart_panel;
 

@@ -1,4 +1,4 @@
-/* Names each file by as little as tells it from the others. */
+/* Labels each file with the fewest settings that distinguish it from the others. */
 #include "bench/report/results.h"
 
 #include "host/runtime/error.h"
@@ -30,7 +30,7 @@ static phrase setting_of(const result_file *file, const char *key)
     return phrase_of("%s %s", key, text.chars);
 }
 
-/* The count of settings where there is none. */
+/* The index of the first setting that differs, or the number of settings if none does. */
 static size_t first_difference(const result_file *a, const result_file *b, const char *ignored)
 {
     size_t i = 0;
@@ -57,14 +57,14 @@ static phrase label_of(const result_set *set, const result_file *file)
 {
     const phrase label =
         set->count > 1 ? settings_label(set, file, "") : setting_of(file, "device");
-    bool has_twin = false, has_namesake = false;
+    bool has_same_settings = false, has_namesake = false;
     for (const result_file *other = set->files; other < set->files + set->count; other++) {
         if (other == file)
             continue;
-        has_twin |= first_difference(file, other, "") == NSD_COUNT_OF(settings);
+        has_same_settings |= first_difference(file, other, "") == NSD_COUNT_OF(settings);
         has_namesake |= strcmp(basename(file->path), basename(other->path)) == 0;
     }
-    if (*label.chars && !has_twin)
+    if (*label.chars && !has_same_settings)
         return label;
     return listed(label.chars, path_text(has_namesake ? file->path : basename(file->path)).chars);
 }

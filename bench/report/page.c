@@ -19,7 +19,7 @@ static void move_text(nsd_text *out, nsd_text *text)
     *text = (nsd_text){0};
 }
 
-/* Gives what `section` holds, if anything, a heading and a link. */
+/* Moves `section` to the body with a heading and a link, unless it is empty. */
 static void end_section(page *draft, const char *title, const char *layout)
 {
     if (draft->section.length == 0 && !draft->section.failed)
@@ -39,7 +39,7 @@ static void write_sections(page *draft, const result_set *set, json_t *experimen
     put(&draft->section,
         "<p class=\"note wide\">A ratio above 1 is better. A difference within "
         "the spread of the repeats, or within 1%%, is a tie. A row is noisy if "
-        "a spread of over 10%% leaves it in doubt. A yardstick is a ceiling, such as an "
+        "a spread of over 10%% leaves it in doubt. A reference is a ceiling, such as an "
         "oracle or a pinned copy, or another point of the same sweep.</p>");
     end_section(draft, "Summary", "cards");
     json_object_foreach (experiments, experiment, position) {
@@ -55,7 +55,7 @@ static void write_sections(page *draft, const result_set *set, json_t *experimen
     end_section(draft, set->count > 1 ? "Runs" : "Run", "tables");
 }
 
-/* Then the labels leave it out. */
+/* If all files are of one device, the header names it and their labels do not. */
 static bool share_a_device(const result_set *set)
 {
     const char *device = text_in(set->files->context, "device");

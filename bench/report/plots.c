@@ -59,7 +59,7 @@ static void draw_panels(nsd_text *out, const figure *plotted, bool keyed)
         .x_label = x_label_of(plotted),
         .log_x = flag_in(plotted->plot, "log_x"),
         .log_y = flag_in(plotted->plot, "log_y"),
-        /* One short bar may be a sliver, but not all of a slower device's. */
+        /* With several files the axis turns logarithmic sooner, to keep a slow device visible. */
         .widest_linear_range = keyed && !plotted->panel_per_file ? 30 : 300,
         .keyed = keyed,
         .names_baselines = json_object_size(plotted->baselines) > 1,
@@ -93,7 +93,7 @@ static void write_missing(nsd_text *out, const figure *plotted)
     put(out, ".</p>");
 }
 
-/* Whether some line has two settings to join. */
+/* Whether some line has points at two values of the setting. */
 static bool spans_settings(const figure *plotted)
 {
     for (size_t i = 1; i < plotted->count; i++) {

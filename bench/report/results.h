@@ -14,7 +14,7 @@ enum {
 /* The context and the rows are flat: {"baseline": {"name": ...}} has become "baseline.name". */
 typedef struct {
     const char *path;
-    phrase label; /* what tells it from the other files */
+    phrase label; /* the settings that distinguish it from the other files */
     json_t *context;
     json_t *rows;
     json_t *named; /* the rows again, by name */
@@ -26,7 +26,7 @@ typedef struct {
     size_t count;
 } result_set;
 
-/* Where a walk over the rows of every file stands. Start from {0}. */
+/* An iterator over the rows of every file. Start from {0}. */
 typedef struct {
     const result_file *file;
     json_t *row;
@@ -51,7 +51,7 @@ bool flag_in(const json_t *object, const char *key);
 /* Why `key` is null, or "". */
 const char *reason_in(const json_t *object, const char *key);
 
-/* Its own, else the first part of its name if it has a value, else the file's command. */
+/* The row's `experiment`; else the first part of its name, if it has a value; else the command. */
 phrase experiment_of(const row_walk *walk);
 
 /* The position of `name` among the keys of `names`, to whose end a new one is added. */
@@ -66,7 +66,7 @@ double spread_of(const json_t *row);
 /* The row's spread and its baseline's, in quadrature. */
 double ratio_spread_of(const json_t *row);
 
-/* Its output was checked and found wrong; or it is a measurement that no check passed. */
+/* A failed row was checked and found wrong. An unverified one has a figure but passed no check. */
 bool has_failed(const json_t *row);
 bool is_unverified(const json_t *row);
 

@@ -15,7 +15,7 @@ static double height_of(roof ceiling, double flops_per_byte)
     return fmin(ceiling.bandwidth * flops_per_byte, ceiling.compute);
 }
 
-/* From the file itself, else from the first other one of its device. */
+/* The value of a row in the file itself, or else in the first other file of the same device. */
 static double measured(const result_set *set, const result_file *file, const char *name)
 {
     double value = number_in(json_object_get(file->named, name), "value");

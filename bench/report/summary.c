@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    MOST_LISTED = 3 /* of each outcome, beside the headlines */
+    MAX_LISTED = 3 /* of each outcome, beside the headlines */
 };
 
 typedef struct {
@@ -18,61 +18,61 @@ typedef struct {
     double ratio;
     outcome result;
     bool unverified;
-} contest;
+} comparison;
 
-/* Contests, the best ratio first once ranked. */
+/* Comparisons, which rank() sorts with the best ratio first. */
 typedef struct {
-    contest *contests;
+    comparison *entries;
     size_t count;
-    size_t tally[OUTCOME_COUNT];
+    size_t counts[OUTCOME_COUNT];
 } ranking;
 
-static void enter(ranking *ranks, contest entry)
+static void enter(ranking *ranks, comparison entry)
 {
     if (entry.result == NOT_COMPARED)
         return;
-    ranks->contests[ranks->count++] = entry;
-    ranks->tally[entry.result]++;
+    ranks->entries[ranks->count++] = entry;
+    ranks->counts[entry.result]++;
 }
 
 static int best_first(const void *left, const void *right)
 {
-    const contest *a = left, *b = right;
+    const comparison *a = left, *b = right;
     if (a->ratio != b->ratio)
         return a->ratio > b->ratio ? -1 : 1;
     return strcmp(text_in(a->row, "name"), text_in(b->row, "name"));
 }
 
-static contest against_baseline(const result_file *file, const json_t *row)
+static comparison against_baseline(const result_file *file, const json_t *row)
 {
-    return (contest){row, number_in(row, "baseline.value"), number_in(row, "ratio"),
-                     outcome_of(file, row), is_unverified(row)};
+    return (comparison){row, number_in(row, "baseline.value"), number_in(row, "ratio"),
+                        outcome_of(file, row), is_unverified(row)};
 }
 
-static contest against_file(const json_t *row, const result_file *other)
+static comparison against_file(const json_t *row, const result_file *other)
 {
-    const json_t *rival = json_object_get(other->named, text_in(row, "name"));
+    const json_t *peer = json_object_get(other->named, text_in(row, "name"));
     const json_t *higher = json_object_get(row, "higher_is_better");
-    const double own = number_in(row, "value"), theirs = number_in(rival, "value");
+    const double own = number_in(row, "value"), theirs = number_in(peer, "value");
     const double ratio = json_is_true(higher) ? own / theirs : theirs / own;
     if (!(own > 0 && theirs > 0) || !isfinite(ratio) || !json_is_boolean(higher) ||
-        has_failed(row) || has_failed(rival) ||
-        strcmp(text_in(row, "unit"), text_in(rival, "unit")) != 0)
-        return (contest){.result = NOT_COMPARED};
-    return (contest){row, theirs, ratio,
-                     judge(ratio, hypot(spread_of(row), spread_of(rival)), false),
-                     is_unverified(row) || is_unverified(rival)};
+        has_failed(row) || has_failed(peer) ||
+        strcmp(text_in(row, "unit"), text_in(peer, "unit")) != 0)
+        return (comparison){.result = NOT_COMPARED};
+    return (comparison){row, theirs, ratio,
+                        judge(ratio, hypot(spread_of(row), spread_of(peer)), false),
+                        is_unverified(row) || is_unverified(peer)};
 }
 
-/* Against the baselines, where `other` is NULL. */
+/* Compares the rows with those of `other`, or with their baselines if it is NULL. */
 static void rank(ranking *ranks, const result_file *file, const result_file *other)
 {
-    *ranks = (ranking){.contests = ranks->contests};
+    *ranks = (ranking){.entries = ranks->entries};
     for (size_t i = 0; i < json_array_size(file->rows); i++) {
         const json_t *row = json_array_get(file->rows, i);
         enter(ranks, other ? against_file(row, other) : against_baseline(file, row));
     }
-    qsort(ranks->contests, ranks->count, sizeof *ranks->contests, best_first);
+    qsort(ranks->entries, ranks->count, sizeof *ranks->entries, best_first);
 }
 
 static phrase amount_of(double value, const json_t *row)
@@ -81,22 +81,24 @@ static phrase amount_of(double value, const json_t *row)
     return phrase_of("%s%s%s", number_text(value).chars, *unit ? " " : "", unit);
 }
 
-static void write_verdict(nsd_text *out, const contest *entry, const char *rival, bool is_reference)
+static void write_verdict(nsd_text *out, const comparison *entry, const char *other_name,
+                          bool is_reference)
 {
     const phrase ratio = ratio_text(entry->ratio);
     if (entry->result == WON)
-        put(out, "beats %s by <strong>%s</strong>", rival, ratio.chars);
+        put(out, "beats %s by <strong>%s</strong>", other_name, ratio.chars);
     else if (entry->result == LOST && entry->ratio < 0.1 && isnormal(entry->ratio))
-        put(out, "trails %s by <strong>%s</strong>", rival, ratio_text(1 / entry->ratio).chars);
+        put(out, "trails %s by <strong>%s</strong>", other_name,
+            ratio_text(1 / entry->ratio).chars);
     else if (entry->result == LOST || entry->result == RATIO_ONLY)
-        put(out, "reaches <strong>%s</strong> of %s", ratio.chars, rival);
+        put(out, "reaches <strong>%s</strong> of %s", ratio.chars, other_name);
     else if (entry->result == NOISY && is_reference)
-        put(out, "reaches %s of %s, with a spread of %s", ratio.chars, rival,
+        put(out, "reaches %s of %s, with a spread of %s", ratio.chars, other_name,
             spread_text(ratio_spread_of(entry->row)).chars);
     else if (entry->result == NOISY)
-        put(out, "cannot be told from %s: %s is within a wide spread", rival, ratio.chars);
+        put(out, "cannot be told from %s: %s is within a wide spread", other_name, ratio.chars);
     else
-        put(out, "ties with %s: %s is within the spread", rival, ratio.chars);
+        put(out, "ties with %s: %s is within the spread, or within 1%%", other_name, ratio.chars);
     const double value = number_in(entry->row, "value");
     const bool repeats_ratio = entry->against == 1 && strcmp(text_in(entry->row, "unit"), "x") == 0;
     if (!isnan(value) && !isnan(entry->against) && !repeats_ratio)
@@ -106,8 +108,8 @@ static void write_verdict(nsd_text *out, const contest *entry, const char *rival
         put(out, ".");
 }
 
-/* `rival` is NULL for the row's own baseline. */
-static void write_sentence(nsd_text *out, const contest *entry, const char *rival)
+/* `other_name` is NULL for the row's own baseline. */
+static void write_sentence(nsd_text *out, const comparison *entry, const char *other_name)
 {
     const char *baseline = text_in(entry->row, "baseline.name");
     const char *failure = text_in(entry->row, "failure");
@@ -117,10 +119,10 @@ static void write_sentence(nsd_text *out, const contest *entry, const char *riva
         text_in(entry->row, "name"));
     if (entry->result != NOT_COMPARED)
         write_verdict(out, entry,
-                      rival       ? rival
+                      other_name  ? other_name
                       : *baseline ? baseline
                                   : "its baseline",
-                      !rival && flag_in(entry->row, "yardstick"));
+                      !other_name && flag_in(entry->row, "yardstick"));
     else if (!isnan(value))
         put(out, "is <strong>%s</strong>.", amount_of(value, entry->row).chars);
     else
@@ -155,40 +157,41 @@ static void write_chosen(nsd_text *out, const char *heading, const result_file *
 {
     nsd_text items = {0};
     for (size_t i = 0; i < json_array_size(file->rows); i++) {
-        const contest entry = against_baseline(file, json_array_get(file->rows, i));
+        const comparison entry = against_baseline(file, json_array_get(file->rows, i));
         if (chosen(entry.row))
             write_sentence(&items, &entry, NULL);
     }
     write_list(out, heading, &items);
 }
 
-static void write_extremes(nsd_text *out, const ranking *ranks, const char *rival)
+static void write_extremes(nsd_text *out, const ranking *ranks, const char *other_name)
 {
     static const outcome order[] = {LOST, WON, TIED};
     nsd_text items = {0};
     for (size_t kind = 0; kind < NSD_COUNT_OF(order); kind++) {
-        /* Ties are news only where there is little else. */
-        const bool skipped = order[kind] == TIED && ranks->count > (size_t)2 * MOST_LISTED;
-        for (size_t i = 0, shown = 0; !skipped && i < ranks->count && shown < MOST_LISTED; i++) {
-            const contest *entry = &ranks->contests[order[kind] == LOST ? ranks->count - 1 - i : i];
-            if (entry->result != order[kind] || (!rival && flag_in(entry->row, "headline")))
+        /* Ties are listed only where there are few rows. */
+        const bool skipped = order[kind] == TIED && ranks->count > (size_t)2 * MAX_LISTED;
+        for (size_t i = 0, shown = 0; !skipped && i < ranks->count && shown < MAX_LISTED; i++) {
+            const comparison *entry =
+                &ranks->entries[order[kind] == LOST ? ranks->count - 1 - i : i];
+            if (entry->result != order[kind] || (!other_name && flag_in(entry->row, "headline")))
                 continue;
-            write_sentence(&items, entry, rival);
+            write_sentence(&items, entry, other_name);
             shown++;
         }
     }
     write_list(out, "Largest differences", &items);
 }
 
-static void write_tally(nsd_text *out, const ranking *ranks, const char *kind)
+static void write_counts(nsd_text *out, const ranking *ranks, const char *kind)
 {
-    const size_t *tally = ranks->tally;
+    const size_t *counts = ranks->counts;
     put(out, "Of %zu row%s %s, <strong>%zu won, %zu tied and %zu lost</strong>", ranks->count,
-        plural(ranks->count), kind, tally[WON], tally[TIED], tally[LOST]);
-    if (tally[NOISY] > 0)
-        put(out, "; %zu %s too noisy to tell", tally[NOISY], tally[NOISY] == 1 ? "was" : "were");
-    if (tally[RATIO_ONLY] > 0)
-        put(out, "; %zu had a yardstick rather than a rival", tally[RATIO_ONLY]);
+        plural(ranks->count), kind, counts[WON], counts[TIED], counts[LOST]);
+    if (counts[NOISY] > 0)
+        put(out, "; %zu %s too noisy to tell", counts[NOISY], counts[NOISY] == 1 ? "was" : "were");
+    if (counts[RATIO_ONLY] > 0)
+        put(out, "; %zu had only a reference for a baseline", counts[RATIO_ONLY]);
     put(out, ". ");
 }
 
@@ -198,8 +201,8 @@ static void write_caveats(nsd_text *out, const result_file *file)
     phrase names = {0};
     for (size_t i = 0; i < json_array_size(file->rows); i++) {
         const json_t *row = json_array_get(file->rows, i);
-        if (is_unverified(row) && ++unverified <= MOST_LISTED + 1)
-            names = listed(names.chars, unverified > MOST_LISTED ? "…" : text_in(row, "name"));
+        if (is_unverified(row) && ++unverified <= MAX_LISTED + 1)
+            names = listed(names.chars, unverified > MAX_LISTED ? "…" : text_in(row, "name"));
         unmeasured += json_is_null(json_object_get(row, "value"));
     }
     if (unverified > 0)
@@ -242,7 +245,7 @@ static void summarise_file(nsd_text *out, const result_set *set, size_t index, r
             "This was a quick run, whose small cases are no guide to speed. It gets no verdicts, "
             "and is compared with no other run. ");
     else if (ranks->count > 0)
-        write_tally(out, ranks, "with a baseline");
+        write_counts(out, ranks, "with a baseline");
     else
         put(out, "%zu result%s, with no baseline to compare against. ", rows, plural(rows));
     write_caveats(out, file);
@@ -256,11 +259,11 @@ static void summarise_file(nsd_text *out, const result_set *set, size_t index, r
 
 static double median_ratio(const ranking *ranks)
 {
-    return sqrt(ranks->contests[(ranks->count - 1) / 2].ratio) *
-           sqrt(ranks->contests[ranks->count / 2].ratio);
+    return sqrt(ranks->entries[(ranks->count - 1) / 2].ratio) *
+           sqrt(ranks->entries[ranks->count / 2].ratio);
 }
 
-/* With the first earlier file that has rows in common. */
+/* Compares a file with the first earlier one that has rows in common. */
 static void compare_file(nsd_text *out, const result_set *set, size_t index, ranking *ranks)
 {
     const result_file *file = &set->files[index];
@@ -271,7 +274,7 @@ static void compare_file(nsd_text *out, const result_set *set, size_t index, ran
             continue;
         put(out, "<article><h3>%s <span class=detail>against</span> %s</h3><p>", file->label.chars,
             other->label.chars);
-        write_tally(out, ranks, "in common");
+        write_counts(out, ranks, "in common");
         put(out, "The median ratio is <strong>%s</strong>.</p>",
             ratio_text(median_ratio(ranks)).chars);
         write_extremes(out, ranks, "the other run");
@@ -285,11 +288,11 @@ void write_summary(nsd_text *out, const result_set *set)
     size_t rows = 0;
     for (size_t i = 0; i < set->count; i++)
         rows += json_array_size(set->files[i].rows);
-    ranking ranks = {.contests = calloc(rows + 1, sizeof(contest))};
-    out->failed |= !ranks.contests;
-    for (size_t i = 0; ranks.contests && i < set->count; i++)
+    ranking ranks = {.entries = calloc(rows + 1, sizeof(comparison))};
+    out->failed |= !ranks.entries;
+    for (size_t i = 0; ranks.entries && i < set->count; i++)
         summarise_file(out, set, i, &ranks);
-    for (size_t i = 1; ranks.contests && i < set->count; i++)
+    for (size_t i = 1; ranks.entries && i < set->count; i++)
         compare_file(out, set, i, &ranks);
-    free(ranks.contests);
+    free(ranks.entries);
 }

@@ -22,7 +22,7 @@ typedef struct {
     json_t *notes;
 } table;
 
-/* False for what the table shows in another way. */
+/* False for a key that the page shows in another way. */
 static bool is_column(const json_t *object, const char *key)
 {
     static const char *const elsewhere[] = {"experiment",       "name",   "headline", "yardstick",
@@ -62,7 +62,7 @@ static phrase heading_of(const char *key)
     return heading;
 }
 
-/* A benchmark's figures are good to a few digits; a plaquette or a correlator to more. */
+/* A benchmark's figures get 4 digits. Others, such as a plaquette or a correlator, get 9. */
 static void write_value(nsd_text *out, const json_t *object, const json_t *value)
 {
     if (json_is_string(value))

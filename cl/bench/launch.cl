@@ -1,4 +1,4 @@
-/* The least kernel that shows how often it ran. */
+/* A minimal kernel, which counts its launches. */
 __kernel void count_launch(__global uint *launches)
 {
     *launches += 1;

@@ -1,5 +1,5 @@
-/* Ordinary kernels, which know nothing of managed memory. The host's managed_word() is the twin of
- * scrambled(). */
+/* Ordinary kernels, which know nothing of managed memory. scrambled() must match the host's
+ * managed_word(). */
 static uint scrambled(uint index, uint seed)
 {
     const uint bits = (index + seed * 0x3c6ef372U) * 0x9e3779b1U;
@@ -24,8 +24,7 @@ __kernel void scale(__global uint4 *words, uint factor)
     words[get_global_size(0) + get_global_id(0)] = factor * words[get_global_id(0)];
 }
 
-/* One pass of a bitonic sort. `pass` holds the logarithms of its block, above, and of its distance.
- */
+/* One pass of a bitonic sort. `pass` is log2(block) << 8 | log2(distance). */
 __kernel void order_pairs(__global uint *words, uint pass)
 {
     const uint block = 1U << (pass >> 8), distance = 1U << (pass & 0xff);

@@ -19,7 +19,7 @@ NSD_INLINE size_t word_at(uint step, uint steps)
     return (get_group_id(0) * steps + step) * get_local_size(0) + get_local_id(0);
 }
 
-/* Random bits, since they draw more power than zeros. The host's stream_value() is its twin. */
+/* Random bits, since they draw more power than zeros. This must match the host's stream_value(). */
 __kernel void fill(__global float *out, uint seed)
 {
     uint bits = ((uint)get_global_id(0) + seed * 0x3c6ef372U) * 0x9e3779b1U;

@@ -176,7 +176,7 @@ static void a_failed_check_fails_the_command_at_the_end(void **state)
     const bench_experiment failing = {.name = "test",
                                       .run = run_with_a_wrong_baseline,
                                       .headlines = {"test/right"},
-                                      .yardsticks = {"none", "*/wrong"}};
+                                      .references = {"none", "*/wrong"}};
     const bench_experiment *const twice[] = {&failing, &failing};
     assert_fails(bench_run_experiments(&session, twice, 2), NSD_BAD_DATA, "test/wrong failed");
     const json_t *rows = json_object_get(run.document, "results");
@@ -204,7 +204,7 @@ static void only_a_full_run_gives_verdicts(void **state)
 {
     (void)state;
     const bench_experiment made_up = {
-        .name = "test", .run = add_made_up_rows, .yardsticks = {"reference"}};
+        .name = "test", .run = add_made_up_rows, .references = {"reference"}};
     const bench_experiment *const list[] = {&made_up};
     assert_ok(bench_run_experiments(&session, list, 1));
     session.quick = false;

@@ -31,7 +31,7 @@ static void the_summary_says_what_won(void **state)
                                   "won\">won</span><span><b>e/lead") == 1);
 }
 
-static void yardsticks_and_noise_neither_win_nor_lose(void **state)
+static void references_and_noise_neither_win_nor_lose(void **state)
 {
     (void)state;
     write_results("a.json", "",
@@ -41,8 +41,8 @@ static void yardsticks_and_noise_neither_win_nor_lose(void **state)
                   "{'name': 'e/wild', 'value': 5, 'ratio': 0.72, 'spread': 0.59, 'headline': true}",
                   "");
     const char *page = page_of("a.json");
-    assert_contains(page,
-                    "0 won, 0 tied and 0 lost</strong>; 1 was too noisy to tell; 2 had a yard");
+    assert_contains(
+        page, "0 won, 0 tied and 0 lost</strong>; 1 was too noisy to tell; 2 had only a reference");
     assert_contains(page, "e/near</b> reaches <strong>0.90×</strong> of the peak");
     assert_contains(page, "e/wild</b> cannot be told from");
     assert_int_equal(occurrences(page, "<b>e/far</b>"), 0);
@@ -196,7 +196,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_says_what_won),
-        cmocka_unit_test(yardsticks_and_noise_neither_win_nor_lose),
+        cmocka_unit_test(references_and_noise_neither_win_nor_lose),
         cmocka_unit_test(a_version_is_ours_unless_it_names_a_code),
         cmocka_unit_test(default_bars_have_a_panel_for_each_unit),
         cmocka_unit_test(declared_lines_follow_their_axes),

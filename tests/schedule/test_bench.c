@@ -39,16 +39,16 @@ static void add_kernel(suite *all, const microkernel *kernel, double scatter, un
     suite_entry *entry = &all->entries[all->count++];
     entry->kernel = kernel;
     entry->windows[SUITE_DEFAULT_WINDOW].features[NSD_SCATTER] = scatter;
-    for (unsigned rung = 0; rung < all->ladder->count; rung++)
-        entry->swept[rung].seconds = rung == best ? 1 : 2;
+    for (unsigned candidate = 0; candidate < all->candidates->count; candidate++)
+        entry->swept[candidate].seconds = candidate == best ? 1 : 2;
 }
 
 static void the_fit_never_sees_held_out_kernels(void **state)
 {
     (void)state;
     static suite all;
-    all.ladder = nsd_ladder_for(NSD_DEVICE_CPU);
-    add_kernel(&all, &micro_stencil, 0.2, all.ladder->plain);
+    all.candidates = nsd_ladder_for(NSD_DEVICE_CPU);
+    add_kernel(&all, &micro_stencil, 0.2, all.candidates->plain);
     add_kernel(&all, &micro_pointer_chase, 1, 3);
     add_kernel(&all, &micro_hash_probe, 0.4, 2);
     const nsd_rule rule = suite_fit_rule(&all);

@@ -1,4 +1,5 @@
-/* Each microkernel against its twin on the host. `nearside bench schedule` checks every setting. */
+/* Each microkernel against its reference on the host. `nearside bench schedule` checks every
+ * setting. */
 #include "bench/experiments/schedule/microkernel.h"
 #include "tests/support/support.h"
 

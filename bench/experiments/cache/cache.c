@@ -70,6 +70,6 @@ const bench_experiment cache_experiment = {
     .run = run_cache,
     .headlines = {"cache/vector-add", "cache/column-query", "cache/graph/bfs",
                   "cache/graph/components"},
-    .yardsticks = {"cache/random-read*", "cache/hit*", "cache/misses*", "cache/*/in-memory",
+    .references = {"cache/random-read*", "cache/hit*", "cache/misses*", "cache/*/in-memory",
                    "cache/*-size/*", "cache/stripes/*"},
 };

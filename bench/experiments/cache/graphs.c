@@ -25,7 +25,7 @@ typedef struct {
 } reference;
 
 typedef struct {
-    cache_rig rig;
+    cache_fixture fixture;
     const reference *expected;
     bool searches;
     nsd_traversal *traversal;
@@ -101,11 +101,11 @@ static nsd_status traverse_by_hand(graph_case *own, uint64_t source)
 
 static nsd_status traverse_paged(graph_case *own, uint64_t source)
 {
-    cache_rig_begin(&own->rig);
-    return cache_rig_end(
-        &own->rig, own->searches
-                       ? nsd_traversal_bfs(own->traversal, source, &own->levels, &own->level_count)
-                       : nsd_traversal_components(own->traversal, &own->components));
+    cache_fixture_begin(&own->fixture);
+    return cache_fixture_end(
+        &own->fixture,
+        own->searches ? nsd_traversal_bfs(own->traversal, source, &own->levels, &own->level_count)
+                      : nsd_traversal_components(own->traversal, &own->components));
 }
 
 static nsd_status run_case(void *context, size_t iterations)
@@ -136,7 +136,7 @@ static void destroy_case(void *context)
 {
     graph_case *own = context;
     nsd_traversal_destroy(own->traversal);
-    cache_rig_destroy(&own->rig);
+    cache_fixture_destroy(&own->fixture);
     nsd_walk_destroy(&own->walk);
     tiling_destroy(&own->tiles);
     nsd_buffer_destroy(own->all_edges);
@@ -150,7 +150,7 @@ static nsd_status set_up(const cache_suite *suite, const reference *expected, in
     const size_t bytes = csr->targets.bytes;
     graph_case *own = calloc(1, sizeof *own);
     *subject = (bench_subject){.context = own,
-                               .prepare = cache_rig_empty,
+                               .prepare = cache_fixture_empty,
                                .run = run_case,
                                .check = check_case,
                                .destroy = destroy_case,
@@ -160,10 +160,11 @@ static nsd_status set_up(const cache_suite *suite, const reference *expected, in
     NSD_REQUIRE_MEMORY(own);
     own->expected = expected;
     if (way == PAGED) {
-        NSD_TRY(cache_rig_create(suite, (nsd_cache_options){.bytes = bytes / 4}, &own->rig));
         NSD_TRY(
-            nsd_traversal_create(suite->device, own->rig.cache, expected->graph, &own->traversal));
-        own->rig.array = nsd_traversal_edges(own->traversal);
+            cache_fixture_create(suite, (nsd_cache_options){.bytes = bytes / 4}, &own->fixture));
+        NSD_TRY(nsd_traversal_create(suite->device, own->fixture.cache, expected->graph,
+                                     &own->traversal));
+        own->fixture.array = nsd_traversal_edges(own->traversal);
         return NSD_OK;
     }
     own->tiles = (tiling){"visit_tile", csr->targets.path, .inputs = 1, .stream_bytes = bytes,
@@ -188,7 +189,7 @@ static nsd_status compare_ways(const cache_suite *suite, bench_subject *all, boo
     const double edges = (double)(searches ? paged->expected->edges_reached
                                            : paged->expected->graph->csr.target_count);
     cache_annotate(bench_add_row(suite->session, name, milliseconds, &all[PAGED], &all[TILED]),
-                   &all[PAGED], &paged->rig, edges, edges * sizeof(uint64_t));
+                   &all[PAGED], &paged->fixture, edges, edges * sizeof(uint64_t));
     bench_add_row(suite->session, against_memory, milliseconds, &all[PAGED], &all[IN_MEMORY]);
     return NSD_OK;
 }

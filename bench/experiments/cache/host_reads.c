@@ -1,4 +1,4 @@
-/* What the host reaches alone, with no device involved. */
+/* The baselines for random lookups, which read on the host with no device involved. */
 #include "bench/experiments/cache/suite.h"
 
 #include <errno.h>

@@ -1,5 +1,4 @@
-/* Words at random places: the disk's IOPS, the engine's own limit, and the sizes of page and cache.
- */
+/* Random lookups: from disk, from a file in RAM, and by page size and cache size. */
 #include "bench/experiments/cache/suite.h"
 #include "host/runtime/buffer.h"
 #include "io/cache/file.h"
@@ -18,7 +17,7 @@ typedef struct {
 } lookup_plan;
 
 typedef struct {
-    cache_rig rig;
+    cache_fixture fixture;
     lookup_plan plan;
     uint64_t *indices, *answers;
     uint64_t seed;
@@ -54,7 +53,7 @@ static nsd_status prepare_lookups(void *context)
 {
     lookups *own = context;
     if (!own->plan.skewed)
-        return cache_rig_empty(own);
+        return cache_fixture_empty(own);
     choose_indices(own);
     return nsd_buffer_write(own->device_indices, 0, own->plan.count * sizeof(uint64_t),
                             own->indices);
@@ -62,9 +61,9 @@ static nsd_status prepare_lookups(void *context)
 
 static nsd_status look_up_paged(lookups *own)
 {
-    cache_rig_begin(&own->rig);
-    return cache_rig_end(&own->rig,
-                         nsd_cache_run(own->rig.cache, own->rig.job, own->plan.count, NULL));
+    cache_fixture_begin(&own->fixture);
+    return cache_fixture_end(
+        &own->fixture, nsd_cache_run(own->fixture.cache, own->fixture.job, own->plan.count, NULL));
 }
 
 static nsd_status look_up_on_host(const lookups *own, size_t count)
@@ -79,7 +78,7 @@ static nsd_status run_lookups(void *context, size_t iterations)
 {
     lookups *own = context;
     for (size_t i = 0; i < iterations; i++)
-        NSD_TRY(own->rig.cache ? look_up_paged(own) : look_up_on_host(own, own->plan.count));
+        NSD_TRY(own->fixture.cache ? look_up_paged(own) : look_up_on_host(own, own->plan.count));
     return NSD_OK;
 }
 
@@ -88,14 +87,15 @@ static nsd_status reset_lookups(void *context)
     const lookups *own = context;
     const size_t bytes = own->plan.count * sizeof(uint64_t);
     memset(own->answers, 0, bytes);
-    return own->rig.cache ? nsd_buffer_write(own->device_answers, 0, bytes, own->answers) : NSD_OK;
+    return own->fixture.cache ? nsd_buffer_write(own->device_answers, 0, bytes, own->answers)
+                              : NSD_OK;
 }
 
 static nsd_status check_lookups(void *context)
 {
     const lookups *own = context;
     const size_t count = own->plan.count;
-    if (own->rig.cache)
+    if (own->fixture.cache)
         NSD_TRY(nsd_buffer_read(own->device_answers, 0, count * sizeof(uint64_t), own->answers));
     for (size_t i = 0; i < count; i++)
         NSD_REQUIRE(own->answers[i] == cache_word(own->indices[i]), NSD_BAD_DATA,
@@ -106,7 +106,7 @@ static nsd_status check_lookups(void *context)
 static void destroy_lookups(void *context)
 {
     lookups *own = context;
-    cache_rig_destroy(&own->rig);
+    cache_fixture_destroy(&own->fixture);
     nsd_buffer_destroy(own->device_indices);
     nsd_buffer_destroy(own->device_answers);
     nsd_file_close(&own->file);
@@ -145,15 +145,15 @@ static nsd_status set_up_paged(cache_suite *suite, const lookup_plan *plan, benc
     NSD_TRY(begin_subject(suite, plan, subject));
     lookups *own = subject->context;
     const size_t bytes = plan->count * sizeof(uint64_t);
-    NSD_TRY(cache_rig_create(suite, plan->cache, &own->rig));
-    /* So that it makes the requests that the baseline makes. */
+    NSD_TRY(cache_fixture_create(suite, plan->cache, &own->fixture));
+    /* Without read-ahead, the cache makes the same requests as the baseline. */
     const nsd_array_options exact = {.size = sizeof exact, .no_read_ahead = true};
-    NSD_TRY(nsd_array_open(own->rig.cache, file_of(suite, plan), &exact, &own->rig.array));
-    NSD_TRY(cache_rig_build(suite, "lookups", NULL, &own->rig));
+    NSD_TRY(nsd_array_open(own->fixture.cache, file_of(suite, plan), &exact, &own->fixture.array));
+    NSD_TRY(cache_fixture_build(suite, "lookups", NULL, &own->fixture));
     NSD_TRY(nsd_buffer_create(suite->device, bytes, &own->device_answers));
     NSD_TRY(nsd_buffer_create_from(suite->device, bytes, own->indices, &own->device_indices));
-    NSD_TRY(nsd_job_set_buffer(own->rig.job, 1, own->device_answers));
-    return nsd_job_set_buffer(own->rig.job, 2, own->device_indices);
+    NSD_TRY(nsd_job_set_buffer(own->fixture.job, 1, own->device_answers));
+    return nsd_job_set_buffer(own->fixture.job, 2, own->device_indices);
 }
 
 static nsd_status find_best_depth(lookups *own)
@@ -192,7 +192,7 @@ static json_t *add_row(cache_suite *suite, const char *name, bench_unit unit,
     const lookups *own = subject->context;
     json_t *row = bench_add_row(suite->session, name, unit, subject, baseline);
     if (own)
-        cache_annotate(row, subject, &own->rig, subject->work, subject->work * BLOCK_BYTES);
+        cache_annotate(row, subject, &own->fixture, subject->work, subject->work * BLOCK_BYTES);
     return row;
 }
 

@@ -11,12 +11,13 @@ enum {
 
 static const bench_unit million_rows = {"Mrows/s", 1e-6, true};
 
-/* As a mask and a limit. The high bits of a word are its own; its neighbours share the low ones. */
+/* Each filter is a mask and a limit. Runs of neighbouring words share their low 16 bits, so
+ * testing only those selects whole runs. */
 static const cl_ulong2 scattered = {{UINT64_MAX, UINT64_MAX / ROWS_PER_SELECTED}};
 static const cl_ulong2 clustered = {{0xffff, 0x10000 / ROWS_PER_SELECTED + 1}};
 
 typedef struct {
-    cache_rig rig;
+    cache_fixture fixture;
     cl_ulong rows;
     cl_ulong2 filter;
     size_t tasks, selected;
@@ -27,8 +28,9 @@ typedef struct {
 
 static nsd_status query_paged(query *own)
 {
-    cache_rig_begin(&own->rig);
-    return cache_rig_end(&own->rig, nsd_cache_run(own->rig.cache, own->rig.job, own->tasks, NULL));
+    cache_fixture_begin(&own->fixture);
+    return cache_fixture_end(&own->fixture,
+                             nsd_cache_run(own->fixture.cache, own->fixture.job, own->tasks, NULL));
 }
 
 static nsd_status run_query(void *context, size_t iterations)
@@ -37,7 +39,7 @@ static nsd_status run_query(void *context, size_t iterations)
     query *own = context;
     for (size_t i = 0; i < iterations; i++) {
         NSD_TRY(nsd_buffer_write(own->sums, 0, sizeof zeros, zeros));
-        NSD_TRY(own->rig.cache ? query_paged(own) : tiling_run(&own->tiles));
+        NSD_TRY(own->fixture.cache ? query_paged(own) : tiling_run(&own->tiles));
         NSD_TRY(nsd_buffer_read(own->sums, 0, sizeof own->answer, own->answer));
     }
     return NSD_OK;
@@ -66,7 +68,7 @@ static nsd_status check_query(void *context)
 static void destroy_query(void *context)
 {
     query *own = context;
-    cache_rig_destroy(&own->rig);
+    cache_fixture_destroy(&own->fixture);
     tiling_destroy(&own->tiles);
     nsd_buffer_destroy(own->sums);
     free(own);
@@ -75,12 +77,12 @@ static void destroy_query(void *context)
 static nsd_status set_up_paged(const cache_suite *suite, query *own)
 {
     const nsd_cache_options options = {.bytes = own->tiles.memory_bytes};
-    NSD_TRY(cache_rig_create(suite, options, &own->rig));
-    NSD_TRY(nsd_array_open(own->rig.cache, suite->disk.chars, NULL, &own->rig.array));
-    NSD_TRY(cache_rig_build(suite, "query", NULL, &own->rig));
-    NSD_TRY(nsd_job_set_buffer(own->rig.job, 1, own->sums));
-    NSD_TRY(nsd_job_set_arg(own->rig.job, 2, sizeof own->rows, &own->rows));
-    return nsd_job_set_arg(own->rig.job, 3, sizeof own->filter, &own->filter);
+    NSD_TRY(cache_fixture_create(suite, options, &own->fixture));
+    NSD_TRY(nsd_array_open(own->fixture.cache, suite->disk.chars, NULL, &own->fixture.array));
+    NSD_TRY(cache_fixture_build(suite, "query", NULL, &own->fixture));
+    NSD_TRY(nsd_job_set_buffer(own->fixture.job, 1, own->sums));
+    NSD_TRY(nsd_job_set_arg(own->fixture.job, 2, sizeof own->rows, &own->rows));
+    return nsd_job_set_arg(own->fixture.job, 3, sizeof own->filter, &own->filter);
 }
 
 static nsd_status set_up(cache_suite *suite, bool paged, cl_ulong2 filter, bench_subject *subject)
@@ -89,7 +91,7 @@ static nsd_status set_up(cache_suite *suite, bool paged, cl_ulong2 filter, bench
     query *own = calloc(1, sizeof *own);
     *subject = (bench_subject){.name = "tiling whole columns",
                                .context = own,
-                               .prepare = cache_rig_empty,
+                               .prepare = cache_fixture_empty,
                                .run = run_query,
                                .check = check_query,
                                .destroy = destroy_query,
@@ -121,7 +123,7 @@ static json_t *add_row(const cache_suite *suite, const char *name, const bench_s
     if (!own || subject->skipped)
         return row;
     const double values = (double)(own->rows + SUMMED_COLUMNS * own->selected);
-    cache_annotate(row, subject, &own->rig, values, values * sizeof(cl_ulong));
+    cache_annotate(row, subject, &own->fixture, values, values * sizeof(cl_ulong));
     json_object_set_new(row, "selected", json_real((double)own->selected / (double)own->rows));
     return row;
 }

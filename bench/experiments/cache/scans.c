@@ -8,11 +8,11 @@
 
 enum {
     STRIPE_BYTES = 1 << 18,
-    MOST_STRIPES = 4
+    MAX_STRIPES = 4
 };
 
 typedef struct {
-    cache_rig rig;
+    cache_fixture fixture;
     const cache_suite *suite;
     size_t bytes, tasks;
     nsd_buffer *sums;
@@ -23,8 +23,9 @@ typedef struct {
 
 static nsd_status scan_paged(scan *own)
 {
-    cache_rig_begin(&own->rig);
-    return cache_rig_end(&own->rig, nsd_cache_run(own->rig.cache, own->rig.job, own->tasks, NULL));
+    cache_fixture_begin(&own->fixture);
+    return cache_fixture_end(&own->fixture,
+                             nsd_cache_run(own->fixture.cache, own->fixture.job, own->tasks, NULL));
 }
 
 static nsd_status run_scan(void *context, size_t iterations)
@@ -74,7 +75,7 @@ static nsd_status check_scan(void *context)
 static void destroy_scan(void *context)
 {
     scan *own = context;
-    cache_rig_destroy(&own->rig);
+    cache_fixture_destroy(&own->fixture);
     nsd_release_kernel(own->kernel);
     nsd_buffer_destroy(own->plain);
     nsd_buffer_destroy(own->sums);
@@ -127,11 +128,11 @@ static nsd_status set_up_hits(cache_suite *suite, const char *defines, bench_sub
     NSD_TRY(begin_subject(suite, suite->ram_bytes, subject));
     scan *own = subject->context;
     NSD_TRY(cache_need_ram_file(suite));
-    NSD_TRY(cache_rig_create(suite, (nsd_cache_options){.bytes = own->bytes}, &own->rig));
-    NSD_TRY(nsd_array_open(own->rig.cache, suite->ram.chars, NULL, &own->rig.array));
-    NSD_TRY(nsd_array_prefetch(own->rig.array, 0, own->bytes));
-    NSD_TRY(cache_rig_build(suite, "scan", defines, &own->rig));
-    return nsd_job_set_buffer(own->rig.job, 1, own->sums);
+    NSD_TRY(cache_fixture_create(suite, (nsd_cache_options){.bytes = own->bytes}, &own->fixture));
+    NSD_TRY(nsd_array_open(own->fixture.cache, suite->ram.chars, NULL, &own->fixture.array));
+    NSD_TRY(nsd_array_prefetch(own->fixture.array, 0, own->bytes));
+    NSD_TRY(cache_fixture_build(suite, "scan", defines, &own->fixture));
+    return nsd_job_set_buffer(own->fixture.job, 1, own->sums);
 }
 
 static json_t *add_row(cache_suite *suite, const char *name, const bench_subject *subject,
@@ -140,7 +141,8 @@ static json_t *add_row(cache_suite *suite, const char *name, const bench_subject
     const scan *own = subject->context;
     json_t *row = bench_add_row(suite->session, name, bench_gigabytes, subject, baseline);
     if (own)
-        cache_annotate(row, subject, &own->rig, subject->work / sizeof(cl_uint4), subject->work);
+        cache_annotate(row, subject, &own->fixture, subject->work / sizeof(cl_uint4),
+                       subject->work);
     return row;
 }
 
@@ -168,11 +170,11 @@ static nsd_status set_up_striped(const cache_suite *suite, unsigned count, bench
 {
     const size_t bytes = suite->disk_bytes / 8;
     const nsd_array_options options = {.size = sizeof options, .stripe_bytes = STRIPE_BYTES};
-    cache_path paths[MOST_STRIPES];
-    const char *names[MOST_STRIPES];
+    cache_path paths[MAX_STRIPES];
+    const char *names[MAX_STRIPES];
     NSD_TRY(begin_subject(suite, bytes, subject));
     scan *own = subject->context;
-    subject->prepare = cache_rig_empty;
+    subject->prepare = cache_fixture_empty;
     subject->iterations = 1;
     strcpy(subject->name, "one file");
     for (unsigned i = 0; i < count; i++) {
@@ -182,10 +184,11 @@ static nsd_status set_up_striped(const cache_suite *suite, unsigned count, bench
         names[i] = paths[i].chars;
         NSD_TRY(cache_write_stripe(names[i], bytes / count, STRIPE_BYTES, i, count));
     }
-    NSD_TRY(cache_rig_create(suite, (nsd_cache_options){.bytes = bytes / 2}, &own->rig));
-    NSD_TRY(nsd_array_open_striped(own->rig.cache, names, count, &options, &own->rig.array));
-    NSD_TRY(cache_rig_build(suite, "scan", NULL, &own->rig));
-    return nsd_job_set_buffer(own->rig.job, 1, own->sums);
+    NSD_TRY(cache_fixture_create(suite, (nsd_cache_options){.bytes = bytes / 2}, &own->fixture));
+    NSD_TRY(
+        nsd_array_open_striped(own->fixture.cache, names, count, &options, &own->fixture.array));
+    NSD_TRY(cache_fixture_build(suite, "scan", NULL, &own->fixture));
+    return nsd_job_set_buffer(own->fixture.job, 1, own->sums);
 }
 
 nsd_status cache_sweep_stripes(cache_suite *suite)

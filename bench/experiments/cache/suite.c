@@ -46,7 +46,7 @@ nsd_status cache_write_stripe(const char *path, size_t bytes, size_t stripe_byte
     cli_progress("writing the data", -1);
     NSD_TRY(nsd_draft_begin(path, &file));
     const nsd_status status = nsd_parallel_for(bytes / CHUNK_BYTES, 16, write_chunks, &to);
-    /* Nothing is left in the system's cache, for a reader that could not avoid it. */
+    /* Drop the file from the system's page cache, in case the reader cannot use O_DIRECT. */
     if (fdatasync(file.descriptor) == 0)
         posix_fadvise(file.descriptor, 0, 0, POSIX_FADV_DONTNEED);
     return nsd_draft_end(&file, status);
@@ -101,14 +101,15 @@ nsd_status cache_plain_kernel(const cache_suite *suite, const char *name, cl_ker
                             name, kernel);
 }
 
-nsd_status cache_rig_create(const cache_suite *suite, nsd_cache_options options, cache_rig *rig)
+nsd_status cache_fixture_create(const cache_suite *suite, nsd_cache_options options,
+                                cache_fixture *fixture)
 {
     options.size = sizeof options;
-    return nsd_cache_create(suite->device, &options, &rig->cache);
+    return nsd_cache_create(suite->device, &options, &fixture->cache);
 }
 
-nsd_status cache_rig_build(const cache_suite *suite, const char *kernel, const char *defines,
-                           cache_rig *rig)
+nsd_status cache_fixture_build(const cache_suite *suite, const char *kernel, const char *defines,
+                               cache_fixture *fixture)
 {
     char source[96], build_options[64];
     snprintf(source, sizeof source, "#include <nearside/bench/cache/%s.cl>", kernel);
@@ -118,56 +119,56 @@ nsd_status cache_rig_build(const cache_suite *suite, const char *kernel, const c
                                      .build_options = build_options,
                                      .state_bytes = 16,
                                      .most_parked = 1 << 24};
-    NSD_TRY(nsd_cache_create_job(rig->cache, source, "paged", &options, &rig->job));
-    return nsd_job_set_array(rig->job, 0, rig->array);
+    NSD_TRY(nsd_cache_create_job(fixture->cache, source, "paged", &options, &fixture->job));
+    return nsd_job_set_array(fixture->job, 0, fixture->array);
 }
 
-void cache_rig_destroy(cache_rig *rig)
+void cache_fixture_destroy(cache_fixture *fixture)
 {
-    nsd_job_destroy(rig->job);
-    nsd_cache_destroy(rig->cache);
+    nsd_job_destroy(fixture->job);
+    nsd_cache_destroy(fixture->cache);
 }
 
-nsd_status cache_rig_empty(void *context)
+nsd_status cache_fixture_empty(void *context)
 {
-    const cache_rig *rig = context;
-    return rig->array ? nsd_array_evict(rig->array) : NSD_OK;
+    const cache_fixture *fixture = context;
+    return fixture->array ? nsd_array_evict(fixture->array) : NSD_OK;
 }
 
-static cache_usage usage_since(const cache_rig *rig, cache_usage start)
+static cache_usage usage_since(const cache_fixture *fixture, cache_usage start)
 {
-    const nsd_cache_info *info = nsd_cache_get_info(rig->cache);
+    const nsd_cache_info *info = nsd_cache_get_info(fixture->cache);
     return (cache_usage){(double)info->pages->misses - start.misses,
                          (double)(info->reads + info->writes) - start.requests,
                          (double)(info->bytes_read + info->bytes_written) - start.bytes,
                          (double)info->pages->launches - start.launches};
 }
 
-void cache_rig_begin(cache_rig *rig)
+void cache_fixture_begin(cache_fixture *fixture)
 {
-    rig->last = usage_since(rig, (cache_usage){0});
+    fixture->last = usage_since(fixture, (cache_usage){0});
 }
 
-nsd_status cache_rig_end(cache_rig *rig, nsd_status status)
+nsd_status cache_fixture_end(cache_fixture *fixture, nsd_status status)
 {
-    rig->last = usage_since(rig, rig->last);
+    fixture->last = usage_since(fixture, fixture->last);
     return status;
 }
 
-void cache_annotate(json_t *row, const bench_subject *subject, const cache_rig *rig,
+void cache_annotate(json_t *row, const bench_subject *subject, const cache_fixture *fixture,
                     double accesses, double needed_bytes)
 {
     if (subject->skipped)
         return;
-    const nsd_cache_info *info = nsd_cache_get_info(rig->cache);
-    const nsd_array_info *array = nsd_array_get_info(rig->array);
-    const double hit_rate = fmax(0, 1 - rig->last.misses / accesses);
-    const double iops = rig->last.requests / subject->seconds;
-    const double amplification = rig->last.bytes / needed_bytes;
+    const nsd_cache_info *info = nsd_cache_get_info(fixture->cache);
+    const nsd_array_info *array = nsd_array_get_info(fixture->array);
+    const double hit_rate = fmax(0, 1 - fixture->last.misses / accesses);
+    const double iops = fixture->last.requests / subject->seconds;
+    const double amplification = fixture->last.bytes / needed_bytes;
     json_object_update_new(
         row, json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:s, s:b, s:b, s:s?}", "hit_rate", hit_rate,
                        "iops", iops, "amplification", amplification, "launches",
-                       (json_int_t)rig->last.launches, "cache_bytes", (json_int_t)info->bytes,
+                       (json_int_t)fixture->last.launches, "cache_bytes", (json_int_t)info->bytes,
                        "page_bytes", (json_int_t)info->page_bytes, "mode",
                        nsd_paging_mode_name(info->mode), "io_uring", array->io_uring, "direct",
                        array->direct, "fallback", array->fallback));

@@ -61,26 +61,28 @@ typedef struct {
     nsd_array *array;
     nsd_job *job;
     cache_usage last; /* of the latest iteration */
-} cache_rig;
+} cache_fixture;
 
-nsd_status cache_rig_create(const cache_suite *suite, nsd_cache_options options, cache_rig *rig);
+nsd_status cache_fixture_create(const cache_suite *suite, nsd_cache_options options,
+                                cache_fixture *fixture);
 
 /* `kernel` is a file of cl/bench/cache, and `defines` may be NULL. */
-nsd_status cache_rig_build(const cache_suite *suite, const char *kernel, const char *defines,
-                           cache_rig *rig);
-void cache_rig_destroy(cache_rig *rig);
+nsd_status cache_fixture_build(const cache_suite *suite, const char *kernel, const char *defines,
+                               cache_fixture *fixture);
+void cache_fixture_destroy(cache_fixture *fixture);
 
-/* A subject's `prepare`, for a context that begins with its rig: empties the cache, if it has one.
+/* A subject's `prepare`, for a context that begins with its fixture: empties the cache, if it has
+ * one.
  */
-nsd_status cache_rig_empty(void *context);
+nsd_status cache_fixture_empty(void *context);
 
-/* Stand around an iteration. The second passes `status` on. */
-void cache_rig_begin(cache_rig *rig);
-nsd_status cache_rig_end(cache_rig *rig, nsd_status status);
+/* Call these before and after an iteration to record its I/O. The second returns `status`. */
+void cache_fixture_begin(cache_fixture *fixture);
+nsd_status cache_fixture_end(cache_fixture *fixture, nsd_status status);
 
 /* Adds the hit rate, IOPS and I/O amplification of an iteration that made `accesses` to elements,
  * which hold `needed_bytes`. */
-void cache_annotate(json_t *row, const bench_subject *subject, const cache_rig *rig,
+void cache_annotate(json_t *row, const bench_subject *subject, const cache_fixture *fixture,
                     double accesses, double needed_bytes);
 
 /* Admits a subject unless an earlier one has failed; for a chain of set-ups. */

@@ -33,7 +33,7 @@ typedef struct {
     pthread_mutex_t launching;
 } tiling;
 
-/* One that failed is destroyed like any other. */
+/* Call tiling_destroy() even if this fails. */
 nsd_status tiling_create(const cache_suite *suite, tiling *tiles);
 void tiling_destroy(tiling *tiles);
 

@@ -4,33 +4,33 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The first is cache_word() of 0, 1, ..., and the second goes on from there. */
+/* The two input vectors, which hold consecutive ranges of cache_word(). */
 typedef struct {
     cache_path paths[2];
     size_t bytes; /* of each */
 } terms;
 
 typedef struct {
-    cache_rig rig;
+    cache_fixture fixture;
     size_t bytes, tasks; /* of a vector */
     cache_path sums_path;
-    nsd_array *second, *sums; /* the rig has the first term */
+    nsd_array *second, *sums; /* the fixture has the first term */
     tiling tiles;
 } addition;
 
 static nsd_status prepare_addition(void *context)
 {
     addition *own = context;
-    NSD_TRY(cache_rig_empty(own));
+    NSD_TRY(cache_fixture_empty(own));
     return own->second ? nsd_array_evict(own->second) : NSD_OK;
 }
 
 static nsd_status add_paged(addition *own)
 {
     NSD_TRY(nsd_array_discard(own->sums));
-    cache_rig_begin(&own->rig);
-    NSD_TRY(nsd_cache_run(own->rig.cache, own->rig.job, own->tasks, NULL));
-    return cache_rig_end(&own->rig, nsd_array_flush(own->sums));
+    cache_fixture_begin(&own->fixture);
+    NSD_TRY(nsd_cache_run(own->fixture.cache, own->fixture.job, own->tasks, NULL));
+    return cache_fixture_end(&own->fixture, nsd_array_flush(own->sums));
 }
 
 static nsd_status run_addition(void *context, size_t iterations)
@@ -41,7 +41,7 @@ static nsd_status run_addition(void *context, size_t iterations)
     return NSD_OK;
 }
 
-/* Emptied in place, because it is open. */
+/* The output file is open, so it is zeroed in place rather than replaced. */
 static nsd_status reset_addition(void *context)
 {
     const addition *own = context;
@@ -80,13 +80,13 @@ static nsd_status check_addition(void *context)
 static void destroy_addition(void *context)
 {
     addition *own = context;
-    cache_rig_destroy(&own->rig);
+    cache_fixture_destroy(&own->fixture);
     tiling_destroy(&own->tiles);
     unlink(own->sums_path.chars);
     free(own);
 }
 
-/* Without `page_bytes`, it is the tiling. */
+/* A `page_bytes` of 0 sets up the tiling baseline. */
 static nsd_status set_up(const cache_suite *suite, const terms *in, size_t page_bytes,
                          bench_subject *subject)
 {
@@ -119,14 +119,15 @@ static nsd_status set_up(const cache_suite *suite, const terms *in, size_t page_
                           .item_bytes = sizeof(cl_uint4)};
     if (!page_bytes)
         return tiling_create(suite, &own->tiles);
-    NSD_TRY(cache_rig_create(
-        suite, (nsd_cache_options){.bytes = memory_bytes, .page_bytes = page_bytes}, &own->rig));
-    NSD_TRY(nsd_array_open(own->rig.cache, in->paths[0].chars, NULL, &own->rig.array));
-    NSD_TRY(nsd_array_open(own->rig.cache, in->paths[1].chars, NULL, &own->second));
-    NSD_TRY(nsd_array_open(own->rig.cache, own->sums_path.chars, &writable, &own->sums));
-    NSD_TRY(cache_rig_build(suite, "vector_add", NULL, &own->rig));
-    NSD_TRY(nsd_job_set_array(own->rig.job, 1, own->second));
-    return nsd_job_set_array(own->rig.job, 2, own->sums);
+    NSD_TRY(cache_fixture_create(
+        suite, (nsd_cache_options){.bytes = memory_bytes, .page_bytes = page_bytes},
+        &own->fixture));
+    NSD_TRY(nsd_array_open(own->fixture.cache, in->paths[0].chars, NULL, &own->fixture.array));
+    NSD_TRY(nsd_array_open(own->fixture.cache, in->paths[1].chars, NULL, &own->second));
+    NSD_TRY(nsd_array_open(own->fixture.cache, own->sums_path.chars, &writable, &own->sums));
+    NSD_TRY(cache_fixture_build(suite, "vector_add", NULL, &own->fixture));
+    NSD_TRY(nsd_job_set_array(own->fixture.job, 1, own->second));
+    return nsd_job_set_array(own->fixture.job, 2, own->sums);
 }
 
 static nsd_status write_terms(const terms *in)
@@ -135,7 +136,7 @@ static nsd_status write_terms(const terms *in)
     return cache_write_stripe(in->paths[1].chars, in->bytes, in->bytes, 1, 2);
 }
 
-/* A stream is best served by large pages, as tiling is by large tiles. */
+/* The first row uses large pages, to match the baseline's large tiles. */
 nsd_status cache_measure_vector_add(cache_suite *suite)
 {
     static const char *const names[] = {"cache/vector-add", "cache/vector-add/4k-pages"};
@@ -154,7 +155,8 @@ nsd_status cache_measure_vector_add(cache_suite *suite)
         const addition *own = all[i].context;
         json_t *row = bench_add_row(suite->session, names[i], bench_gigabytes, &all[i], &all[2]);
         if (own)
-            cache_annotate(row, &all[i], &own->rig, all[i].work / sizeof(cl_uint4), all[i].work);
+            cache_annotate(row, &all[i], &own->fixture, all[i].work / sizeof(cl_uint4),
+                           all[i].work);
     }
     bench_release(all, NSD_COUNT_OF(all));
     return status;

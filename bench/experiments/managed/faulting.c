@@ -1,7 +1,7 @@
 /* A kernel that faults streams through an allocation of twice its cache, all of which the host has
  * just changed. */
+#include "bench/experiments/managed/counts.h"
 #include "bench/experiments/managed/parts.h"
-#include "bench/experiments/managed/tally.h"
 #include "bench/experiments/managed/workspace.h"
 #include "bench/experiments/transfer.h"
 #include "host/runtime/system.h"
@@ -18,7 +18,7 @@ typedef struct {
     uint32_t *words, seed;
     nsd_managed_job *job;
     nsd_buffer *sums;
-    managed_tally tally;
+    managed_counts totals;
 } stream;
 
 typedef struct {
@@ -60,7 +60,7 @@ static nsd_status run_stream(void *context, size_t iterations)
 {
     stream *s = context;
     (void)iterations;
-    return tally_run(&s->tally, s->words, stream_once, s);
+    return count_run(&s->totals, s->words, stream_once, s);
 }
 
 static nsd_status compare_sums(const stream *s, const uint32_t *sums)
@@ -170,8 +170,9 @@ nsd_status bench_managed_faulting(bench_session *session)
         status = bench_measure(session, variants->name, subjects, VARIANTS + 1);
     for (size_t i = 0; i < VARIANTS && status == NSD_OK; i++)
         if (bench_wants(session, variants[i].name))
-            tally_describe(&streams[i].tally, bench_add_row(session, variants[i].name,
-                                                            bench_gigabytes, &subjects[i], copy));
+            set_managed_counts(
+                &streams[i].totals,
+                bench_add_row(session, variants[i].name, bench_gigabytes, &subjects[i], copy));
     bench_release(subjects, VARIANTS + 1);
     return status;
 }

@@ -24,6 +24,6 @@ const bench_experiment managed_experiment = {
     .plots = plots,
     .run = run_managed,
     .headlines = {"managed/*/no-hint"},
-    .yardsticks = {"managed/on-demand", "managed/prefetch", "managed/move/*", "managed/resident",
+    .references = {"managed/on-demand", "managed/prefetch", "managed/move/*", "managed/resident",
                    "managed/oversubscribed*"},
 };

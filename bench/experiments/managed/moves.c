@@ -1,7 +1,7 @@
 /* A whole allocation goes from one side to the other, on demand or by a prefetch. Every page has
  * been changed on the side that it leaves. */
+#include "bench/experiments/managed/counts.h"
 #include "bench/experiments/managed/parts.h"
-#include "bench/experiments/managed/tally.h"
 #include "bench/experiments/managed/workspace.h"
 #include "bench/experiments/transfer.h"
 
@@ -9,7 +9,7 @@ typedef struct {
     workspace *space; /* shared by all, since each prepares it afresh */
     bool to_host, prefetches;
     uint32_t seed;
-    managed_tally tally;
+    managed_counts totals;
 } move;
 
 /* In each pair, to the device comes first. */
@@ -45,7 +45,7 @@ static nsd_status touch_from(const move *m, size_t first)
     return NSD_OK;
 }
 
-/* Pages arrive in order, so after a prefetch the last one stands for all. */
+/* Pages arrive in order, so after a prefetch it is enough to touch the last one. */
 static nsd_status move_once(void *context)
 {
     const move *m = context;
@@ -63,7 +63,7 @@ static nsd_status run_move(void *context, size_t iterations)
 {
     move *m = context;
     (void)iterations;
-    return tally_run(&m->tally, m->space->words, move_once, m);
+    return count_run(&m->totals, m->space->words, move_once, m);
 }
 
 /* Checking the words faults in whatever a prefetch left behind, so only the counters can show that
@@ -72,9 +72,10 @@ static nsd_status check_prefetched(const move *m)
 {
     const double moved =
         (double)
-            m->tally.counts[m->to_host ? NSD_MANAGED_BYTES_TO_HOST : NSD_MANAGED_BYTES_TO_DEVICE];
-    const double share = moved / (double)(m->tally.iterations * m->space->count * sizeof(uint32_t));
-    NSD_REQUIRE(share > 0.9 || m->tally.kind == NSD_SHARED_MEMORY, NSD_BAD_DATA,
+            m->totals.counts[m->to_host ? NSD_MANAGED_BYTES_TO_HOST : NSD_MANAGED_BYTES_TO_DEVICE];
+    const double share =
+        moved / (double)(m->totals.iterations * m->space->count * sizeof(uint32_t));
+    NSD_REQUIRE(share > 0.9 || m->totals.kind == NSD_SHARED_MEMORY, NSD_BAD_DATA,
                 "the prefetches moved only %.0f%% of the bytes", 100 * share);
     return NSD_OK;
 }
@@ -119,10 +120,10 @@ static void add_row(bench_session *session, const char *name, const bench_subjec
     json_t *row = bench_add_row(session, name, bench_gigabytes, &subjects[index],
                                 &subjects[PINNED + index % 2]);
     json_object_set_new(row, "direction", json_string(m->to_host ? "to-host" : "to-device"));
-    tally_describe(&m->tally, row);
+    set_managed_counts(&m->totals, row);
 }
 
-/* The direction that falls further short of its copy. */
+/* The direction with the lower ratio to its pinned copy. */
 static size_t slower(const bench_subject *subjects, size_t pair)
 {
     return pair + (subjects[pair + 1].seconds / subjects[PINNED + 1].seconds >

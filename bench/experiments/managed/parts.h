@@ -4,7 +4,7 @@
 
 #include "bench/experiments/harness.h"
 
-/* The host touches one word in each of the system's pages: its own speed is not the subject. */
+/* The host touches only one word in each 4 KiB, so that its own speed is not what is timed. */
 enum {
     WORDS_A_TOUCH = 1024
 };

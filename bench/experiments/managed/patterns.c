@@ -1,6 +1,6 @@
 /* Each workload with no hint, with prefetches and with each advice, against copies by hand. */
+#include "bench/experiments/managed/counts.h"
 #include "bench/experiments/managed/parts.h"
-#include "bench/experiments/managed/tally.h"
 #include "bench/experiments/managed/workloads.h"
 #include "host/runtime/text.h"
 
@@ -16,7 +16,7 @@ typedef struct {
     workspace space;
     uint32_t seed;
     uint64_t digest;
-    managed_tally tally;
+    managed_counts totals;
 } attempt;
 
 /* Timed runs change their seed, so that none can reuse another's data or learn its places. */
@@ -43,7 +43,7 @@ static nsd_status run_attempt(void *context, size_t iterations)
     attempt *a = context;
     for (size_t i = 0; i < iterations; i++)
         NSD_TRY(a->space.way == BY_COPIES ? attempt_once(a)
-                                          : tally_run(&a->tally, a->space.words, attempt_once, a));
+                                          : count_run(&a->totals, a->space.words, attempt_once, a));
     return NSD_OK;
 }
 
@@ -97,9 +97,9 @@ static nsd_status compare_ways(bench_session *session, const workload *load)
         status = bench_measure(session, load->name, subjects, SHARING_WAYS);
     for (sharing_way way = NO_HINT; way < SHARING_WAYS && status == NSD_OK; way++)
         if (bench_wants(session, row_name(load, way).chars))
-            tally_describe(&attempts[way].tally,
-                           bench_add_row(session, row_name(load, way).chars, bench_microseconds,
-                                         &subjects[way], &subjects[BY_COPIES]));
+            set_managed_counts(&attempts[way].totals,
+                               bench_add_row(session, row_name(load, way).chars, bench_microseconds,
+                                             &subjects[way], &subjects[BY_COPIES]));
     bench_release(subjects, SHARING_WAYS);
     return status;
 }

@@ -18,7 +18,7 @@ static void fill_words(uint32_t *words, size_t count, uint32_t seed)
         words[i] = managed_word(i, seed);
 }
 
-/* It depends on the order of the words. */
+/* A checksum that depends on the order of the words. */
 static uint64_t digest_of(const uint32_t *words, size_t count)
 {
     uint64_t digest = 0;
@@ -84,7 +84,7 @@ static nsd_status expect_stream(size_t count, uint32_t seed, uint64_t *digest)
     return NSD_OK;
 }
 
-/* Each update has a stretch of its own, so no two in a round meet. */
+/* Each update of a round falls in its own range of the table, so no two collide. */
 static size_t place_of(size_t count, uint32_t seed, size_t round, size_t update)
 {
     const size_t stretch = count / RANDOM_UPDATES;

@@ -44,7 +44,8 @@ static inline uint32_t managed_word(size_t index, uint32_t seed)
     return (bits ^ (bits >> 15)) * 0x85ebca6bU;
 }
 
-/* With `separate_copies` a CPU device runs the whole protocol. One that failed is destroyed too. */
+/* With `separate_copies`, even a CPU device migrates pages. Destroy the workspace even if this
+ * fails. */
 nsd_status workspace_create(nsd_device *device, sharing_way way, bool separate_copies, size_t count,
                             workspace *space);
 void workspace_destroy(workspace *space);

@@ -1,4 +1,5 @@
-/* The host's side of the kernels that are built to favour a policy. Constants are their files'. */
+/* Inputs and references for the kernels that are built to favour a policy. The constants match
+ * those in the kernels' sources. */
 #include "bench/experiments/schedule/microkernel.h"
 
 static const uint32_t golden = 0x9e3779b1U;

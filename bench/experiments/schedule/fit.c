@@ -3,16 +3,16 @@
 
 #include <math.h>
 
-/* Sums of logarithms over the suite: what a clause must gain to be added, and to displace one that
- * was tried before it. Less would only fit noise. */
-static const double least_log_gain = 0.1, log_tie = 0.02;
+/* In sums of logarithms over the suite: the gain that a clause needs to be added, and to replace
+ * one that was tried before it. Smaller gains would only fit noise. */
+static const double min_log_gain = 0.1, log_tie = 0.02;
 
-double suite_regret(const suite *all, const suite_entry *entry, unsigned rung)
+double suite_regret(const suite *all, const suite_entry *entry, unsigned candidate)
 {
     double best = INFINITY;
-    for (unsigned i = 0; i < all->ladder->count; i++)
+    for (unsigned i = 0; i < all->candidates->count; i++)
         best = fmin(best, entry->swept[i].seconds);
-    return entry->swept[rung].seconds / best;
+    return entry->swept[candidate].seconds / best;
 }
 
 static const double *features_of(const suite_entry *entry)
@@ -30,8 +30,8 @@ static double loss_of(const suite *all, const nsd_rule *rule)
     double loss = 0;
     for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++)
         if (trains(entry))
-            loss += log(suite_regret(all, entry,
-                                     nsd_predict(rule, all->ladder->plain, features_of(entry))));
+            loss += log(suite_regret(
+                all, entry, nsd_predict(rule, all->candidates->plain, features_of(entry))));
     return loss;
 }
 
@@ -53,14 +53,14 @@ typedef struct {
     double loss;
 } scored_rule;
 
-/* Tries the test on both sides, with every rung, at every place among the clauses of `base`. */
+/* Tries the condition in both directions, with every candidate, at every position in `base`. */
 static void try_test(const suite *all, const nsd_rule *base, nsd_clause test, scored_rule *best)
 {
     for (unsigned place = 0; place <= base->count; place++) {
         nsd_rule rule = {.count = base->count + 1};
         for (unsigned i = 0; i < base->count; i++)
             rule.clauses[i + (i >= place)] = base->clauses[i];
-        for (unsigned outcome = 0; outcome < 2 * all->ladder->count; outcome++) {
+        for (unsigned outcome = 0; outcome < 2 * all->candidates->count; outcome++) {
             test.above = outcome % 2;
             test.rung = outcome / 2;
             rule.clauses[place] = test;
@@ -75,7 +75,7 @@ nsd_rule suite_fit_rule(const suite *all)
 {
     nsd_rule rule = {0};
     for (unsigned clauses = 0; clauses < NSD_MOST_CLAUSES; clauses++) {
-        scored_rule best = {rule, loss_of(all, &rule) - least_log_gain};
+        scored_rule best = {rule, loss_of(all, &rule) - min_log_gain};
         for (nsd_feature feature = 0; (unsigned)feature < NSD_FEATURES; feature++) {
             for (unsigned k = 0; k < all->count; k++) {
                 const suite_entry *entry = &all->entries[k];

@@ -80,10 +80,10 @@ static nsd_status upload(micro_case *test, const micro_problem *problem)
 static micro_problem shape_problem(const nsd_device_info *info, const microkernel *kernel,
                                    bool small)
 {
-    const unsigned most_cores = 16;
+    const unsigned max_cores = 16;
     micro_problem problem = {.cpu = info->type == NSD_DEVICE_CPU};
     problem.tasks = (size_t)1 << (problem.cpu ? kernel->log_cpu_tasks : kernel->log_gpu_tasks);
-    for (unsigned cores = 4; problem.cpu && cores <= nsd_min(info->compute_units, most_cores);
+    for (unsigned cores = 4; problem.cpu && cores <= nsd_min(info->compute_units, max_cores);
          cores *= 2)
         problem.tasks *= 2;
     if (small)

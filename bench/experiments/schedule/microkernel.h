@@ -1,4 +1,4 @@
-/* The kernels of cl/bench/schedule/, each with its inputs and its twin on the host. */
+/* The kernels of cl/bench/schedule/, each with its inputs and its reference on the host. */
 #ifndef NSD_EXPERIMENTS_MICROKERNEL_H
 #define NSD_EXPERIMENTS_MICROKERNEL_H
 
@@ -24,7 +24,7 @@ typedef struct {
 } micro_problem;
 
 typedef struct {
-    const char *name; /* its file's, with dashes */
+    const char *name; /* of its source file, with dashes for underscores */
     enum {
         MICRO_BUILT, /* to favour some policy */
         MICRO_ORDINARY,

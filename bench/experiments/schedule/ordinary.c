@@ -1,4 +1,4 @@
-/* The host's side of the ordinary kernels. Constants are their files'. */
+/* Inputs and references for the ordinary kernels. The constants match those in their sources. */
 #include "bench/experiments/schedule/microkernel.h"
 
 #include <math.h>

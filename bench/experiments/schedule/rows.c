@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A prediction is right if it is this close to the best rung. */
+/* A prediction is right if it is this close to the best candidate. */
 static const double close_enough = 1.05;
 
 /* Sets of kernels, by kind. */
@@ -49,12 +49,12 @@ static json_t *features_of(const window_trial *trial)
     return features;
 }
 
-/* The first wrong output of any setting, in the sweep or the final. */
+/* The first wrong output of any setting, in the sweep or the comparison. */
 static const char *failure_of(const suite *all, const suite_entry *entry)
 {
-    for (unsigned i = 0; i < all->setting_count + FINALISTS; i++) {
+    for (unsigned i = 0; i < all->setting_count + VARIANTS; i++) {
         const bench_subject *subject =
-            i < FINALISTS ? &entry->finals[i] : &entry->swept[i - FINALISTS];
+            i < VARIANTS ? &entry->variants[i] : &entry->swept[i - VARIANTS];
         if (subject->wrong)
             return subject->reason;
     }
@@ -65,19 +65,20 @@ static void add_kernel_row(const suite *all, const suite_entry *entry)
 {
     static const char *const kinds[] = {"built", "ordinary", "held-out"};
     const window_trial *trial = &entry->windows[SUITE_DEFAULT_WINDOW];
-    const bench_subject *finals = entry->finals;
-    json_t *row = bench_add_row(all->session, row_name("kernel/", entry->kernel->name).chars,
-                                bench_microseconds, &finals[FINAL_ADAPTIVE], &finals[NSD_PLAIN]);
+    const bench_subject *variants = entry->variants;
+    json_t *row =
+        bench_add_row(all->session, row_name("kernel/", entry->kernel->name).chars,
+                      bench_microseconds, &variants[VARIANT_ADAPTIVE], &variants[NSD_PLAIN]);
     json_t *policies = json_object();
-    for (unsigned i = 0; i <= FINAL_ORACLE; i++)
-        json_set_figure(policies, i < FINAL_ORACLE ? nsd_policy_name((nsd_policy)i) : "oracle",
-                        suite_baseline(entry, i)->seconds, finals[i].reason);
+    for (unsigned i = 0; i <= VARIANT_ORACLE; i++)
+        json_set_figure(policies, i < VARIANT_ORACLE ? nsd_policy_name((nsd_policy)i) : "oracle",
+                        suite_baseline(entry, i)->seconds, variants[i].reason);
     json_object_update_new(
         row,
         json_pack("{s:s, s:s, s:I, s:s, s:s, s:s, s:o, s:o, s:o}", "kernel", entry->kernel->name,
                   "kind", kinds[entry->kernel->kind], "tasks", (json_int_t)entry->test.tasks,
                   "predicted", entry->swept[trial->predicted].name, "chosen", entry->chosen.chars,
-                  "oracle", suite_baseline(entry, FINAL_ORACLE)->name, "policy_seconds", policies,
+                  "oracle", suite_baseline(entry, VARIANT_ORACLE)->name, "policy_seconds", policies,
                   "setting_seconds", sweep_of(all, entry), "features", features_of(trial)));
     /* The row's own spread is already that of the ratio. */
     json_object_del(json_object_get(row, "baseline"), "spread");
@@ -89,9 +90,9 @@ static void add_kernel_row(const suite *all, const suite_entry *entry)
         json_object_update_new(row, json_pack("{s:s, s:b}", "failure", failure, "verified", false));
 }
 
-static double speedup(const suite_entry *entry, unsigned finalist)
+static double speedup(const suite_entry *entry, unsigned variant)
 {
-    return suite_baseline(entry, finalist)->seconds / entry->finals[FINAL_ADAPTIVE].seconds;
+    return suite_baseline(entry, variant)->seconds / entry->variants[VARIANT_ADAPTIVE].seconds;
 }
 
 static bench_row ratio_row(const char *name, const char *baseline_name)
@@ -105,18 +106,18 @@ static bench_row ratio_row(const char *name, const char *baseline_name)
                        .verified = true};
 }
 
-static bench_row mean_speedup(const suite *all, unsigned finalist, unsigned kinds)
+static bench_row mean_speedup(const suite *all, unsigned variant, unsigned kinds)
 {
     bench_row row =
-        ratio_row(NULL, finalist == FINAL_ORACLE ? "each kernel's best setting"
-                                                 : all->entries[0].finals[finalist].name);
+        ratio_row(NULL, variant == VARIANT_ORACLE ? "each kernel's best setting"
+                                                  : all->entries[0].variants[variant].name);
     double log_sum = 0, squares = 0, count = 0;
     for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++) {
         if (!is_among(entry, kinds))
             continue;
-        const bench_subject *own = &entry->finals[FINAL_ADAPTIVE];
-        const bench_subject *baseline = suite_baseline(entry, finalist);
-        log_sum += log(speedup(entry, finalist));
+        const bench_subject *own = &entry->variants[VARIANT_ADAPTIVE];
+        const bench_subject *baseline = suite_baseline(entry, variant);
+        log_sum += log(speedup(entry, variant));
         squares += baseline->spread * baseline->spread;
         row.verified &= own->verified && baseline->verified;
         count++;
@@ -134,12 +135,12 @@ static void add_means(const suite *all, const char *prefix, unsigned kinds)
             best = policy;
     const struct {
         const char *name;
-        unsigned finalist;
+        unsigned variant;
     } baselines[] = {
-        {"lrr", NSD_LRR}, {"plain", NSD_PLAIN}, {"oracle", FINAL_ORACLE}, {"best-policy", best}};
+        {"lrr", NSD_LRR}, {"plain", NSD_PLAIN}, {"oracle", VARIANT_ORACLE}, {"best-policy", best}};
     for (size_t i = 0; i < NSD_COUNT_OF(baselines); i++) {
         const nsd_label name = row_name(prefix, baselines[i].name);
-        bench_row row = mean_speedup(all, baselines[i].finalist, kinds);
+        bench_row row = mean_speedup(all, baselines[i].variant, kinds);
         row.name = name.chars;
         json_t *result = bench_add_derived(all->session, &row);
         if (kinds == EVERY)
@@ -153,12 +154,14 @@ static void add_worst_kernel(const suite *all)
     for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++)
         if (speedup(entry, NSD_PLAIN) < speedup(worst, NSD_PLAIN))
             worst = entry;
-    json_t *row = bench_add_speedup(all->session, "schedule/worst-vs-plain",
-                                    &worst->finals[FINAL_ADAPTIVE], &worst->finals[NSD_PLAIN]);
+    json_t *row =
+        bench_add_speedup(all->session, "schedule/worst-vs-plain",
+                          &worst->variants[VARIANT_ADAPTIVE], &worst->variants[NSD_PLAIN]);
     json_object_set_new(row, "kernel", json_string(worst->kernel->name));
 }
 
-/* How a rule does alone, with no check on later launches. Without `rule`, the built-in one. */
+/* Scores a rule's predictions alone, without the race that follows. A NULL `rule` is the built-in
+ * one. */
 static json_t *add_prediction(const suite *all, const char *name, const nsd_rule *rule,
                               unsigned window, unsigned kinds)
 {
@@ -168,14 +171,14 @@ static json_t *add_prediction(const suite *all, const char *name, const nsd_rule
         const window_trial *trial = &entry->windows[window];
         if (!is_among(entry, kinds))
             continue;
-        const unsigned rung =
-            rule ? nsd_predict(rule, all->ladder->plain, trial->features) : trial->predicted;
-        log_regret += log(suite_regret(all, entry, rung));
-        right += suite_regret(all, entry, rung) <= close_enough;
+        const unsigned candidate =
+            rule ? nsd_predict(rule, all->candidates->plain, trial->features) : trial->predicted;
+        log_regret += log(suite_regret(all, entry, candidate));
+        right += suite_regret(all, entry, candidate) <= close_enough;
         cost += trial->first_launch_seconds / entry->swept[trial->predicted].seconds - 1;
         share += trial->window_share;
-        row.verified &= entry->swept[rung].verified;
-        row.spread = fmax(row.spread, entry->swept[rung].spread);
+        row.verified &= entry->swept[candidate].verified;
+        row.spread = fmax(row.spread, entry->swept[candidate].spread);
         count++;
     }
     row.value = count > 0 ? exp(-log_regret / count) : NAN;
@@ -194,7 +197,7 @@ static char *describe_rule(const suite *all, const nsd_rule *rule)
     for (const nsd_clause *clause = rule->clauses; clause < rule->clauses + rule->count; clause++)
         nsd_text_printf(&text, "%s %c %.2g: %s; ", nsd_feature_name(clause->feature),
                         clause->above ? '>' : '<', clause->threshold,
-                        nsd_schedule_label(&all->ladder->rungs[clause->rung]).chars);
+                        nsd_schedule_label(&all->candidates->rungs[clause->rung]).chars);
     nsd_text_printf(&text, "else plain");
     return text.chars;
 }
@@ -216,8 +219,8 @@ void suite_add_rows(const suite *all)
     add_means(all, "adaptive-vs-", EVERY);
 
     const nsd_rule refitted = suite_fit_rule(all);
-    add_rule(all, "schedule/rule/fitted-kernels", &all->ladder->rule, FITTED);
-    add_rule(all, "schedule/rule/held-out", &all->ladder->rule, HELD_OUT);
+    add_rule(all, "schedule/rule/fitted-kernels", &all->candidates->rule, FITTED);
+    add_rule(all, "schedule/rule/held-out", &all->candidates->rule, HELD_OUT);
     add_rule(all, "schedule/refit/fitted-kernels", &refitted, FITTED);
     add_rule(all, "schedule/refit/held-out", &refitted, HELD_OUT);
     for (unsigned window = 0; window < SUITE_WINDOWS; window++) {

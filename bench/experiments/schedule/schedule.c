@@ -12,7 +12,7 @@ static nsd_label kernel_row_name(const microkernel *kernel)
     return name;
 }
 
-/* The other rows are over whichever kernels run. */
+/* Whether --only selects a summary row. Those need every kernel. */
 static bool wants_summary(const bench_session *session)
 {
     static const char *const names[] = {
@@ -72,7 +72,7 @@ static nsd_status run_suite(suite *all)
     const cli_run *run = all->session->run;
     nsd_device_type type = nsd_device_get_info(run->device)->type;
     NSD_TRY(nsd_comm_broadcast(run->comm, 0, &type, sizeof type));
-    all->ladder = nsd_ladder_for(type);
+    all->candidates = nsd_ladder_for(type);
     suite_list_settings(all);
     for (unsigned i = 0; i < MICROKERNELS; i++)
         if (wants_kernel(all->session, microkernels[i]))
@@ -81,7 +81,7 @@ static nsd_status run_suite(suite *all)
         return NSD_OK;
     suite_choose_fixed_settings(all);
     for (unsigned i = 0; i < all->count; i++)
-        NSD_TRY(suite_run_final(all, &all->entries[i]));
+        NSD_TRY(suite_compare(all, &all->entries[i]));
     suite_add_rows(all);
     if (cli_prints_text(run))
         suite_add_tables(all);
@@ -129,6 +129,6 @@ const bench_experiment schedule_experiment = {
     .plots = plots,
     .run = run_schedule,
     .headlines = {"schedule/ordinary-vs-plain", "schedule/worst-vs-plain"},
-    .yardsticks = {"schedule/*-vs-oracle", "schedule/rule/*", "schedule/refit/*",
+    .references = {"schedule/*-vs-oracle", "schedule/rule/*", "schedule/refit/*",
                    "schedule/window/*"},
 };

@@ -47,9 +47,9 @@ static void list_cpu_settings(suite *all)
 
 void suite_list_settings(suite *all)
 {
-    for (unsigned i = 0; i < all->ladder->count; i++)
-        add_setting(all, all->ladder->rungs[i]);
-    if (all->ladder == nsd_ladder_for(NSD_DEVICE_CPU))
+    for (unsigned i = 0; i < all->candidates->count; i++)
+        add_setting(all, all->candidates->rungs[i]);
+    if (all->candidates == nsd_ladder_for(NSD_DEVICE_CPU))
         list_cpu_settings(all);
     else
         list_gpu_settings(all);
@@ -58,28 +58,28 @@ void suite_list_settings(suite *all)
 typedef struct {
     const suite_entry *entry;
     const nsd_schedule *schedule;
-} contestant;
+} setting_run;
 
-static nsd_status run_contestant(void *context, size_t launches)
+static nsd_status run_setting(void *context, size_t launches)
 {
-    const contestant *own = context;
+    const setting_run *own = context;
     return suite_launch(own->entry, own->schedule, launches);
 }
 
 static nsd_status clear_output(void *context)
 {
-    return micro_clear(&((const contestant *)context)->entry->test);
+    return micro_clear(&((const setting_run *)context)->entry->test);
 }
 
 static nsd_status check_output(void *context)
 {
-    return micro_check(&((const contestant *)context)->entry->test);
+    return micro_check(&((const setting_run *)context)->entry->test);
 }
 
-static bench_subject subject_for(contestant *own)
+static bench_subject subject_for(setting_run *own)
 {
     bench_subject subject = {.context = own,
-                             .run = run_contestant,
+                             .run = run_setting,
                              .reset = clear_output,
                              .check = check_output,
                              .work = 1,
@@ -90,16 +90,16 @@ static bench_subject subject_for(contestant *own)
 
 nsd_status suite_sweep(const suite *all, suite_entry *entry)
 {
-    contestant contestants[SUITE_MOST_SETTINGS];
+    setting_run runs[SUITE_MAX_SETTINGS];
     for (unsigned i = 0; i < all->setting_count; i++) {
-        contestants[i] = (contestant){entry, &all->settings[i]};
-        entry->swept[i] = subject_for(&contestants[i]);
+        runs[i] = (setting_run){entry, &all->settings[i]};
+        entry->swept[i] = subject_for(&runs[i]);
     }
-    /* A GPU's times repeat so well that the harness's fewest rounds are enough. */
-    bench_session pace = *all->session;
-    pace.quick |= all->ladder->steady;
+    /* A GPU's times repeat so well that quick sampling is enough. */
+    bench_session sampling = *all->session;
+    sampling.quick |= all->candidates->steady;
     const nsd_status status =
-        bench_measure(&pace, entry->kernel->name, entry->swept, all->setting_count);
+        bench_measure(&sampling, entry->kernel->name, entry->swept, all->setting_count);
     bench_release(entry->swept, all->setting_count);
     for (unsigned i = 0; i < all->setting_count; i++)
         if (entry->swept[i].seconds < entry->swept[entry->oracle].seconds)
@@ -120,7 +120,7 @@ static nsd_status try_window(const suite *all, const micro_case *test, nsd_job *
         trial->first_launch_seconds = fmin(trial->first_launch_seconds, nsd_now() - start);
     }
     const nsd_job_tuning *tuning = nsd_job_get_tuning(job);
-    trial->predicted = (unsigned)(tuning->leader - all->ladder->rungs);
+    trial->predicted = (unsigned)(tuning->leader - all->candidates->rungs);
     trial->window_share = (double)tuning->window_tasks / (double)test->tasks;
     for (unsigned i = 0; i < NSD_FEATURES; i++)
         trial->features[i] = nsd_job_feature(job, (nsd_feature)i);
@@ -144,7 +144,7 @@ nsd_status suite_try_windows(const suite *all, suite_entry *entry)
 
 void suite_choose_fixed_settings(suite *all)
 {
-    double least[FINAL_ORACLE] = {INFINITY, INFINITY, INFINITY, INFINITY};
+    double least[VARIANT_ORACLE] = {INFINITY, INFINITY, INFINITY, INFINITY};
     for (unsigned i = 0; i < all->setting_count; i++) {
         const nsd_policy policy = all->settings[i].policy;
         double log_sum = 0;

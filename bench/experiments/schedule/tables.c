@@ -7,16 +7,17 @@
 static void tabulate_kernels(cli_table *table, const suite *all)
 {
     table_row(table, "%s", "");
-    const bench_subject *heads = all->entries[0].finals;
+    const bench_subject *heads = all->entries[0].variants;
     table_row(table, "us a launch\t%s\t%s\t%s\t%s\tadaptive\toracle\tpredicted\tchosen\tbest",
               heads[NSD_PLAIN].name, heads[NSD_LRR].name, heads[NSD_GTO].name,
               heads[NSD_TWO_LEVEL].name);
     for (const suite_entry *entry = all->entries; entry < all->entries + all->count; entry++) {
-        const bench_subject *times = entry->finals, *oracle = suite_baseline(entry, FINAL_ORACLE);
+        const bench_subject *times = entry->variants,
+                            *oracle = suite_baseline(entry, VARIANT_ORACLE);
         table_row(table, "%s\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%s\t%s\t%s", entry->kernel->name,
                   1e6 * times[NSD_PLAIN].seconds, 1e6 * times[NSD_LRR].seconds,
                   1e6 * times[NSD_GTO].seconds, 1e6 * times[NSD_TWO_LEVEL].seconds,
-                  1e6 * times[FINAL_ADAPTIVE].seconds, 1e6 * oracle->seconds,
+                  1e6 * times[VARIANT_ADAPTIVE].seconds, 1e6 * oracle->seconds,
                   entry->swept[entry->windows[SUITE_DEFAULT_WINDOW].predicted].name,
                   entry->chosen.chars, oracle->name);
     }

@@ -17,7 +17,7 @@ NSD_INLINE void task_begin(const task_context *context, task_state *state, ulong
     state->first = first_word_of(task);
 }
 
-/* It asks for all three pages at once, and holds none while it waits. */
+/* The task requests all three pages at once, and pins none while it waits. */
 NSD_INLINE nsd_step task_step(const task_context *context, task_state *state)
 {
     nsd_cursor at_a = NSD_NO_CURSOR, at_b = NSD_NO_CURSOR, at_c = NSD_NO_CURSOR;

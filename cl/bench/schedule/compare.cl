@@ -1,4 +1,4 @@
-/* Holds an output against the one that the host computed. */
+/* Counts the words of an output that differ from the host's reference. */
 __kernel void count_wrong(const __global uint *out, const __global uint *expected, uint words,
                           __global uint *wrong)
 {

@@ -3,7 +3,7 @@
 // lint: -DON_CPU=1
 #include <nearside/bench/schedule/common.clh>
 
-/* On a CPU, more lines than its inner caches keep until the next task comes. */
+/* On a CPU, a task reads more lines than the inner caches can keep for the next task. */
 #define ROWS (ON_CPU ? 2048 : 128)
 
 typedef struct {

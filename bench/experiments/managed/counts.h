@@ -1,6 +1,6 @@
 /* What managed memory did in a subject's timed runs, for its row. */
-#ifndef NSD_EXPERIMENTS_MANAGED_TALLY_H
-#define NSD_EXPERIMENTS_MANAGED_TALLY_H
+#ifndef NSD_EXPERIMENTS_MANAGED_COUNTS_H
+#define NSD_EXPERIMENTS_MANAGED_COUNTS_H
 
 #include "bench/experiments/harness.h"
 
@@ -10,13 +10,13 @@ typedef struct {
     uint64_t counts[NSD_MANAGED_BYTES_TO_HOST + 1];
     uint64_t iterations;
     nsd_managed_kind kind;
-} managed_tally;
+} managed_counts;
 
 /* Calls `run` once, and adds what that does to the allocation at `pointer`. */
-nsd_status tally_run(managed_tally *tally, const void *pointer, nsd_status (*run)(void *context),
+nsd_status count_run(managed_counts *totals, const void *pointer, nsd_status (*run)(void *context),
                      void *context);
 
 /* Gives the row each count for one iteration, and the kind of memory. */
-void tally_describe(const managed_tally *tally, json_t *row);
+void set_managed_counts(const managed_counts *totals, json_t *row);
 
 #endif
