@@ -1,7 +1,7 @@
 /* Shows whether a running kernel can call the host and be answered. Every wait is bounded. */
 #include <nearside/runtime/vendor.clh>
 
-/* The words of the mailbox, as in host/paging/link.c. */
+/* The words of the mailbox, as in host/paging/coherence.c. */
 enum {
     CALL = 0,
     HEARD = 32,

@@ -10,7 +10,7 @@
 
 #include "host/managed/allocation.h"
 #include "host/managed/host_store.h"
-#include "host/paging/in_place.h"
+#include "host/paging/pager.h"
 
 #include <pthread.h>
 

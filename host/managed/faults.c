@@ -11,11 +11,11 @@
 #include <ucontext.h>
 
 enum {
-    MOST_DISPLACED = 16
+    MAX_DISPLACED = 16
 };
 
 /* The handlers that ours has replaced, the latest last. */
-static struct sigaction displaced[MOST_DISPLACED];
+static struct sigaction displaced[MAX_DISPLACED];
 static atomic_int displaced_count;
 
 static _Atomic(char *) forgiven_start;
@@ -80,7 +80,7 @@ static void call(struct sigaction *other, int number, siginfo_t *info, void *con
 static void pass_on(int number, siginfo_t *info, void *context)
 {
     const int index = displaced_count - 1 - info->si_errno++;
-    struct sigaction *other = index >= 0 && index < MOST_DISPLACED ? &displaced[index] : NULL;
+    struct sigaction *other = index >= 0 && index < MAX_DISPLACED ? &displaced[index] : NULL;
     if (other && other->sa_handler != SIG_DFL && other->sa_handler != SIG_IGN)
         call(other, number, info, context);
     else if (!other || other->sa_handler == SIG_DFL || info->si_code > 0)
@@ -102,7 +102,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
 static void remember(const struct sigaction *other)
 {
     int kept = 0;
-    for (int i = displaced_count == MOST_DISPLACED; i < displaced_count; i++)
+    for (int i = displaced_count == MAX_DISPLACED; i < displaced_count; i++)
         if (displaced[i].sa_handler != other->sa_handler)
             displaced[kept++] = displaced[i];
     displaced[kept] = *other;

@@ -24,7 +24,7 @@ static nsd_status launch(const nsd_gather *gather, cl_mem frames, cl_command_que
 nsd_status nsd_gather_open(nsd_device *device, nsd_area_kind kind, nsd_gather *gather)
 {
     *gather = (nsd_gather){0};
-    NSD_TRY(nsd_area_create(device, kind, NSD_LARGEST_STORE_BATCH * sizeof(cl_ulong4), false,
+    NSD_TRY(nsd_area_create(device, kind, NSD_MAX_STORE_BATCH * sizeof(cl_ulong4), false,
                             &gather->list));
     NSD_TRY(nsd_kernel_build(device, "#include <nearside/managed/host_memory.cl>", NULL,
                              "copy_scattered", &gather->kernel));

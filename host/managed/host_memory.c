@@ -1,6 +1,6 @@
 #include "host/managed/host_memory.h"
 
-#include "host/paging/link.h"
+#include "host/paging/coherence.h"
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
@@ -39,10 +39,10 @@ static nsd_status create_pinned(nsd_device *device, size_t bytes, nsd_host_memor
 
 void nsd_host_memory_create(nsd_device *device, size_t bytes, nsd_host_memory *memory)
 {
-    nsd_link link;
+    nsd_coherence_mode link;
     *memory = (nsd_host_memory){0};
     if (device->info.shares_host_memory || device->info.type == NSD_DEVICE_CPU ||
-        bytes > device->info.max_buffer_bytes || nsd_link_of(device, &link) != NSD_OK)
+        bytes > device->info.max_buffer_bytes || nsd_coherence_mode_of(device, &link) != NSD_OK)
         return;
     const nsd_status status = link.kind == NSD_AREA_HOST_RESIDENT
                                   ? create_reachable(device, bytes, memory)

@@ -2,7 +2,7 @@
 
 #include "host/managed/allocation.h"
 #include "host/managed/migrate.h"
-#include "host/paging/link.h"
+#include "host/paging/coherence.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
 
@@ -76,8 +76,8 @@ static nsd_status explain(void *context, const nsd_transfer *failed)
 /* A live engine whose frames are in the host's memory has no use for them. */
 static nsd_status open_gathers(nsd_host_store *store, nsd_paging_mode mode)
 {
-    nsd_link link;
-    NSD_TRY(nsd_link_of(store->device, &link));
+    nsd_coherence_mode link;
+    NSD_TRY(nsd_coherence_mode_of(store->device, &link));
     if (link.kind == NSD_AREA_MIRRORED || (link.kind == NSD_AREA_SVM && mode != NSD_PAGING_REPLAY))
         return NSD_OK;
     for (unsigned i = 0; i < NSD_HOST_STORE_WORKERS; i++)
@@ -95,7 +95,7 @@ nsd_status nsd_host_store_open(nsd_device *device, nsd_paging_mode mode, nsd_hos
                               .transfer = transfer_all,
                               .explain = explain,
                               .workers = NSD_HOST_STORE_WORKERS,
-                              .largest_transfer = 4 << 20,
+                              .max_transfer_bytes = 4 << 20,
                               .direct = device->info.coarse_svm};
     for (unsigned i = 0; i < NSD_HOST_STORE_WORKERS; i++)
         NSD_TRY(nsd_device_create_queue(device, &store->queues[i]));

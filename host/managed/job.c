@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum {
-    MOST_ARRAYS = 32
+    MAX_ARRAYS = 32
 };
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 struct nsd_managed_job {
     nsd_managed_cache *cache;
     nsd_job *job;
-    array_argument arrays[MOST_ARRAYS];
+    array_argument arrays[MAX_ARRAYS];
     size_t array_count;
 };
 
@@ -30,8 +30,8 @@ typedef struct {
     nsd_managed_cache *cache;
     const array_argument *arrays;
     size_t array_count;
-    nsd_allocation *allocations[MOST_ARRAYS];
-    nsd_allocation *of_array[MOST_ARRAYS];
+    nsd_allocation *allocations[MAX_ARRAYS];
+    nsd_allocation *of_array[MAX_ARRAYS];
     size_t count;
 } party;
 
@@ -186,7 +186,7 @@ nsd_status nsd_managed_job_set_array(nsd_managed_job *job, unsigned index, const
     size_t place = 0;
     while (place < job->array_count && job->arrays[place].index != index)
         place++;
-    NSD_REQUIRE(place < MOST_ARRAYS, NSD_BAD_ARGUMENT, "a job has at most %d arrays", MOST_ARRAYS);
+    NSD_REQUIRE(place < MAX_ARRAYS, NSD_BAD_ARGUMENT, "a job has at most %d arrays", MAX_ARRAYS);
     const array_argument array = {index, pointer};
     NSD_TRY_LOCKED(admit(job, &array));
     job->arrays[place] = array;
@@ -211,7 +211,7 @@ static nsd_status run_engine(const party *all, nsd_job *job, uint64_t count,
 static nsd_status run_assembled(const party *all, nsd_job *job, uint64_t count,
                                 const nsd_schedule *schedule)
 {
-    nsd_status surveyed[MOST_ARRAYS];
+    nsd_status surveyed[MAX_ARRAYS];
     NSD_TRY(pass_arrays(all, job));
     for (size_t i = 0; i < all->count; i++) {
         nsd_age_pins(nsd_all_pages(all->allocations[i]));

@@ -1,15 +1,17 @@
 target_sources(nearside PRIVATE
   admission.c
-  ahead.c
   area.c
-  clock.c
-  in_place.c
+  coherence.c
+  commands.c
+  frames.c
   intake.c
-  link.c
-  mover.c
+  io_queue.c
+  miss_queue.c
   pager.c
   pool.c
   range.c
+  readahead.c
   run.c
   service.c
+  space.c
   workers.c)

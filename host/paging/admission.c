@@ -8,15 +8,15 @@
 
 static bool all_pages_fit(const nsd_pager *pager)
 {
-    return pager->pages_in_spaces <= pager->free_frames.size;
+    return pager->spaces.pages <= pager->frames.pool.size;
 }
 
-/* At a guess, a task wants 4 KiB of its own, or a page if that is less. */
+/* The first guess is that each task needs 4 KiB of its own, or one page if that is less. */
 static size_t first_tasks(const nsd_pager *pager, const nsd_job *job)
 {
     if (all_pages_fit(pager))
         return job->options.most_parked;
-    return nsd_pager_appetite(pager) * nsd_divide_up(pager->options.page_bytes, 4096);
+    return nsd_max_outstanding(pager) * nsd_divide_up(pager->options.page_bytes, 4096);
 }
 
 nsd_admission nsd_admission_begin(nsd_pager *pager, nsd_job *job)
@@ -43,7 +43,7 @@ uint64_t nsd_admit(nsd_admission *admission)
     const double parked = (double)admission->job->progress.parked;
     admission->peak = nsd_pages_outstanding(admission->pager);
     admission->ended = nsd_tasks_ended(admission);
-    admission->refaults = admission->pager->refaults;
+    admission->refaults = admission->pager->frames.refaults;
     if (admission->backlog.count > 0)
         return 0;
     return (uint64_t)fmax(fmin(admission->new_tasks, admission->limit - parked), parked == 0);
@@ -53,50 +53,50 @@ bool nsd_admission_is_guessing(const nsd_admission *admission)
 {
     const nsd_job *job = admission->job;
     return job->progress.begun == 0 && !all_pages_fit(admission->pager) &&
-           fmin(admission->new_tasks, (double)job->count) > nsd_pager_appetite(admission->pager);
+           fmin(admission->new_tasks, (double)job->count) > nsd_max_outstanding(admission->pager);
 }
 
 static void adjust_new_tasks(nsd_admission *admission)
 {
-    const double fastest_growth = 8;
-    const double change = nsd_pager_appetite(admission->pager) / fmax(admission->peak, 0.5);
-    admission->new_tasks = fmin(fmax(admission->new_tasks * fmin(change, fastest_growth), 0.25),
+    const double max_growth = 8;
+    const double change = nsd_max_outstanding(admission->pager) / fmax(admission->peak, 0.5);
+    admission->new_tasks = fmin(fmax(admission->new_tasks * fmin(change, max_growth), 0.25),
                                 (double)admission->job->options.most_parked);
 }
 
-/* The cache was filled twice over, and no task had all its pages. */
-static bool goes_in_circles(const nsd_admission *admission)
+/* Twice as many pages as there are frames were loaded, and no task advanced. */
+static bool is_livelocked(const nsd_admission *admission)
 {
     const nsd_pager *pager = admission->pager;
-    return pager->counts.pages_loaded - admission->loaded > 2 * (uint64_t)pager->free_frames.size;
+    return pager->counts.pages_loaded - admission->loaded > 2 * (uint64_t)pager->frames.pool.size;
 }
 
 /* Tasks wait for more pages than there are frames, or for many that were only just evicted. */
-static bool is_crowded(const nsd_admission *admission)
+static bool is_thrashing(const nsd_admission *admission)
 {
     const nsd_pager *pager = admission->pager;
-    const uint32_t frames = pager->free_frames.size, waited_for = nsd_pages_outstanding(pager);
-    const uint64_t refaults = nsd_min(pager->refaults - admission->refaults, waited_for);
-    return waited_for > frames || refaults > frames / 16 || goes_in_circles(admission);
+    const uint32_t frames = pager->frames.pool.size, waited_for = nsd_pages_outstanding(pager);
+    const uint64_t refaults = nsd_min(pager->frames.refaults - admission->refaults, waited_for);
+    return waited_for > frames || refaults > frames / 16 || is_livelocked(admission);
 }
 
-/* The tasks that stay ask for their pages again. */
+/* Cancels the waiting pages. The tasks that stay request theirs again. */
 static void lower_limit(nsd_admission *admission)
 {
     nsd_pager *pager = admission->pager;
-    const double share = nsd_pager_appetite(pager) / fmax(nsd_pages_outstanding(pager), 1);
+    const double share = nsd_max_outstanding(pager) / fmax(nsd_pages_outstanding(pager), 1);
     admission->limit = fmax((double)admission->job->progress.parked * fmin(share, 0.5), 1);
     admission->loaded = pager->counts.pages_loaded;
     admission->recalled = false;
-    nsd_give_up_waiting(pager);
-    nsd_execute_orders(pager);
+    nsd_cancel_waiting(pager);
+    nsd_execute_commands(pager);
 }
 
-/* Then the tasks may be waiting for those set aside: for what they write, or the pages they pin. */
-static bool is_stuck(const nsd_admission *admission, bool barren)
+/* Stuck tasks may be waiting for those in the backlog: for their writes, or for pages they pin. */
+static bool is_stuck(const nsd_admission *admission, bool starved)
 {
     return !admission->job->progress.advanced &&
-           (barren || admission->peak == 0 || goes_in_circles(admission));
+           (starved || admission->peak == 0 || is_livelocked(admission));
 }
 
 static void recall_backlog(nsd_admission *admission)
@@ -107,8 +107,8 @@ static void recall_backlog(nsd_admission *admission)
     admission->loaded = admission->pager->counts.pages_loaded;
 }
 
-/* It grows mainly with the tasks that end, since a task's full need of pages shows only then. */
-static void adjust_limit(nsd_admission *admission, bool barren)
+/* The limit grows mainly as tasks end, since only then is a task's full working set known. */
+static void adjust_limit(nsd_admission *admission, bool starved)
 {
     const nsd_pager *pager = admission->pager;
     const nsd_job_progress *progress = &admission->job->progress;
@@ -117,32 +117,32 @@ static void adjust_limit(nsd_admission *admission, bool barren)
         admission->loaded = pager->counts.pages_loaded;
         admission->recalled = false;
     }
-    const bool crowded = admission->recalled ? goes_in_circles(admission) : is_crowded(admission);
-    if (progress->parked > 1 && !barren && crowded)
+    const bool thrashing = admission->recalled ? is_livelocked(admission) : is_thrashing(admission);
+    if (progress->parked > 1 && !starved && thrashing)
         lower_limit(admission);
-    else if (is_stuck(admission, barren))
+    else if (is_stuck(admission, starved))
         recall_backlog(admission);
-    else if (progress->advanced && admission->peak < nsd_pager_appetite(pager))
+    else if (progress->advanced && admission->peak < nsd_max_outstanding(pager))
         admission->limit += fmax(ended / 4, admission->limit / 64);
 }
 
-/* The job knows only a bound on it. A task that posts leaves the true size in the table. */
+/* The job knows only an upper bound on a state's size. A task that posts stores the exact size. */
 static nsd_status find_state_bytes(nsd_backlog *backlog, const nsd_pager *pager)
 {
     cl_uint bytes = 0;
-    NSD_TRY(nsd_enqueue_read(pager->device, pager->mover.table.memory,
+    NSD_TRY(nsd_enqueue_read(pager->device, pager->commands.table.memory,
                              offsetof(nsd_table_head, state_bytes), sizeof bytes, &bytes, NULL));
     const nsd_status status = nsd_device_finish(pager->device);
     backlog->state_bytes = bytes;
     return status;
 }
 
-nsd_status nsd_adjust_admission(nsd_admission *admission, bool barren)
+nsd_status nsd_adjust_admission(nsd_admission *admission, bool starved)
 {
     adjust_new_tasks(admission);
-    adjust_limit(admission, barren);
-    const uint64_t most = (uint64_t)fmin(admission->limit, UINT32_MAX);
-    if (admission->backlog.count == 0 && admission->job->progress.parked > most)
+    adjust_limit(admission, starved);
+    const uint64_t max_parked = (uint64_t)fmin(admission->limit, UINT32_MAX);
+    if (admission->backlog.count == 0 && admission->job->progress.parked > max_parked)
         NSD_TRY(find_state_bytes(&admission->backlog, admission->pager));
-    return nsd_backlog_share(&admission->backlog, admission->job, most);
+    return nsd_backlog_share(&admission->backlog, admission->job, max_parked);
 }

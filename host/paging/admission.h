@@ -1,23 +1,23 @@
-/* How many tasks a launch gets.
+/* Admission control: how many tasks a launch gets.
  *
  * A stalled step runs again from its top, so it needs all its pages at once. Too many such tasks
- * would evict each other's pages for ever. So new tasks are admitted as far as their misses fit the
- * frames, and when the cache is crowded all the same, some of the parked ones are set aside. */
+ * would evict each other's pages for ever. So new tasks are admitted only as far as their misses
+ * fit the frames, and if the cache still thrashes, some parked tasks are moved to a backlog. */
 #ifndef NSD_PAGING_ADMISSION_H
 #define NSD_PAGING_ADMISSION_H
 
-#include "host/paging/engine.h"
+#include "host/paging/service.h"
 #include "host/schedule/backlog.h"
 
 typedef struct {
     nsd_pager *pager;
     nsd_job *job;
     double new_tasks; /* for the next launch */
-    double limit;     /* on its tasks, new and parked; infinite until the cache is crowded */
+    double limit;     /* on new plus parked tasks; infinite until the cache thrashes */
     nsd_backlog backlog;
-    uint32_t peak; /* of the pages outstanding, over the last launch */
-    bool recalled; /* the backlog was needed, and no task has advanced since */
-    /* Totals as they were: */
+    uint32_t peak; /* the most pages outstanding during the last launch */
+    bool recalled; /* the backlog was recalled, and no task has advanced since */
+    /* Snapshots of totals: */
     uint64_t ended, refaults; /* before the last launch */
     uint64_t loaded;          /* when a task last advanced, or the limit fell */
 } nsd_admission;
@@ -34,7 +34,7 @@ uint64_t nsd_admit(nsd_admission *admission);
  * that hold a cursor while they wait could pin every frame before any was set aside. */
 bool nsd_admission_is_guessing(const nsd_admission *admission);
 
-/* After a launch and its intake. `barren` says that no page could come in before it. */
-nsd_status nsd_adjust_admission(nsd_admission *admission, bool barren);
+/* After a launch whose misses have been taken. `starved`: no page could be loaded before it. */
+nsd_status nsd_adjust_admission(nsd_admission *admission, bool starved);
 
 #endif

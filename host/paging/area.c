@@ -34,15 +34,13 @@ static nsd_status create_mirrored(nsd_area *area, size_t bytes)
 
 static nsd_status create_host_resident(nsd_area *area, size_t bytes)
 {
-    cl_int code;
     NSD_TRY(nsd_vendor_create_host_resident(area->device, bytes, &area->memory));
-    area->host = area->allocation =
-        clEnqueueMapBuffer(area->device->queue, area->memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                           0, bytes, 0, NULL, NULL, &code);
-    return nsd_opencl(code, "map host memory");
+    NSD_TRY(nsd_map_buffer(area->device, area->memory, bytes, &area->allocation));
+    area->host = area->allocation;
+    return NSD_OK;
 }
 
-/* A buffer made over SVM is that same memory, and can be a job's argument. */
+/* A buffer created over SVM aliases it, and can be a job's argument. */
 static nsd_status create_in_svm(nsd_area *area, size_t bytes)
 {
     const cl_svm_mem_flags flags =
@@ -85,7 +83,7 @@ nsd_status nsd_area_create(nsd_device *device, nsd_area_kind kind, size_t bytes,
     }
     area->skew = -(uintptr_t)area->host % IO_ALIGNMENT;
     area->host += area->skew;
-    /* A disk takes memory that is contiguous in larger requests. */
+    /* Huge pages are physically contiguous, which allows larger disk requests. */
     if (kind == NSD_AREA_SVM)
         madvise(area->host, bytes, MADV_HUGEPAGE);
     return NSD_OK;
@@ -96,7 +94,7 @@ void nsd_area_destroy(nsd_area *area)
     if (!area->device)
         return;
     if (area->kind == NSD_AREA_HOST_RESIDENT && area->allocation)
-        clEnqueueUnmapMemObject(area->device->queue, area->memory, area->allocation, 0, NULL, NULL);
+        nsd_enqueue_unmap(area->device, area->memory, area->allocation);
     clFinish(area->device->queue);
     if (area->memory && !area->buffer)
         clReleaseMemObject(area->memory);

@@ -16,14 +16,14 @@ typedef struct {
     nsd_device *device;
     cl_mem memory;
     char *host;
-    size_t skew; /* where `host` is in `memory` */
+    size_t skew; /* the offset of `host` in `memory` */
     nsd_buffer *buffer;
     nsd_pinned pinned;
     void *allocation;
 } nsd_area;
 
-/* Starts as zeros, unless it is `for_pages`: then `host` is aligned for direct I/O instead. Only
- * such an area has a skew. One that failed is destroyed like any other. */
+/* The area starts as zeros, unless it is `for_pages`: then it is uninitialised, and `host` is
+ * aligned for direct I/O by a skew. The caller destroys it after a failure too. */
 nsd_status nsd_area_create(nsd_device *device, nsd_area_kind kind, size_t bytes, bool for_pages,
                            nsd_area *area);
 void nsd_area_destroy(nsd_area *area);

@@ -1,17 +1,5 @@
-/* How the host reaches a running kernel on a device, as found by a self-test. */
-#ifndef NSD_PAGING_LINK_H
-#define NSD_PAGING_LINK_H
+/* Former names of what coherence.h declares. */
+#include "host/paging/coherence.h"
 
-#include "host/paging/area.h"
-
-typedef struct {
-    /* Of the mailbox. With SVM the host changes the page table itself. With host-resident memory a
-     * second kernel does, beside the first. Mirrored means that neither works. */
-    nsd_area_kind kind;
-    const char *options; /* for the compiler */
-} nsd_link;
-
-/* Tests once for each device. */
-nsd_status nsd_link_of(nsd_device *device, nsd_link *link);
-
-#endif
+#define nsd_link nsd_coherence_mode
+#define nsd_link_of nsd_coherence_mode_of

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Hands out the numbers below `size` going round, so that neighbours mostly go together. */
+/* Allocates the numbers below `size` round-robin, so successive ones are mostly consecutive. */
 typedef struct {
     uint8_t *taken;
     uint32_t size, free, next;
@@ -18,7 +18,7 @@ void nsd_pool_destroy(nsd_pool *pool);
 uint32_t nsd_pool_take(nsd_pool *pool); /* one must be free */
 void nsd_pool_give(nsd_pool *pool, uint32_t number);
 
-/* First in, first out. The caller keeps within its size. */
+/* A ring buffer. The caller must not overfill it. */
 typedef struct {
     uint32_t *items;
     uint32_t size, first, count;

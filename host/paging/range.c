@@ -1,6 +1,6 @@
-/* What the host does to a range of a space, between runs. */
-#include "host/paging/engine.h"
-#include "host/runtime/system.h"
+/* Operations on a range of a space, between runs. */
+#include "host/paging/service.h"
+#include "host/runtime/commands.h"
 
 typedef struct {
     uint32_t first, end;
@@ -17,40 +17,40 @@ static nsd_status pages_of(const nsd_space *space, uint64_t offset, uint64_t byt
     range->first = range->end = space->first_page + (uint32_t)(offset / page_bytes);
     if (bytes > 0)
         range->end = space->first_page + (uint32_t)nsd_divide_up(offset + bytes, page_bytes);
-    /* Only after a store that stayed silent is there anything left to finish. */
-    return space->pager->under_way > 0 ? nsd_come_to_rest(space->pager) : NSD_OK;
+    /* Transfers are still in flight here only after the store has timed out. */
+    return space->pager->io.in_flight > 0 ? nsd_pager_drain(space->pager) : NSD_OK;
 }
 
-/* Gives an order for each of the range's next present pages, and moves the range past them.
- * Returns their number; their answers stay in the mover until the next order. */
-static uint32_t order_some(nsd_space *space, page_range *range, uint32_t kind)
+/* Executes one batch of commands, one for each present page, and advances the range past them.
+ * Returns their number. They stay readable in the batch until the next command is added. */
+static uint32_t execute_on_next_pages(nsd_space *space, page_range *range, uint32_t kind)
 {
     nsd_pager *pager = space->pager;
     uint32_t count = 0;
-    for (; range->first < range->end && count < NSD_MOST_ORDERS; range->first++) {
+    for (; range->first < range->end && count < NSD_MAX_PAGE_COMMANDS; range->first++) {
         const uint32_t frame = *nsd_frame_of(space, range->first);
         if (frame)
-            nsd_give_order(pager,
-                           (nsd_order){.kind = kind, .page = range->first, .frame = frame - 1});
+            nsd_add_command(
+                pager, (nsd_page_command){.kind = kind, .page = range->first, .frame = frame - 1});
         count += frame > 0;
     }
     if (count > 0)
-        nsd_execute_orders(pager);
+        nsd_execute_commands(pager);
     return count;
 }
 
-/* No task runs, so any pin that is found was left behind. */
-static nsd_residency survey(nsd_space *space, page_range range, bool cleans)
+/* No task is running, so this also removes pins that tasks left behind. */
+static nsd_residency scan_states(nsd_space *space, page_range range, bool cleans)
 {
-    const nsd_order *answers = nsd_mover_orders(&space->pager->mover);
+    const nsd_page_command *completed = nsd_commands_batch(&space->pager->commands);
     nsd_residency found = {0};
-    for (uint32_t count; (count = order_some(space, &range, NSD_ORDER_UNPIN)) > 0;) {
+    for (uint32_t count; (count = execute_on_next_pages(space, &range, NSD_CMD_UNPIN)) > 0;) {
         found.present += count;
-        for (const nsd_order *answer = answers; answer < answers + count; answer++) {
-            const bool dirty = answer->found & NSD_PAGE_DIRTY;
+        for (const nsd_page_command *command = completed; command < completed + count; command++) {
+            const bool dirty = command->found & NSD_PAGE_DIRTY;
             found.dirty += dirty;
             if (dirty && cleans)
-                nsd_queue_cleaning(space->pager, answer->frame, false);
+                nsd_frames_queue_cleaning(&space->pager->frames, command->frame, false);
         }
     }
     return found;
@@ -61,8 +61,8 @@ nsd_status nsd_space_residency(nsd_space *space, uint64_t offset, uint64_t bytes
 {
     page_range range;
     NSD_TRY(pages_of(space, offset, bytes, &range));
-    *residency = survey(space, range, false);
-    return nsd_come_to_rest(space->pager);
+    *residency = scan_states(space, range, false);
+    return nsd_pager_drain(space->pager);
 }
 
 nsd_status nsd_space_write_back(nsd_space *space, uint64_t offset, uint64_t bytes)
@@ -70,43 +70,42 @@ nsd_status nsd_space_write_back(nsd_space *space, uint64_t offset, uint64_t byte
     page_range range;
     NSD_TRY(pages_of(space, offset, bytes, &range));
     if (space->options.writable)
-        survey(space, range, true);
-    return nsd_come_to_rest(space->pager);
+        scan_states(space, range, true);
+    return nsd_pager_drain(space->pager);
 }
 
 nsd_status nsd_space_invalidate(nsd_space *space, uint64_t offset, uint64_t bytes)
 {
     page_range range;
     NSD_TRY(pages_of(space, offset, bytes, &range));
-    while (order_some(space, &range, NSD_ORDER_DROP) > 0)
+    while (execute_on_next_pages(space, &range, NSD_CMD_DROP) > 0)
         continue;
-    for (size_t i = 0; i < NSD_STREAMS; i++)
-        space->streams[i] = (nsd_stream){0};
-    return nsd_come_to_rest(space->pager);
+    space->readahead = (nsd_readahead){0};
+    return nsd_pager_drain(space->pager);
 }
 
 bool nsd_space_is_present(const nsd_space *space, uint64_t offset)
 {
     return offset < space->options.bytes &&
-           space->frame_of[offset >> space->pager->mover.page_shift];
+           space->frame_of[offset >> space->pager->commands.page_shift];
 }
 
-/* Busy frames are passed over by the clock, so the range cannot evict itself. */
-static void set_use_of_present(nsd_space *space, page_range range, nsd_frame_use use)
+/* The clock skips busy frames, so a prefetch cannot evict its own range. */
+static void set_frame_use(nsd_space *space, page_range range, nsd_frame_use use)
 {
     for (uint32_t page = range.first; page < range.end; page++)
         if (*nsd_frame_of(space, page))
-            space->pager->frames[*nsd_frame_of(space, page) - 1].use = (uint8_t)use;
+            space->pager->frames.at[*nsd_frame_of(space, page) - 1].use = (uint8_t)use;
 }
 
 static void load_range(nsd_space *space, page_range range)
 {
     nsd_pager *pager = space->pager;
     for (uint32_t page = range.first; page < range.end && !pager->failure.status; page++) {
-        if (pager->waiting.count == NSD_MOST_WAITING)
-            nsd_serve_down_to(pager, NSD_MOST_WAITING / 2);
-        if (!*nsd_frame_of(space, page) && pager->waiting.count < NSD_MOST_WAITING)
-            nsd_fifo_push(&pager->waiting, page | NSD_UNASKED);
+        if (pager->misses.waiting.count == NSD_MAX_WAITING)
+            nsd_serve_down_to(pager, NSD_MAX_WAITING / 2);
+        if (!*nsd_frame_of(space, page) && pager->misses.waiting.count < NSD_MAX_WAITING)
+            nsd_fifo_push(&pager->misses.waiting, page | NSD_PREFETCHED);
     }
     nsd_serve_down_to(pager, 0);
 }
@@ -116,13 +115,37 @@ nsd_status nsd_space_prefetch(nsd_space *space, uint64_t offset, uint64_t bytes)
     nsd_pager *pager = space->pager;
     page_range range;
     NSD_TRY(pages_of(space, offset, bytes, &range));
-    range.end = (uint32_t)nsd_min(range.end, (size_t)range.first + pager->free_frames.size);
-    /* It counts as a launch, which ends the claim of earlier prefetches to their frames. */
-    pager->launches_ended = ++pager->launches_begun;
-    set_use_of_present(space, range, NSD_FRAME_BUSY);
+    range.end = (uint32_t)nsd_min(range.end, (size_t)range.first + pager->frames.pool.size);
+    /* This counts as a launch, so pages of earlier prefetches lose their protection. */
+    pager->frames.launches_ended = ++pager->frames.launches_begun;
+    set_frame_use(space, range, NSD_FRAME_BUSY);
     load_range(space, range);
-    const nsd_status status = nsd_come_to_rest(pager);
-    if (pager->under_way == 0)
-        set_use_of_present(space, range, NSD_FRAME_IDLE);
+    const nsd_status status = nsd_pager_drain(pager);
+    if (pager->io.in_flight == 0)
+        set_frame_use(space, range, NSD_FRAME_IDLE);
     return status;
+}
+
+nsd_status nsd_space_read_entries(const nsd_space *space, nsd_page_entry *entries)
+{
+    const nsd_area *table = &space->pager->commands.table;
+    NSD_TRY(nsd_enqueue_read(table->device, table->memory, nsd_entry_offset(space->first_page),
+                             space->pages * sizeof *entries, entries, NULL));
+    return nsd_device_finish(table->device);
+}
+
+nsd_status nsd_space_write_entries(nsd_space *space, const nsd_page_entry *entries)
+{
+    const nsd_area *table = &space->pager->commands.table;
+    space->has_pages_in_place = false;
+    for (uint32_t page = 0; page < space->pages; page++)
+        space->has_pages_in_place |= entries[page].frame == NSD_IN_PLACE;
+    NSD_TRY(nsd_enqueue_write(table->device, table->memory, nsd_entry_offset(space->first_page),
+                              space->pages * sizeof *entries, entries, NULL));
+    return nsd_device_finish(table->device);
+}
+
+uint64_t nsd_space_misses(const nsd_space *space)
+{
+    return space->misses;
 }

@@ -1,5 +1,4 @@
-/* A run: launches of as many tasks as the frames can feed, and the service between and during them.
- */
+/* Runs a job: launches as many tasks as the frames can supply, and serves their misses. */
 #include "host/paging/admission.h"
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
@@ -9,29 +8,26 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    PAGING_PARAMETERS = 4,
     DEFAULT_STATE_BYTES = 64,
-    /* Leaves the pin count room for several cursors a task on one page. */
-    MOST_TASKS_AT_ONCE = 1 << 24
+    /* A page has room in its pin count for several cursors of each task. */
+    MAX_TASKS_AT_ONCE = 1 << 24
 };
 
 /* Arbitrary, so that no other argument has it by chance. */
-#define ARRAY_MARK UINT64_C(0xd1b54a32d192ed03)
+#define ARRAY_MAGIC UINT64_C(0xd1b54a32d192ed03)
 
 typedef struct {
     nsd_pager *pager;
     nsd_job *job;
     const nsd_schedule *schedule;
     const nsd_job_progress *progress;
-    unsigned patience; /* the job's own */
     nsd_admission admission;
-    double round_began; /* a round is a launch and the service before it */
-    double stuck_for;   /* seconds of rounds in a row in which no task advanced */
-    unsigned barren;    /* such rounds in a row in which no page could come in */
-    uint64_t loaded;    /* pages, at the end of the last service */
+    double round_began;      /* a round is a launch and the service before it */
+    double stuck_for;        /* seconds of consecutive rounds in which no task advanced */
+    unsigned starved_rounds; /* consecutive such rounds in which no page could be loaded */
+    uint64_t loaded;         /* pages loaded by the end of the last service */
 } run_state;
 
 nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char *name,
@@ -42,77 +38,70 @@ nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char
     nsd_job_options own;
     char *build_options;
     NSD_TRY(nsd_take_options(&own, sizeof own, options));
-    NSD_REQUIRE_MEMORY(asprintf(&build_options, "%s %s", pager->link.options,
+    NSD_REQUIRE_MEMORY(asprintf(&build_options, "%s %s", pager->coherence.options,
                                 own.build_options ? own.build_options : "") >= 0);
     own.size = sizeof own;
     own.build_options = build_options;
     own.state_bytes = own.state_bytes ? own.state_bytes : DEFAULT_STATE_BYTES;
-    own.most_parked = nsd_min(own.most_parked, MOST_TASKS_AT_ONCE);
-    const nsd_status status = nsd_job_create(pager->device, source, name, &own, job);
+    own.most_parked = nsd_min(own.most_parked, MAX_TASKS_AT_ONCE);
+    const nsd_status status = nsd_job_create_paged(pager->device, source, name, &own, job);
     free(build_options);
-    if (status == NSD_OK)
-        (*job)->pager_args = PAGING_PARAMETERS;
     return status;
 }
 
 nsd_status nsd_space_set_arg(const nsd_space *space, nsd_job *job, unsigned index)
 {
     const nsd_array_id id = {space->options.bytes,   space->first_page, space->options.writable,
-                             space->options.address, ARRAY_MARK,        space->serial};
+                             space->options.address, ARRAY_MAGIC,       space->serial};
     return nsd_job_set_arg(job, index, sizeof id, &id);
 }
 
-static bool is_stray_array(const nsd_pager *pager, const nsd_job_arg *arg)
+static bool is_foreign_array(const nsd_pager *pager, const nsd_job_arg *arg)
 {
     const nsd_array_id *id = arg->value;
-    if (!id || arg->bytes != sizeof *id || id->mark != ARRAY_MARK)
+    if (!id || arg->bytes != sizeof *id || id->mark != ARRAY_MAGIC)
         return false;
-    const nsd_space *space = nsd_space_holding(pager, id->first_page);
+    const nsd_space *space = nsd_space_holding(&pager->spaces, id->first_page);
     return !space || space->serial != id->serial;
 }
 
-/* Another array's pages would be read and written in its place. */
+/* A stale or foreign array id would access another array's pages. */
 static nsd_status require_own_arrays(const nsd_pager *pager, const nsd_job *job)
 {
     for (unsigned i = 0; i < job->arg_count; i++)
-        NSD_REQUIRE(!is_stray_array(pager, &job->args[i]), NSD_BAD_ARGUMENT,
+        NSD_REQUIRE(!is_foreign_array(pager, &job->args[i]), NSD_BAD_ARGUMENT,
                     "argument %u of '%s' is an array that was closed or is in another cache", i,
                     job->name);
     return NSD_OK;
 }
 
-static nsd_status pass_engine(const nsd_pager *pager, nsd_job *job, bool live)
+static nsd_status set_paging_args(const nsd_pager *pager, nsd_job *job, bool live)
 {
-    const nsd_mover *mover = &pager->mover;
-    const nsd_paging_launch launch = {mover->page_shift, (uint32_t)mover->frames.skew, live};
-    const nsd_arg args[PAGING_PARAMETERS] = {NSD_ARG(mover->table.memory),
-                                             NSD_ARG(pager->mailbox.memory),
-                                             NSD_ARG(mover->frames.memory), NSD_ARG(launch)};
+    const nsd_page_commands *commands = &pager->commands;
+    const nsd_paging_launch launch = {commands->page_shift, (uint32_t)commands->frames.skew, live};
+    const nsd_arg args[NSD_PAGING_PARAMETERS] = {NSD_ARG(commands->table.memory),
+                                                 NSD_ARG(pager->misses.mailbox.memory),
+                                                 NSD_ARG(commands->frames.memory), NSD_ARG(launch)};
+    /* Where paging needs no compiler options, a job from nsd_job_create() will do. */
     NSD_REQUIRE(job->device == pager->device && nsd_job_stalls(job) &&
-                    strstr(job->build_options, pager->link.options),
+                    (nsd_job_is_paged(job) || !*pager->coherence.options),
                 NSD_BAD_ARGUMENT, "the job '%s' was not created for paging on this device",
                 job->name);
-    /* The last goes first: its size gives a kernel away that has other parameters there. */
-    for (unsigned i = PAGING_PARAMETERS; i-- > 0;)
-        NSD_REQUIRE(job->arg_count >= PAGING_PARAMETERS &&
-                        nsd_job_set_arg(job, job->arg_count - PAGING_PARAMETERS + i, args[i].size,
-                                        args[i].value) == NSD_OK,
-                    NSD_BAD_ARGUMENT,
-                    "the parameters of '%s' must end with NSD_PAGING, NSD_SCHEDULE", job->name);
-    return NSD_OK;
+    return nsd_job_set_paging_args(job, args);
 }
 
-/* Tasks that wait must leave a GPU room for the mover. */
+/* Waiting tasks must leave room on a GPU for the kernels that execute commands. */
 static const nsd_schedule *choose_schedule(const run_state *run, bool live)
 {
-    static const nsd_schedule leaving_room = {
+    static const nsd_schedule low_occupancy = {
         .size = sizeof(nsd_schedule), .policy = NSD_GTO, .slots = 2, .warps = 16};
-    return live && run->pager->mover.side_queue && !run->schedule ? &leaving_room : run->schedule;
+    return live && run->pager->commands.side_queue && !run->schedule ? &low_occupancy
+                                                                     : run->schedule;
 }
 
-static bool take_posts(run_state *run)
+static bool take_misses(run_state *run)
 {
-    const uint32_t taken = nsd_take_posts(run->pager);
+    const uint32_t taken = nsd_take_misses(run->pager);
     run->admission.peak = (uint32_t)nsd_max(run->admission.peak, nsd_pages_outstanding(run->pager));
     return taken > 0;
 }
@@ -124,29 +113,28 @@ static bool is_running(cl_event launch)
     return state > CL_COMPLETE;
 }
 
-/* Beside a GPU the host polls for a while before it naps. On a CPU the kernel needs the core. */
+/* With a GPU the host polls for a while before it sleeps. On a CPU the kernel needs the core. */
 static void serve_until_end_of(run_state *run, cl_event launch)
 {
     nsd_pager *pager = run->pager;
-    const double nap = 50e-6, polling = pager->mover.by_host ? 0 : 2e-3;
+    const double sleep_seconds = 50e-6, poll_seconds = pager->commands.by_host ? 0 : 2e-3;
     for (double last_work = nsd_now(); !pager->failure.status && is_running(launch);) {
-        const bool posted = take_posts(run);
+        const bool posted = take_misses(run);
         if (nsd_serve(pager) || posted) {
             last_work = nsd_now();
             continue;
         }
-        pager->fruitless = 0;
-        if (nsd_now() - last_work >= polling)
-            nsd_await_store(pager, nap);
+        nsd_clock_restart(&pager->frames);
+        if (nsd_now() - last_work >= poll_seconds)
+            nsd_wait_for_store(pager, sleep_seconds);
     }
 }
 
 static nsd_status serve_launch(run_state *run)
 {
-    cl_command_queue queue = run->pager->device->queue;
     cl_event launch;
-    NSD_TRY(nsd_opencl(clEnqueueMarkerWithWaitList(queue, 0, NULL, &launch), "watch a launch"));
-    const cl_int code = clFlush(queue);
+    NSD_TRY(nsd_enqueue_marker(run->pager->device, &(nsd_ordering){.done = &launch}));
+    const cl_int code = clFlush(run->pager->device->queue);
     if (code == CL_SUCCESS)
         serve_until_end_of(run, launch);
     nsd_release_event(&launch);
@@ -155,16 +143,11 @@ static nsd_status serve_launch(run_state *run)
 
 static nsd_status report_fault(nsd_pager *pager)
 {
-    static const cl_uint none;
-    nsd_fault *record = &((nsd_mailbox *)pager->mailbox.host)->fault;
-    const nsd_fault fault = *record;
+    nsd_fault fault;
+    NSD_TRY(nsd_misses_take_fault(&pager->misses, &pager->commands.table, &fault));
     if (fault.kind == NSD_FAULT_NONE)
         return NSD_OK;
-    record->kind = NSD_FAULT_NONE;
-    NSD_TRY(nsd_enqueue_write(pager->device, pager->mover.table.memory,
-                              offsetof(nsd_table_head, faulted), sizeof none, &none, NULL));
-    NSD_TRY(nsd_device_finish(pager->device));
-    const nsd_space *space = nsd_space_holding(pager, fault.first_page);
+    const nsd_space *space = nsd_space_holding(&pager->spaces, fault.first_page);
     const char *name = space ? space->options.name : "a closed array";
     NSD_REQUIRE(fault.kind != NSD_FAULT_RANGE, NSD_BAD_ARGUMENT,
                 "a kernel used index %ju of %s, which has %ju elements", (uintmax_t)fault.index,
@@ -182,26 +165,25 @@ static nsd_status launch_and_wait(run_state *run)
     nsd_pager *pager = run->pager;
     const uint64_t misses_before = pager->counts.misses;
     const uint64_t new_tasks = nsd_admit(&run->admission);
-    /* While nothing misses, launches are as in replay: they fill the device and pin less. */
-    const bool live = pager->live && pager->last_launch_missed && run->patience > 1 &&
+    /* After a launch without misses, replay is faster: it fills the device and needs fewer pins. */
+    const bool live = pager->live && pager->last_launch_missed && run->job->options.patience > 1 &&
                       !nsd_admission_is_guessing(&run->admission);
-    run->job->options.patience = live ? run->patience : 1;
-    NSD_TRY(pass_engine(pager, run->job, live));
-    NSD_TRY(nsd_job_advance(run->job, choose_schedule(run, live), new_tasks));
-    pager->launches_begun++;
+    NSD_TRY(set_paging_args(pager, run->job, live));
+    NSD_TRY(nsd_job_advance_paged(run->job, choose_schedule(run, live), new_tasks, live));
+    pager->frames.launches_begun++;
     pager->counts.launches++;
     if (live)
-        nsd_pager_note(pager, serve_launch(run));
+        nsd_pager_note_failure(pager, serve_launch(run));
     NSD_TRY(nsd_job_wait(run->job, &run->progress));
-    pager->launches_ended = pager->launches_begun;
-    NSD_TRY(nsd_pull_mailbox(pager));
-    take_posts(run);
+    pager->frames.launches_ended = pager->frames.launches_begun;
+    NSD_TRY(nsd_misses_pull(&pager->misses, &pager->commands.table));
+    take_misses(run);
     pager->last_launch_missed = pager->counts.misses > misses_before || run->progress->parked > 0;
     return report_fault(pager);
 }
 
-/* Half of a long list stays under way, so that the store works during the next launch. A few
- * large pages may be all for one step, so they are split only while tasks advance. */
+/* Half of many outstanding pages stay in flight, so that the store works during the next launch. A
+ * few large pages may all be for one step, so they are split only while tasks advance. */
 static uint32_t pages_to_leave(const run_state *run)
 {
     enum {
@@ -216,36 +198,36 @@ static uint32_t pages_to_leave(const run_state *run)
 static nsd_status serve_between_launches(run_state *run)
 {
     enum {
-        MOST_BARREN_LAUNCHES = 3
+        MAX_STARVED_ROUNDS = 3
     };
     nsd_pager *pager = run->pager;
     const uint32_t to_leave = pages_to_leave(run);
     nsd_serve_down_to(pager, to_leave);
-    if (pager->untold >= NSD_MISS_QUEUE_LENGTH / 2 && !pager->failure.status)
-        nsd_execute_orders(pager);
-    /* Pages that came in during the launch count too: they are spared, which is not pinned. */
-    const bool barren =
+    if (nsd_misses_need_acknowledging(&pager->misses) && !pager->failure.status)
+        nsd_execute_commands(pager);
+    /* Pages loaded during the launch count too: they are protected for a time, but not pinned. */
+    const bool starved =
         nsd_pages_outstanding(pager) > to_leave && pager->counts.pages_loaded == run->loaded;
     run->loaded = pager->counts.pages_loaded;
-    run->barren = barren && !run->progress->advanced ? run->barren + 1 : 0;
-    NSD_REQUIRE(run->barren < MOST_BARREN_LAUNCHES, NSD_OUT_OF_MEMORY,
+    run->starved_rounds = starved && !run->progress->advanced ? run->starved_rounds + 1 : 0;
+    NSD_REQUIRE(run->starved_rounds < MAX_STARVED_ROUNDS, NSD_OUT_OF_MEMORY,
                 "all %u pages of the cache are pinned and '%s' needs more: enlarge the cache, or "
                 "release cursors before a stall",
-                pager->free_frames.size, run->job->name);
+                pager->frames.pool.size, run->job->name);
     return NSD_OK;
 }
 
-/* A slow disk, or a process that was suspended, makes a few long rounds and not a stuck run. */
+/* A round counts for a limited time, so a slow disk or a suspended process is not an error. */
 static nsd_status require_progress(run_state *run)
 {
-    const double limit = run->job->options.stall_seconds, fewest_rounds = 100, now = nsd_now();
-    const double round = fmin(now - run->round_began, limit / fewest_rounds);
+    const double limit = run->job->options.stall_seconds, min_rounds = 100, now = nsd_now();
+    const double round = fmin(now - run->round_began, limit / min_rounds);
     run->stuck_for = run->progress->advanced ? 0 : run->stuck_for + round;
     run->round_began = now;
     NSD_REQUIRE(run->stuck_for < limit, NSD_DEVICE_ERROR,
                 "no task of '%s' has advanced for %g s: a step may need more than the cache's %u "
                 "pages at once",
-                run->job->name, limit, run->pager->free_frames.size);
+                run->job->name, limit, run->pager->frames.pool.size);
     return NSD_OK;
 }
 
@@ -257,27 +239,27 @@ static nsd_status run_tasks(run_state *run, uint64_t count)
         if (pager->failure.status || nsd_tasks_ended(&run->admission) == count)
             return NSD_OK;
         NSD_TRY(require_progress(run));
-        NSD_TRY(nsd_adjust_admission(&run->admission, run->barren > 0));
+        NSD_TRY(nsd_adjust_admission(&run->admission, run->starved_rounds > 0));
         NSD_TRY(serve_between_launches(run));
         if (pager->failure.status)
             return NSD_OK;
     }
 }
 
-/* The tasks that held them will never be resumed. */
+/* After a failure, the tasks that hold pins are never resumed. */
 static void unpin_all(nsd_pager *pager)
 {
-    for (uint32_t frame = 0; frame < pager->free_frames.size; frame++)
-        if (pager->frames[frame].use != NSD_FRAME_FREE)
-            nsd_give_order(pager,
-                           (nsd_order){.kind = NSD_ORDER_UNPIN, .page = pager->frames[frame].page});
-    nsd_execute_orders(pager);
+    for (uint32_t frame = 0; frame < pager->frames.pool.size; frame++)
+        if (pager->frames.at[frame].use != NSD_FRAME_FREE)
+            nsd_add_command(pager, (nsd_page_command){.kind = NSD_CMD_UNPIN,
+                                                      .page = pager->frames.at[frame].page});
+    nsd_execute_commands(pager);
 }
 
 nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
                          const nsd_schedule *schedule)
 {
-    NSD_TRY(pass_engine(pager, job, false));
+    NSD_TRY(set_paging_args(pager, job, false));
     NSD_TRY(require_own_arrays(pager, job));
     NSD_TRY(nsd_job_begin(job, count));
     if (count == 0)
@@ -285,16 +267,14 @@ nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
     run_state run = {.pager = pager,
                      .job = job,
                      .schedule = schedule,
-                     .patience = job->options.patience,
                      .admission = nsd_admission_begin(pager, job),
                      .round_began = nsd_now(),
                      .loaded = pager->counts.pages_loaded};
-    nsd_pager_note(pager, run_tasks(&run, count));
-    job->options.patience = run.patience;
+    nsd_pager_note_failure(pager, run_tasks(&run, count));
     nsd_admission_end(&run.admission);
     if (pager->failure.status) {
         clFinish(pager->device->queue);
         unpin_all(pager);
     }
-    return nsd_come_to_rest(pager);
+    return nsd_pager_drain(pager);
 }

@@ -1,176 +1,146 @@
-/* A page's way in and out.
+/* The steps of a page's load and write-back.
  *
- *     in     waiting, then a frame and a slot, the store's read, and an order to install it
- *     out    dirty, then a slot, an order to clean it, and the store's write; it stays present */
+ *     load        it waits, gets a frame and a slot, is read by the store, and is installed
+ *     write-back  it is queued, gets a slot, is cleaned into it, and is written by the store; it
+ *                 stays present throughout */
+#include "host/paging/service.h"
+
 #include "host/measure/trace.h"
-#include "host/paging/engine.h"
 #include "host/runtime/counters.h"
-#include "host/runtime/system.h"
 
-static char *memory_for(const nsd_pager *pager, uint32_t slot, bool writes)
+static const double idle_wait_seconds = 0.05;
+
+static char *memory_for(const nsd_page_commands *commands, uint32_t frame, uint32_t slot,
+                        bool writes)
 {
-    const nsd_mover *mover = &pager->mover;
-    if (mover->direct)
+    if (commands->direct)
         return NULL;
-    if (mover->by_host && !writes)
-        return mover->frames.host + ((size_t)pager->slot_frames[slot] << mover->page_shift);
-    return mover->staging.host + ((size_t)slot << mover->page_shift);
+    if (commands->by_host && !writes)
+        return commands->frames.host + ((size_t)frame << commands->page_shift);
+    return commands->staging.host + ((size_t)slot << commands->page_shift);
 }
 
-static bool extends_last_draft(nsd_pager *pager, uint32_t slot, const nsd_transfer *page)
+static void add_transfer(nsd_pager *pager, uint32_t slot, bool writes)
 {
-    if (pager->draft_count == 0)
-        return false;
-    const uint32_t first = pager->drafts[pager->draft_count - 1];
-    nsd_transfer *last = &pager->transfers[first];
-    const nsd_space *space = pager->frames[pager->slot_frames[slot]].space;
-    if (pager->frames[pager->slot_frames[first]].space != space || last->writes != page->writes ||
-        last->offset + last->bytes != page->offset ||
-        (page->frames ? last->frames_offset + last->bytes != page->frames_offset
-                      : (char *)last->memory + last->bytes != page->memory) ||
-        first + (last->bytes >> pager->mover.page_shift) != slot ||
-        last->bytes + page->bytes > pager->options.store.largest_transfer)
-        return false;
-    last->bytes += page->bytes;
-    return true;
-}
-
-static void draft_transfer(nsd_pager *pager, uint32_t slot, bool writes)
-{
-    const nsd_frame *frame = &pager->frames[pager->slot_frames[slot]];
+    const nsd_page_commands *commands = &pager->commands;
+    const uint32_t number = pager->io.slot_frames[slot];
+    const nsd_frame *frame = &pager->frames.at[number];
     const nsd_space *space = frame->space;
-    const uint64_t offset = (uint64_t)(frame->page - space->first_page) << pager->mover.page_shift;
+    const uint64_t offset = (uint64_t)(frame->page - space->first_page) << commands->page_shift;
     const nsd_transfer page = {
         .object = space->options.object,
         .offset = offset,
         .bytes = nsd_min(pager->options.page_bytes, space->options.bytes - offset),
-        .memory = memory_for(pager, slot, writes),
+        .memory = memory_for(commands, number, slot, writes),
         .writes = writes,
-        .frames = pager->mover.direct ? pager->mover.frames.memory : NULL,
-        .frames_offset = (size_t)pager->slot_frames[slot] << pager->mover.page_shift};
-    if (extends_last_draft(pager, slot, &page))
-        return;
-    pager->transfers[slot] = page;
-    pager->drafts[pager->draft_count++] = slot;
-}
-
-static bool submit_drafts(nsd_pager *pager)
-{
-    if (pager->draft_count == 0)
-        return false;
-    if (pager->under_way == 0)
-        pager->last_heard = nsd_now();
-    nsd_workers_submit(pager->workers, pager->drafts, pager->draft_count);
-    pager->under_way += pager->draft_count;
-    pager->draft_count = 0;
-    return true;
+        .frames = commands->direct ? commands->frames.memory : NULL,
+        .frames_offset = (size_t)number << commands->page_shift};
+    nsd_io_add(&pager->io, slot, &page);
 }
 
 static void end_cleaning(nsd_pager *pager, uint32_t slot)
 {
-    pager->frames[pager->slot_frames[slot]].use = NSD_FRAME_IDLE;
-    nsd_pool_give(&pager->slots, slot);
-    pager->cleaning--;
-    pager->fruitless = 0;
+    nsd_frames_end_cleaning(&pager->frames, pager->io.slot_frames[slot]);
+    nsd_pool_give(&pager->io.slots, slot);
 }
 
-static void take_answer(nsd_pager *pager, const nsd_order *order)
+static void complete_command(nsd_pager *pager, const nsd_page_command *command)
 {
-    switch (order->kind) {
-    case NSD_ORDER_INSTALL:
-    case NSD_ORDER_INSTALL_MARKED:
-        pager->frames[order->frame].use = NSD_FRAME_IDLE;
-        pager->frames[order->frame].spared_until = pager->launches_begun + 1;
-        nsd_pool_give(&pager->slots, order->slot);
+    switch (command->kind) {
+    case NSD_CMD_INSTALL:
+    case NSD_CMD_INSTALL_MARKED:
+        nsd_frames_end_load(&pager->frames, command->frame);
+        nsd_pool_give(&pager->io.slots, command->slot);
         pager->loading--;
         break;
-    case NSD_ORDER_AGE:
-    case NSD_ORDER_SWEEP:
-        nsd_take_clock_answer(pager, order);
+    case NSD_CMD_AGE:
+    case NSD_CMD_SWEEP:
+        if (nsd_clock_complete(&pager->frames, command)) {
+            pager->counts.evictions++;
+            nsd_count(NSD_COUNT_PAGE_EVICTIONS, 1);
+        }
         break;
-    case NSD_ORDER_CLEAN:
-        if (nsd_state_after(order->kind, order->found) != order->found)
-            draft_transfer(pager, order->slot, true);
+    case NSD_CMD_CLEAN:
+        if (nsd_state_after(command->kind, command->found) != command->found)
+            add_transfer(pager, command->slot, true);
         else
-            end_cleaning(pager, order->slot);
+            end_cleaning(pager, command->slot);
         break;
-    case NSD_ORDER_DROP:
-        nsd_free_frame(pager, order->frame);
+    case NSD_CMD_DROP:
+        nsd_frames_free(&pager->frames, command->frame);
         break;
-    case NSD_ORDER_REDIRTY:
-        pager->frames[order->frame].use = NSD_FRAME_IDLE;
+    case NSD_CMD_REDIRTY:
+        pager->frames.at[command->frame].use = NSD_FRAME_IDLE;
         break;
     default:
         break;
     }
 }
 
-void nsd_execute_orders(nsd_pager *pager)
+void nsd_execute_commands(nsd_pager *pager)
 {
-    nsd_order *orders = nsd_mover_orders(&pager->mover);
-    const nsd_span span = nsd_span_begin("paging", "orders");
-    const nsd_status status = nsd_mover_execute(&pager->mover, pager->taken);
+    nsd_page_command *batch = nsd_commands_batch(&pager->commands);
+    const nsd_span span = nsd_span_begin("paging", "commands");
+    const nsd_status status = nsd_commands_execute(&pager->commands, pager->misses.taken);
     nsd_span_end(span);
-    nsd_pager_note(pager, status);
-    for (uint32_t i = 0; i < pager->mover.order_count; i++) {
-        /* Without an answer, nothing may be evicted or written. */
+    nsd_pager_note_failure(pager, status);
+    for (uint32_t i = 0; i < pager->commands.count; i++) {
+        /* A page whose state is unknown counts as pinned, so it is not evicted or written. */
         if (status != NSD_OK)
-            orders[i].found = NSD_PAGE_PINS;
-        take_answer(pager, &orders[i]);
+            batch[i].found = NSD_PAGE_PINS;
+        complete_command(pager, &batch[i]);
     }
-    pager->mover.order_count = 0;
-    pager->untold = 0;
+    pager->commands.count = 0;
+    pager->misses.unacknowledged = 0;
 }
 
-void nsd_give_order(nsd_pager *pager, nsd_order order)
+void nsd_add_command(nsd_pager *pager, nsd_page_command command)
 {
-    if (pager->mover.order_count == NSD_MOST_ORDERS)
-        nsd_execute_orders(pager);
-    nsd_mover_orders(&pager->mover)[pager->mover.order_count++] = order;
+    if (pager->commands.count == NSD_MAX_PAGE_COMMANDS)
+        nsd_execute_commands(pager);
+    nsd_commands_batch(&pager->commands)[pager->commands.count++] = command;
 }
 
-void nsd_order_frame(nsd_pager *pager, uint32_t kind, uint32_t frame)
+/* The frame is busy until the command completes. */
+static void add_frame_command(nsd_pager *pager, uint32_t kind, uint32_t frame)
 {
-    pager->frames[frame].use = NSD_FRAME_BUSY;
-    nsd_give_order(pager,
-                   (nsd_order){.kind = kind, .page = pager->frames[frame].page, .frame = frame});
+    pager->frames.at[frame].use = NSD_FRAME_BUSY;
+    nsd_add_command(pager, (nsd_page_command){kind, pager->frames.at[frame].page, frame, 0, 0});
 }
 
 static void finish_load(nsd_pager *pager, uint32_t slot, bool failed)
 {
-    const uint32_t frame = pager->slot_frames[slot], page = pager->frames[frame].page;
+    const uint32_t frame = pager->io.slot_frames[slot], page = pager->frames.at[frame].page;
     if (failed) {
-        nsd_give_order(pager, (nsd_order){.kind = NSD_ORDER_FORGET, .page = page});
-        nsd_free_frame(pager, frame);
-        nsd_pool_give(&pager->slots, slot);
+        nsd_add_command(pager, (nsd_page_command){.kind = NSD_CMD_CANCEL, .page = page});
+        nsd_frames_free(&pager->frames, frame);
+        nsd_pool_give(&pager->io.slots, slot);
         pager->loading--;
         return;
     }
-    const bool marked = nsd_is_marked(pager->frames[frame].space, page);
-    nsd_give_order(pager, (nsd_order){.kind = marked ? NSD_ORDER_INSTALL_MARKED : NSD_ORDER_INSTALL,
-                                      .page = page,
-                                      .frame = frame,
-                                      .slot = slot});
+    const bool marked = nsd_readahead_is_marked(&pager->frames.at[frame].space->readahead, page);
+    const uint32_t kind = marked ? NSD_CMD_INSTALL_MARKED : NSD_CMD_INSTALL;
+    nsd_add_command(pager, (nsd_page_command){kind, page, frame, slot, 0});
     pager->counts.pages_loaded++;
 }
 
 static void finish_write(nsd_pager *pager, uint32_t slot, bool failed)
 {
-    const uint32_t frame = pager->slot_frames[slot];
+    const uint32_t frame = pager->io.slot_frames[slot];
     end_cleaning(pager, slot);
     pager->counts.pages_written += !failed;
     if (failed)
-        nsd_order_frame(pager, NSD_ORDER_REDIRTY, frame);
-    else if (pager->frames[frame].evict_when_clean)
-        nsd_order_frame(pager, NSD_ORDER_SWEEP, frame);
+        add_frame_command(pager, NSD_CMD_REDIRTY, frame);
+    else if (pager->frames.at[frame].evict_when_clean)
+        add_frame_command(pager, NSD_CMD_SWEEP, frame);
 }
 
 static void finish_transfer(nsd_pager *pager, uint32_t first_slot)
 {
     const nsd_store *store = &pager->options.store;
-    const nsd_transfer done = pager->transfers[first_slot];
+    const nsd_transfer done = pager->io.transfers[first_slot];
     if (done.error)
-        nsd_pager_note(pager, store->explain(store->context, &done));
+        nsd_pager_note_failure(pager, store->explain(store->context, &done));
     else
         nsd_count(done.writes ? NSD_COUNT_PAGE_BYTES_WRITTEN : NSD_COUNT_PAGE_BYTES_READ,
                   done.bytes);
@@ -180,118 +150,108 @@ static void finish_transfer(nsd_pager *pager, uint32_t first_slot)
 
 static bool collect_transfers(nsd_pager *pager)
 {
-    const uint32_t count =
-        pager->under_way ? nsd_workers_collect(pager->workers, pager->finished) : 0;
+    const uint32_t count = nsd_io_collect(&pager->io);
     for (uint32_t i = 0; i < count; i++)
-        finish_transfer(pager, pager->finished[i]);
-    pager->under_way -= count;
-    if (count > 0)
-        pager->last_heard = nsd_now();
+        finish_transfer(pager, pager->io.completed[i]);
     return count > 0;
 }
 
 static void start_cleaning(nsd_pager *pager)
 {
-    while (pager->dirty.count > 0 && pager->slots.free > 0) {
-        const uint32_t frame = nsd_fifo_pop(&pager->dirty), slot = nsd_pool_take(&pager->slots);
-        pager->slot_frames[slot] = frame;
-        nsd_give_order(pager, (nsd_order){.kind = NSD_ORDER_CLEAN,
-                                          .page = pager->frames[frame].page,
-                                          .frame = frame,
-                                          .slot = slot});
+    while (pager->frames.dirty.count > 0 && pager->io.slots.free > 0) {
+        const uint32_t frame = nsd_fifo_pop(&pager->frames.dirty);
+        const uint32_t page = pager->frames.at[frame].page;
+        const uint32_t slot = nsd_io_take_slot(&pager->io, frame);
+        nsd_add_command(pager, (nsd_page_command){NSD_CMD_CLEAN, page, frame, slot, 0});
     }
 }
 
 static bool start_loads(nsd_pager *pager)
 {
-    const uint32_t waiting_before = pager->waiting.count;
-    while (pager->waiting.count > 0 && pager->slots.free > 0 && pager->free_frames.free > 0) {
-        const uint32_t wish = nsd_fifo_pop(&pager->waiting), page = wish & ~NSD_UNASKED;
-        nsd_space *space = nsd_space_holding(pager, page);
+    nsd_fifo *waiting = &pager->misses.waiting;
+    const uint32_t waiting_before = waiting->count;
+    while (waiting->count > 0 && pager->io.slots.free > 0 && pager->frames.pool.free > 0) {
+        const uint32_t entry = nsd_fifo_pop(waiting), page = entry & ~NSD_PREFETCHED;
+        nsd_space *space = nsd_space_holding(&pager->spaces, page);
         if (*nsd_frame_of(space, page))
             continue;
-        const uint32_t frame = nsd_pool_take(&pager->free_frames);
-        const uint32_t slot = nsd_pool_take(&pager->slots);
-        pager->frames[frame] = (nsd_frame){.space = space, .page = page, .use = NSD_FRAME_BUSY};
-        *nsd_frame_of(space, page) = frame + 1;
-        pager->slot_frames[slot] = frame;
+        const uint32_t frame = nsd_frames_assign(&pager->frames, space, page);
         pager->loading++;
-        pager->counts.pages_ahead += wish != page;
-        draft_transfer(pager, slot, false);
+        pager->counts.pages_ahead += entry != page;
+        add_transfer(pager, nsd_io_take_slot(&pager->io, frame), false);
     }
-    return pager->waiting.count != waiting_before;
+    return waiting->count != waiting_before;
 }
 
-/* After a failure the orders wait for nsd_come_to_rest(), since some cannot race with a kernel. */
+static void turn_clock(nsd_pager *pager)
+{
+    const size_t wanted = nsd_min(pager->misses.waiting.count, pager->io.slots.size);
+    nsd_page_command visit;
+    for (size_t visits = nsd_clock_visits(&pager->frames, wanted);
+         visits > 0 && nsd_clock_advance(&pager->frames, &visit); visits--)
+        nsd_add_command(pager, visit);
+}
+
+/* After a failure the commands wait for nsd_pager_drain(): some must not race with a kernel. */
 bool nsd_serve(nsd_pager *pager)
 {
     bool worked = collect_transfers(pager);
     if (pager->failure.status)
         return worked;
     start_cleaning(pager);
-    /* The store gets what it can before the orders, so that it works while they are waited for. */
+    /* Loads are submitted first, so that the store works while the commands execute. */
     worked |= start_loads(pager);
-    submit_drafts(pager);
-    nsd_turn_clock(pager);
-    if (pager->mover.order_count > 0 || pager->untold >= NSD_MISS_QUEUE_LENGTH / 2) {
-        nsd_execute_orders(pager);
+    nsd_io_submit(&pager->io);
+    turn_clock(pager);
+    if (pager->commands.count > 0 || nsd_misses_need_acknowledging(&pager->misses)) {
+        nsd_execute_commands(pager);
         worked = true;
     }
-    return submit_drafts(pager) || worked;
+    return nsd_io_submit(&pager->io) || worked;
 }
 
-bool nsd_await_store(nsd_pager *pager, double seconds)
+bool nsd_wait_for_store(nsd_pager *pager, double seconds)
 {
     const double limit = pager->options.store_seconds;
-    if (pager->under_way == 0 || nsd_now() - pager->last_heard < limit) {
-        nsd_workers_await(pager->workers, seconds);
+    if (nsd_io_wait(&pager->io, seconds, limit))
         return true;
-    }
-    nsd_pager_note(pager, NSD_FAIL(NSD_IO_ERROR, "no read or write has finished for %g s", limit));
+    nsd_pager_note_failure(pager,
+                           NSD_FAIL(NSD_IO_ERROR, "no read or write has finished for %g s", limit));
     return false;
 }
 
-static const double long_nap = 0.05;
-
 void nsd_serve_down_to(nsd_pager *pager, uint32_t pages)
 {
-    pager->fruitless = 0;
+    nsd_clock_restart(&pager->frames);
     while (!pager->failure.status && nsd_pages_outstanding(pager) > pages) {
         if (nsd_serve(pager))
             continue;
-        if (pager->under_way == 0 || !nsd_await_store(pager, long_nap))
+        if (pager->io.in_flight == 0 || !nsd_wait_for_store(pager, idle_wait_seconds))
             return;
     }
 }
 
-void nsd_give_up_waiting(nsd_pager *pager)
+void nsd_cancel_waiting(nsd_pager *pager)
 {
     do {
-        while (pager->waiting.count > 0) {
-            const uint32_t page = nsd_fifo_pop(&pager->waiting) & ~NSD_UNASKED;
-            nsd_give_order(pager, (nsd_order){.kind = NSD_ORDER_FORGET, .page = page});
+        while (pager->misses.waiting.count > 0) {
+            const uint32_t page = nsd_fifo_pop(&pager->misses.waiting) & ~NSD_PREFETCHED;
+            nsd_add_command(pager, (nsd_page_command){.kind = NSD_CMD_CANCEL, .page = page});
         }
-    } while (nsd_take_posts(pager) > 0);
+    } while (nsd_take_misses(pager) > 0);
 }
 
-/* Their dirty bits have not been touched. */
-static void give_up_cleaning(nsd_pager *pager)
+nsd_status nsd_pager_drain(nsd_pager *pager)
 {
-    for (; pager->dirty.count > 0; pager->cleaning--)
-        pager->frames[nsd_fifo_pop(&pager->dirty)].use = NSD_FRAME_IDLE;
-}
-
-nsd_status nsd_come_to_rest(nsd_pager *pager)
-{
-    nsd_give_up_waiting(pager);
+    nsd_cancel_waiting(pager);
     for (bool busy = true; busy;) {
         const bool worked = nsd_serve(pager);
-        if (pager->failure.status && pager->mover.order_count > 0)
-            nsd_execute_orders(pager);
+        if (pager->failure.status && pager->commands.count > 0)
+            nsd_execute_commands(pager);
         if (pager->failure.status)
-            give_up_cleaning(pager);
-        submit_drafts(pager);
-        busy = worked || (pager->under_way > 0 && nsd_await_store(pager, long_nap));
+            nsd_frames_cancel_cleaning(&pager->frames);
+        nsd_io_submit(&pager->io);
+        busy = worked || (pager->io.in_flight > 0 && nsd_wait_for_store(pager, idle_wait_seconds));
     }
     return nsd_failure_take(&pager->failure);
 }

@@ -1,4 +1,4 @@
-/* Where pages come from and go back to: all that the engine knows of files or host memory. */
+/* The backing store of a pager: its only interface to files or host memory. */
 #ifndef NSD_PAGING_STORE_H
 #define NSD_PAGING_STORE_H
 
@@ -9,11 +9,11 @@
 #include <stdint.h>
 
 enum {
-    NSD_MOST_STORE_WORKERS = 32,
-    NSD_LARGEST_STORE_BATCH = 256
+    NSD_MAX_STORE_WORKERS = 32,
+    NSD_MAX_STORE_BATCH = 256
 };
 
-/* Neighbouring pages of one space. No two transfers under way share a page. */
+/* Consecutive pages of one space. No two transfers in flight share a page. */
 typedef struct {
     void *object;    /* as given to nsd_pager_add() */
     uint64_t offset; /* in the space; a multiple of the page size */
@@ -27,15 +27,15 @@ typedef struct {
 
 typedef struct {
     void *context;
-    /* Does all of `batch`, and returns when it is done. Called on the engine's threads, several at
-     * once, each with its own `worker` below NSD_MOST_STORE_WORKERS. */
+    /* Completes all of `batch` before it returns. Several worker threads call it at once, each
+     * with its own `worker` below NSD_MAX_STORE_WORKERS. */
     void (*transfer)(void *context, unsigned worker, nsd_transfer *batch, size_t count);
-    /* Sets the message for a transfer that failed, on the caller's thread. Optional if none can. */
+    /* Sets the message for a failed transfer, on the caller's thread. May be NULL if none fails. */
     nsd_status (*explain)(void *context, const nsd_transfer *failed);
-    unsigned workers;        /* default 4 */
-    size_t largest_transfer; /* in bytes, or one page if that is more; default 1 MiB */
-    size_t smallest_batch;   /* of transfers, that repays waking a worker; default 16 */
-    bool direct;             /* it can copy to and from device memory, so nothing is staged */
+    unsigned workers;          /* default 4 */
+    size_t max_transfer_bytes; /* a single page may exceed it; default 1 MiB */
+    size_t min_batch;          /* the fewest transfers worth waking a worker for; default 16 */
+    bool direct;               /* it can copy to and from device memory, so nothing is staged */
 } nsd_store;
 
 #endif

@@ -1,6 +1,6 @@
 #include "host/schedule/backlog.h"
 
-#include "host/runtime/device.h"
+#include "host/runtime/commands.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "host/schedule/job.h"
@@ -14,7 +14,7 @@ static nsd_status make_room(nsd_device *device, size_t bytes, nsd_buffer **buffe
     return nsd_buffer_create(device, bytes, buffer);
 }
 
-/* Between the start of a lot and the backlog's first `count` tasks. */
+/* Copies `count` states between the start of a parking buffer and the front of the backlog. */
 static nsd_status copy_states(const nsd_backlog *backlog, const nsd_job *job, const nsd_buffer *lot,
                               bool to_lot, uint64_t count)
 {
@@ -22,20 +22,18 @@ static nsd_status copy_states(const nsd_backlog *backlog, const nsd_job *job, co
     const size_t offset = backlog->first * backlog->state_bytes;
     if (count == 0)
         return NSD_OK;
-    return nsd_opencl(clEnqueueCopyBuffer(job->device->queue, to_lot ? kept : parked,
-                                          to_lot ? parked : kept, to_lot ? offset : 0,
-                                          to_lot ? 0 : offset, count * backlog->state_bytes, 0,
-                                          NULL, NULL),
-                      "set tasks aside");
+    const size_t bytes = count * backlog->state_bytes;
+    return to_lot ? nsd_enqueue_copy(job->device, kept, offset, parked, 0, bytes, NULL)
+                  : nsd_enqueue_copy(job->device, parked, 0, kept, offset, bytes, NULL);
 }
 
-/* The parked tasks go back to the front, where there is room because they came from there. */
-nsd_status nsd_backlog_share(nsd_backlog *backlog, nsd_job *job, uint64_t most)
+/* The parked tasks return to the front of the backlog, where their former places are free. */
+nsd_status nsd_backlog_share(nsd_backlog *backlog, nsd_job *job, uint64_t max_parked)
 {
     nsd_job_progress *progress = &job->progress;
     nsd_buffer **lot = &job->parking.lots[!job->parking.turn];
     const uint64_t parked = progress->parked;
-    const uint64_t resumed = nsd_min(parked + backlog->count, most);
+    const uint64_t resumed = nsd_min(parked + backlog->count, max_parked);
     if (resumed == parked)
         return NSD_OK;
     if (backlog->count == 0) {

@@ -1,4 +1,4 @@
-/* A job's forms and arguments. slice.c runs it. */
+/* A job's compiled variants and its arguments. slice.c runs it. */
 #include "host/schedule/job.h"
 
 #include "host/runtime/commands.h"
@@ -48,7 +48,8 @@ nsd_status nsd_job_pass_args(const nsd_job *job, nsd_form *form)
         return NSD_OK;
     for (unsigned i = 0; i < job->arg_count; i++) {
         const nsd_job_arg *arg = &job->args[i];
-        NSD_REQUIRE(arg->set || i + job->pager_args < job->arg_count, NSD_BAD_ARGUMENT,
+        NSD_REQUIRE(arg->set || !job->paged || i + NSD_PAGING_PARAMETERS < job->arg_count,
+                    NSD_BAD_ARGUMENT,
                     "'%s' has paged arrays: run it with nsd_cache_run() or nsd_managed_job_run()",
                     job->name);
         NSD_REQUIRE(arg->set, NSD_BAD_ARGUMENT, "argument %u of '%s' is not set", i, job->name);
@@ -64,7 +65,7 @@ nsd_status nsd_job_set_arg(nsd_job *job, unsigned index, size_t bytes, const voi
     NSD_REQUIRE(index < job->arg_count, NSD_BAD_ARGUMENT,
                 "'%s' has %u parameters of its own, so there is no argument %u", job->name,
                 job->arg_count, index);
-    /* One form gets it now, so that the driver refuses a wrong size here. */
+    /* One variant gets the argument now, so that the driver refuses a wrong size here. */
     NSD_TRY(nsd_set_args(job->forms->kernel, index, &(nsd_arg){bytes, value}, 1));
     void *copy = value ? malloc(bytes) : NULL;
     NSD_REQUIRE_MEMORY(copy || !value);
@@ -100,9 +101,9 @@ static nsd_status take_job_options(const nsd_job_options *given, nsd_job_options
     return NSD_OK;
 }
 
-/* Such a kernel compiles, and its launches would succeed. A file of the caller's may hide the call.
- */
-static bool forgets_its_tasks(const char *source)
+/* Such a kernel would compile and launch without error. One that includes a file of the caller's is
+ * exempt, since the call may be in there. */
+static bool never_runs_tasks(const char *source)
 {
     return strstr(source, "NSD_SCHEDULE") && !strstr(source, "NSD_RUN_TASKS") &&
            !strstr(source, "#include \"");
@@ -112,7 +113,7 @@ static nsd_status set_up(nsd_job *job, const char *source, const char *name,
                          const nsd_job_options *options)
 {
     NSD_TRY(take_job_options(options, &job->options));
-    NSD_REQUIRE(!forgets_its_tasks(source), NSD_BAD_ARGUMENT,
+    NSD_REQUIRE(!never_runs_tasks(source), NSD_BAD_ARGUMENT,
                 "'%s' would run no task: its body must end with NSD_RUN_TASKS(&context)", name);
     job->source = strdup(source);
     job->name = strdup(name);
@@ -148,6 +149,26 @@ nsd_status nsd_job_create(nsd_device *device, const char *source, const char *na
     else
         nsd_job_destroy(made);
     return status;
+}
+
+nsd_status nsd_job_create_paged(nsd_device *device, const char *source, const char *name,
+                                const nsd_job_options *options, nsd_job **job)
+{
+    NSD_TRY(nsd_job_create(device, source, name, options, job));
+    (*job)->paged = true;
+    return NSD_OK;
+}
+
+/* The last argument is set first: its size exposes a kernel that has other parameters there. */
+nsd_status nsd_job_set_paging_args(nsd_job *job, const nsd_arg args[NSD_PAGING_PARAMETERS])
+{
+    for (unsigned i = NSD_PAGING_PARAMETERS; i-- > 0;)
+        NSD_REQUIRE(job->arg_count >= NSD_PAGING_PARAMETERS &&
+                        nsd_job_set_arg(job, job->arg_count - NSD_PAGING_PARAMETERS + i,
+                                        args[i].size, args[i].value) == NSD_OK,
+                    NSD_BAD_ARGUMENT,
+                    "the parameters of '%s' must end with NSD_PAGING, NSD_SCHEDULE", job->name);
+    return NSD_OK;
 }
 
 void nsd_job_destroy(nsd_job *job)

@@ -1,23 +1,25 @@
-/* What the scheduler's files know of a job. */
+/* A job, as the scheduler's files and the pager see it. */
 #ifndef NSD_SCHEDULE_JOB_H
 #define NSD_SCHEDULE_JOB_H
 
+#include "host/runtime/commands.h"
 #include "host/runtime/text.h"
 
 #include <nearside/schedule.h>
 
-/* The parameters of NSD_SCHEDULE, and how many of those are NSD_TASKS. */
+/* The number of parameters in NSD_SCHEDULE, in the NSD_TASKS that ends it, and in NSD_PAGING. */
 enum {
     NSD_SCHEDULE_PARAMETERS = 7,
-    NSD_QUEUE_PARAMETERS = 2
+    NSD_QUEUE_PARAMETERS = 2,
+    NSD_PAGING_PARAMETERS = 4
 };
 
-/* The kernel as built with one policy's options. */
+/* A variant of the kernel, compiled with one policy's options. */
 typedef struct nsd_form {
     nsd_label options;
     cl_kernel kernel;
     size_t max_group_size;
-    uint64_t args_version; /* of the job, when it last got them */
+    uint64_t args_version; /* the job's version when its arguments were last set */
     size_t largest_launch; /* in tasks */
     struct nsd_form *next;
 } nsd_form;
@@ -28,7 +30,7 @@ typedef struct {
     void *value;
 } nsd_job_arg;
 
-/* Launches park into the two lots in turn, and resume from the other. */
+/* Launches alternate between two buffers: they resume tasks from one and park them in the other. */
 typedef struct {
     nsd_buffer *lots[2];
     nsd_buffer *tally;
@@ -42,7 +44,7 @@ struct nsd_job {
     nsd_form *forms;
     nsd_job_arg *args;
     unsigned arg_count;
-    unsigned pager_args; /* the last of those, which only the paging engine sets */
+    bool paged; /* its last arguments are NSD_PAGING, which only a pager sets */
     uint64_t args_version;
 
     uint64_t count; /* of the current run */
@@ -58,9 +60,32 @@ static inline bool nsd_job_stalls(const nsd_job *job)
     return job->options.state_bytes > 0;
 }
 
-/* Builds the form if it is new. */
+/* Finds the variant, or builds it. */
 nsd_status nsd_job_form(nsd_job *job, nsd_label options, nsd_form **form);
 nsd_status nsd_job_pass_args(const nsd_job *job, nsd_form *form);
+
+/* Jobs that a pager runs */
+
+nsd_status nsd_job_create_paged(nsd_device *device, const char *source, const char *name,
+                                const nsd_job_options *options, nsd_job **job);
+nsd_status nsd_job_set_paging_args(nsd_job *job, const nsd_arg args[NSD_PAGING_PARAMETERS]);
+
+static inline bool nsd_job_is_paged(const nsd_job *job)
+{
+    return job->paged;
+}
+
+/* As nsd_job_advance(). Unless the launch is `live` no page can arrive during it, so a stalled task
+ * is parked at once, whatever the job's patience. */
+static inline nsd_status nsd_job_advance_paged(nsd_job *job, const nsd_schedule *schedule,
+                                               uint64_t new_tasks, bool live)
+{
+    const unsigned patience = job->options.patience;
+    job->options.patience = live ? patience : 1;
+    const nsd_status status = nsd_job_advance(job, schedule, new_tasks);
+    job->options.patience = patience;
+    return status;
+}
 
 /* adapt.c. Accepts NULL. */
 void nsd_adaptation_destroy(struct nsd_adaptation *adaptation);

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 enum {
-    MOST_STRIPES = 256,
+    MAX_STRIPES = 256,
     DEFAULT_STRIPE_BYTES = 2 << 20,
-    LARGEST_STRIPE = 1 << 30
+    MAX_STRIPE_BYTES = 1 << 30
 };
 
 static uint64_t share_of_file(const nsd_array *array, unsigned file)
@@ -134,7 +134,8 @@ static nsd_status take_array_options(const nsd_cache *cache, const nsd_array_opt
         options->stripe_bytes = DEFAULT_STRIPE_BYTES;
     NSD_REQUIRE((unsigned)options->access <= NSD_CREATE, NSD_BAD_ARGUMENT,
                 "there is no kind of access %d", (int)options->access);
-    NSD_REQUIRE(options->stripe_bytes % page_bytes == 0 && options->stripe_bytes <= LARGEST_STRIPE,
+    NSD_REQUIRE(options->stripe_bytes % page_bytes == 0 &&
+                    options->stripe_bytes <= MAX_STRIPE_BYTES,
                 NSD_BAD_ARGUMENT, "a stripe is whole pages of %zu bytes, up to 1 GiB, not %zu",
                 page_bytes, options->stripe_bytes);
     NSD_REQUIRE(options->bytes / page_bytes < INT32_MAX, NSD_BAD_ARGUMENT,
@@ -162,8 +163,8 @@ nsd_status nsd_array_open_striped(nsd_cache *cache, const char *const *paths, un
     NSD_REQUIRE_GIVEN(array);
     *array = NULL;
     NSD_REQUIRE_GIVEN(cache && paths);
-    NSD_REQUIRE(count >= 1 && count <= MOST_STRIPES, NSD_BAD_ARGUMENT,
-                "an array is from 1 to %d files, not %u", MOST_STRIPES, count);
+    NSD_REQUIRE(count >= 1 && count <= MAX_STRIPES, NSD_BAD_ARGUMENT,
+                "an array is from 1 to %d files, not %u", MAX_STRIPES, count);
     nsd_array_options taken;
     NSD_TRY(take_array_options(cache, options, &taken));
     nsd_array *made = malloc(sizeof *made);

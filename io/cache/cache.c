@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 enum {
-    /* A ring takes a batch in one call, and many short ones from many threads slow the disk. */
-    SMALLEST_RING_BATCH = 128,
-    LARGEST_TRANSFER = 4 << 20
+    /* A ring submits a batch in one call. Many short batches from many threads slow the disk. */
+    MIN_RING_BATCH = 128,
+    MAX_TRANSFER_BYTES = 4 << 20
 };
 
 /* A disk needs a few threads to keep its queue deep. Files in RAM need as many as there are cores,
@@ -25,8 +25,8 @@ static nsd_status take_cache_options(const nsd_device *device, const nsd_cache_o
                                      nsd_cache_options *options)
 {
     NSD_TRY(nsd_take_options(options, sizeof *options, given));
-    NSD_REQUIRE(options->threads <= NSD_MOST_STORE_WORKERS, NSD_BAD_ARGUMENT,
-                "a cache has up to %d threads, not %u", NSD_MOST_STORE_WORKERS, options->threads);
+    NSD_REQUIRE(options->threads <= NSD_MAX_STORE_WORKERS, NSD_BAD_ARGUMENT,
+                "a cache has up to %d threads, not %u", NSD_MAX_STORE_WORKERS, options->threads);
     if (!options->bytes)
         options->bytes = nsd_min(256 << 20, nsd_device_get_info(device)->memory_bytes / 4);
     if (!options->page_bytes)
@@ -40,16 +40,15 @@ static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_o
 {
     for (unsigned i = 0; i < options->threads && !options->plain_io; i++)
         cache->rings[i] = nsd_ring_create();
-    const nsd_pager_options engine = {
-        .bytes = options->bytes,
-        .page_bytes = options->page_bytes,
-        .mode = options->mode,
-        .store = {.context = cache,
-                  .transfer = nsd_cache_transfer,
-                  .explain = nsd_cache_explain,
-                  .workers = options->threads,
-                  .largest_transfer = LARGEST_TRANSFER,
-                  .smallest_batch = cache->rings[0] ? SMALLEST_RING_BATCH : 0}};
+    const nsd_pager_options engine = {.bytes = options->bytes,
+                                      .page_bytes = options->page_bytes,
+                                      .mode = options->mode,
+                                      .store = {.context = cache,
+                                                .transfer = nsd_cache_transfer,
+                                                .explain = nsd_cache_explain,
+                                                .workers = options->threads,
+                                                .max_transfer_bytes = MAX_TRANSFER_BYTES,
+                                                .min_batch = cache->rings[0] ? MIN_RING_BATCH : 0}};
     NSD_TRY(nsd_host_allocate((uint64_t)options->threads * NSD_MERGE_BUFFER_BYTES,
                               "merging requests", (void **)&cache->merge_buffers));
     NSD_TRY(nsd_pager_create(device, &engine, &cache->pager));
@@ -84,7 +83,7 @@ void nsd_cache_destroy(nsd_cache *cache)
         return;
     for (nsd_array *array = cache->arrays; array; array = array->next)
         nsd_array_flush(array);
-    /* A thread that is stuck in the system may yet return, and use any of this. */
+    /* A worker that is blocked in a system call may still return and use any of this. */
     if (!nsd_pager_destroy(cache->pager))
         return;
     while (cache->arrays)

@@ -15,12 +15,12 @@ struct nsd_cache {
     nsd_pager *pager;
     nsd_cache_info info;
     bool plain_io;
-    nsd_ring *rings[NSD_MOST_STORE_WORKERS]; /* by worker */
+    nsd_ring *rings[NSD_MAX_STORE_WORKERS]; /* by worker */
     nsd_array *arrays;
     char *merge_buffers;                    /* by worker */
     _Atomic uint64_t requests[2], bytes[2]; /* as in nsd_traffic */
-    /* Shared by direct writes. A file's last, partial block must go through the system's cache,
-     * which may write its neighbours back too, so that write holds it alone. */
+    /* Held shared by direct writes. A file's last, partial block must go through the system's page
+     * cache, which may write neighbouring blocks back too, so that write holds it exclusively. */
     pthread_rwlock_t writing;
 };
 
@@ -32,9 +32,9 @@ struct nsd_array {
     unsigned file_count;
     uint64_t stripe_bytes;
     bool writable, reads_ahead;
-    _Atomic uint8_t *written; /* a bit a page; if it is there, the other pages are zeros */
+    _Atomic uint8_t *written; /* a bitmap of pages; if not NULL, unwritten pages read as zeros */
     atomic_bool unsynced;
-    int sync_error; /* stays, because the system reports a lost write only once */
+    int sync_error; /* is kept, because the system reports a lost write only once */
     nsd_array *next;
 };
 
@@ -42,13 +42,13 @@ struct nsd_array {
 void nsd_cache_transfer(void *context, unsigned worker, nsd_transfer *batch, size_t count);
 nsd_status nsd_cache_explain(void *cache, const nsd_transfer *failed);
 
-/* Fails if one has shrunk. */
+/* Fails if one of the files has shrunk. */
 nsd_status nsd_require_whole_files(const nsd_array *array);
 
 /* The unit of direct I/O. */
 size_t nsd_cache_block(const nsd_cache *cache);
 
-/* array.c. Frees it, once its space is gone. */
+/* array.c. Frees an array whose space has been removed. */
 void nsd_array_free(nsd_array *array);
 
 #endif

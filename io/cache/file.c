@@ -14,7 +14,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-/* Before Linux 6.1 there is no asking, and 4096 suits every disk. */
+/* Before Linux 6.1 the alignment cannot be queried, and 4096 suits every disk. */
 static size_t direct_block_of(int descriptor)
 {
 #ifdef STATX_DIOALIGN
@@ -51,7 +51,7 @@ static nsd_status open_descriptors(nsd_file *file, const char *where, bool writa
     const int flags = (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC;
     struct stat status;
     struct statfs system;
-    /* Before opening it, since opening a pipe would wait. */
+    /* Checked first, since opening a pipe would block. */
     NSD_REQUIRE(stat(where, &status) != 0 || S_ISREG(status.st_mode), NSD_IO_ERROR,
                 "cannot open %s: it is not a regular file", file->path);
     file->plain = open(where, flags, 0);
@@ -119,7 +119,7 @@ nsd_status nsd_file_publish(nsd_file *file)
     return status;
 }
 
-/* If they do, the second's name with the first's temporary suffix is the first. */
+/* They collide if b's path with a's temporary suffix names a's temporary file. */
 bool nsd_files_collide(const nsd_file *a, const nsd_file *b)
 {
     char probe[2 * PATH_MAX];

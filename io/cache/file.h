@@ -20,8 +20,8 @@ typedef struct {
     nsd_draft *draft; /* of a new file that is not yet in place */
 } nsd_file;
 
-/* Direct I/O is used only if requests may be multiples of `block`, which is 0 for none. A file
- * that failed to open is closed like any other. */
+/* Direct I/O is used only if the disk accepts multiples of `block`; 0 turns it off. The caller
+ * closes the file after a failure too. */
 nsd_status nsd_file_open(const char *path, bool writable, size_t block, nsd_file *file);
 void nsd_file_close(nsd_file *file);
 
@@ -33,7 +33,7 @@ nsd_status nsd_file_publish(nsd_file *file);
 /* Whether two unpublished files would take the same name. */
 bool nsd_files_collide(const nsd_file *a, const nsd_file *b);
 
-/* Such a file, published and closed. */
+/* Creates a file of zeros, publishes it and closes it. */
 nsd_status nsd_file_create(const char *path, uint64_t bytes);
 
 bool nsd_file_has_shrunk(const nsd_file *file);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 enum {
-    LARGEST_MEMBER = 128 << 10,
-    LARGEST_MERGED = 1 << 20
+    MAX_MEMBER_BYTES = 128 << 10,
+    MAX_MERGED_BYTES = 1 << 20
 };
 
 /* The merged requests that fit the buffer at once. */
@@ -13,15 +13,15 @@ typedef struct {
     nsd_ring *ring;
     char *buffer;
     size_t used, count;
-    nsd_request merged[NSD_MOST_REQUESTS];
+    nsd_request merged[NSD_MAX_REQUESTS];
     struct {
         nsd_request **first;
         size_t count;
-    } members[NSD_MOST_REQUESTS];
+    } members[NSD_MAX_REQUESTS];
     nsd_traffic traffic;
-} wave;
+} merged_batch;
 
-static int by_place(const void *a, const void *b)
+static int by_position(const void *a, const void *b)
 {
     const nsd_request *left = *(nsd_request *const *)a, *right = *(nsd_request *const *)b;
     if (left->descriptor != right->descriptor)
@@ -39,14 +39,14 @@ static uint64_t end_of(const nsd_request *request)
 static bool can_merge(const nsd_request *request)
 {
     return request->queues && !request->error && !request->padding &&
-           request->bytes <= LARGEST_MEMBER;
+           request->bytes <= MAX_MEMBER_BYTES;
 }
 
 static bool joins(const nsd_request *first, const nsd_request *last, const nsd_request *next)
 {
     return can_merge(last) && can_merge(next) && next->descriptor == last->descriptor &&
-           next->writes == last->writes && next->offset - end_of(last) <= next->widest_gap &&
-           end_of(next) - first->offset <= LARGEST_MERGED;
+           next->writes == last->writes && next->offset - end_of(last) <= next->max_gap &&
+           end_of(next) - first->offset <= MAX_MERGED_BYTES;
 }
 
 static void count_request(nsd_traffic *traffic, const nsd_request *request)
@@ -55,8 +55,8 @@ static void count_request(nsd_traffic *traffic, const nsd_request *request)
     traffic->bytes[request->writes] += request->done;
 }
 
-/* After a failure each member tries alone, since the fault may lie with another or in a gap. */
-static void settle(wave *all, const nsd_request *merged, nsd_request *member)
+/* After a failure each member is retried alone, since the bad block may be in another or a gap. */
+static void complete_member(merged_batch *all, const nsd_request *merged, nsd_request *member)
 {
     if (merged->error) {
         nsd_perform_requests(NULL, member, 1);
@@ -66,7 +66,7 @@ static void settle(wave *all, const nsd_request *merged, nsd_request *member)
     }
 }
 
-static void perform(wave *all)
+static void perform(merged_batch *all)
 {
     nsd_perform_requests(all->ring, all->merged, all->count);
     for (size_t i = 0; i < all->count; i++) {
@@ -76,12 +76,12 @@ static void perform(wave *all)
             members[0]->error = all->merged[i].error;
         else
             for (size_t member = 0; member < all->members[i].count; member++)
-                settle(all, &all->merged[i], members[member]);
+                complete_member(all, &all->merged[i], members[member]);
     }
     all->used = all->count = 0;
 }
 
-static void add(wave *all, nsd_request **members, size_t count)
+static void add(merged_batch *all, nsd_request **members, size_t count)
 {
     nsd_request merged = *members[0];
     if (count > 1) {
@@ -89,7 +89,7 @@ static void add(wave *all, nsd_request **members, size_t count)
         if (all->used + merged.bytes > NSD_MERGE_BUFFER_BYTES)
             perform(all);
         merged.memory = all->buffer + all->used;
-        all->used += merged.bytes + -merged.bytes % NSD_LARGEST_BLOCK;
+        all->used += merged.bytes + -merged.bytes % NSD_MAX_BLOCK_BYTES;
         for (size_t i = 0; i < count && merged.writes; i++)
             memcpy(merged.memory + (members[i]->offset - merged.offset), members[i]->memory,
                    members[i]->bytes);
@@ -101,11 +101,11 @@ static void add(wave *all, nsd_request **members, size_t count)
 
 nsd_traffic nsd_perform_merged(nsd_ring *ring, char *buffer, nsd_request *requests, size_t count)
 {
-    nsd_request *sorted[NSD_MOST_REQUESTS];
-    wave all = {.ring = ring, .buffer = buffer};
+    nsd_request *sorted[NSD_MAX_REQUESTS];
+    merged_batch all = {.ring = ring, .buffer = buffer};
     for (size_t i = 0; i < count; i++)
         sorted[i] = &requests[i];
-    qsort((void *)sorted, count, sizeof(nsd_request *), by_place);
+    qsort((void *)sorted, count, sizeof(nsd_request *), by_position);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && joins(sorted[first], sorted[end - 1], sorted[end]))
             end++;

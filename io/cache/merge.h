@@ -1,6 +1,5 @@
-/* A disk charges about as much for a request as for 16 KiB of data. So small requests that lie
- * close together in a file are done as one, through a buffer. All others go straight to their
- * memory. */
+/* One disk request costs about as much as 16 KiB of data. So small requests that are close together
+ * in a file are merged into one, through a buffer. All others use their own memory directly. */
 #ifndef NSD_CACHE_MERGE_H
 #define NSD_CACHE_MERGE_H
 

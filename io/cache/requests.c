@@ -13,7 +13,7 @@ struct nsd_ring {
 nsd_ring *nsd_ring_create(void)
 {
     nsd_ring *ring = calloc(1, sizeof *ring);
-    if (ring && io_uring_queue_init(NSD_MOST_REQUESTS, &ring->uring, 0) == 0)
+    if (ring && io_uring_queue_init(NSD_MAX_REQUESTS, &ring->uring, 0) == 0)
         return ring;
     free(ring);
     return NULL;
@@ -52,8 +52,8 @@ static void run_in_ring(nsd_ring *ring, unsigned count)
     }
 }
 
-/* Also takes up what the ring left short or failed at, and so finds the reason. */
-static void finish_plainly(nsd_request *request)
+/* Also retries what the ring left short or failed, which yields the error code. */
+static void finish_synchronously(nsd_request *request)
 {
     while (request->done < request->bytes && !request->error) {
         char *memory = request->memory + request->done;
@@ -82,5 +82,5 @@ void nsd_perform_requests(nsd_ring *ring, nsd_request *requests, size_t count)
     if (queued > 0)
         run_in_ring(ring, queued);
     for (size_t i = 0; i < count; i++)
-        finish_plainly(&requests[i]);
+        finish_synchronously(&requests[i]);
 }

@@ -7,9 +7,9 @@
 #include <stdint.h>
 
 enum {
-    NSD_MOST_REQUESTS = 256,
-    NSD_LARGEST_BLOCK = 4096, /* of direct I/O */
-    NSD_FILE_ENDED = -1       /* as an error, beside those of errno */
+    NSD_MAX_REQUESTS = 256,
+    NSD_MAX_BLOCK_BYTES = 4096, /* of direct I/O */
+    NSD_FILE_ENDED = -1         /* as an error, beside those of errno */
 };
 
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
     uint64_t offset;
     char *memory;
     size_t bytes;
-    size_t padding;    /* that a read may add to make whole blocks, at the file's end */
-    size_t widest_gap; /* before it, that may be read too in order to merge it */
+    size_t padding; /* bytes that a read at the file's end adds to make whole blocks */
+    size_t max_gap; /* the most bytes before it that may also be read, to merge it */
     size_t done;
     int error;
 } nsd_request;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    WIDEST_GAP = 16 << 10
+    MAX_GAP_BYTES = 16 << 10
 };
 
 typedef struct {
@@ -22,13 +22,13 @@ typedef struct {
     char *merge_buffer;
     size_t count;
     bool writes;
-    nsd_request requests[NSD_MOST_REQUESTS];
-    request_origin origins[NSD_MOST_REQUESTS];
+    nsd_request requests[NSD_MAX_REQUESTS];
+    request_origin origins[NSD_MAX_REQUESTS];
 } request_list;
 
 size_t nsd_cache_block(const nsd_cache *cache)
 {
-    return nsd_min(cache->info.page_bytes, NSD_LARGEST_BLOCK);
+    return nsd_min(cache->info.page_bytes, NSD_MAX_BLOCK_BYTES);
 }
 
 static nsd_file *file_at(const nsd_array *array, uint64_t offset)
@@ -116,7 +116,7 @@ static void perform(request_list *list)
         fall_back_to_buffered(list);
 }
 
-/* A direct write would be of whole blocks, and lengthen the file. */
+/* Buffered, because a direct write must be of whole blocks and would extend the file. */
 static void write_partial_block(request_list *list, nsd_request request, request_origin origin)
 {
     perform(list);
@@ -145,8 +145,8 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
         .memory = (char *)transfer->memory + start,
         .bytes = bytes,
         .padding = transfer->writes ? 0 : padding,
-        .widest_gap = array->reads_ahead && !transfer->writes ? WIDEST_GAP : 0,
-        /* Writing would lengthen it again, and hide the loss behind zeros. */
+        .max_gap = array->reads_ahead && !transfer->writes ? MAX_GAP_BYTES : 0,
+        /* Writing to a file that has shrunk would extend it, and hide the loss behind zeros. */
         .error = transfer->writes && nsd_file_has_shrunk(file) ? NSD_FILE_ENDED : 0};
     if (transfer->writes && padding) {
         write_partial_block(list, request, origin);
@@ -154,7 +154,7 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
     }
     list->writes |= transfer->writes;
     append(list, request, origin);
-    if (list->count == NSD_MOST_REQUESTS)
+    if (list->count == NSD_MAX_REQUESTS)
         perform(list);
 }
 
@@ -163,14 +163,14 @@ static size_t piece_bytes(const nsd_transfer *transfer, size_t start)
 {
     const nsd_array *array = transfer->object;
     const uint64_t offset = transfer->offset + start;
-    const size_t most =
+    const size_t limit =
         nsd_min(transfer->bytes - start, array->stripe_bytes - offset % array->stripe_bytes);
     if (transfer->writes || !array->written)
-        return most;
+        return limit;
     size_t bytes = 0;
-    while (bytes < most && is_blank(array, offset + bytes) == is_blank(array, offset))
+    while (bytes < limit && is_blank(array, offset + bytes) == is_blank(array, offset))
         bytes += array->cache->info.page_bytes;
-    return nsd_min(bytes, most);
+    return nsd_min(bytes, limit);
 }
 
 static void add_transfer(request_list *list, nsd_transfer *transfer)

@@ -56,8 +56,8 @@ static void walk_file(const rig *r, unsigned index, bool writes)
 
 rig *set_up(void **state, rig_plan plan)
 {
-    static const char *const names[MOST_FILES] = {"words-0", "words-1", "words-2", "words-3"};
-    const char *paths[MOST_FILES];
+    static const char *const names[MAX_FILES] = {"words-0", "words-1", "words-2", "words-3"};
+    const char *paths[MAX_FILES];
     rig *r = set_up_cache(state, plan.cache);
     const bool creates = plan.array.access == NSD_CREATE;
     plan.files = plan.files ? plan.files : 1;

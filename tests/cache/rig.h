@@ -10,7 +10,7 @@
 #define PAGE_WORDS (PAGE / sizeof(uint32_t))
 
 enum {
-    MOST_FILES = 4
+    MAX_FILES = 4
 };
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
     nsd_device *device;
     nsd_paging_mode mode;
     rig_plan plan;
-    test_path paths[MOST_FILES];
+    test_path paths[MAX_FILES];
     nsd_cache *cache;
     nsd_array *array;
     performer with;

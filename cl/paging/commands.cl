@@ -1,4 +1,4 @@
-/* Carries out the host's orders: pages come in, states change, dirty pages go out. */
+/* Executes a batch of the host's commands: copies pages in, updates states, copies pages out. */
 // lint: -DPIECE_WORDS=1
 #include <nearside/paging/protocol.clh>
 
@@ -8,19 +8,19 @@ typedef struct {
     uint to_staging;
 } copy_launch;
 
-/* The orders may be in host memory, where each look costs as much of the bus as a piece of a page.
- * So what copy_pages() needs of them is brought over once: kind, frame and slot. A page's frame is
- * named here too, a launch before any task can see the page. */
-__kernel void fetch_orders(const volatile __global nsd_order *orders,
-                           __global nsd_table_head *table, __global uint4 *moves, uint count)
+/* The batch may be in host memory, where each read costs a bus transaction. So the fields that
+ * copy_pages() needs are copied to the device once. A new page's frame is also stored here, one
+ * launch before any task can see the page as present. */
+__kernel void fetch_commands(const volatile __global nsd_page_command *batch,
+                             __global nsd_table_head *table, __global uint4 *moves, uint count)
 {
     if (get_global_id(0) >= count)
         return;
-    const volatile __global nsd_order *order = orders + get_global_id(0);
-    const uint kind = order->kind, frame = order->frame;
-    moves[get_global_id(0)] = (uint4)(kind, frame, order->slot, 0);
-    if (kind <= NSD_ORDER_INSTALL_MARKED)
-        ((__global nsd_page_entry *)(table + 1))[order->page].frame = frame;
+    const volatile __global nsd_page_command *command = batch + get_global_id(0);
+    const uint kind = command->kind, frame = command->frame;
+    moves[get_global_id(0)] = (uint4)(kind, frame, command->slot, 0);
+    if (kind <= NSD_CMD_INSTALL_MARKED)
+        ((__global nsd_page_entry *)(table + 1))[command->page].frame = frame;
 }
 
 /* A work-item copies PIECE_WORDS words. */
@@ -32,7 +32,7 @@ __kernel void copy_pages(const __global uint4 *moves, __global uchar *frames,
         return;
     const uint4 move = moves[launch.first + (byte >> launch.page_shift)];
     const uint kind = move.x, frame = move.y, slot = move.z;
-    if (launch.to_staging ? kind != NSD_ORDER_CLEAN : kind > NSD_ORDER_INSTALL_MARKED)
+    if (launch.to_staging ? kind != NSD_CMD_CLEAN : kind > NSD_CMD_INSTALL_MARKED)
         return;
     const uint within = byte & ((1U << launch.page_shift) - 1);
     __global uchar *cached = frames + launch.frames_skew + ((ulong)frame << launch.page_shift);
@@ -43,9 +43,9 @@ __kernel void copy_pages(const __global uint4 *moves, __global uchar *frames,
         to[word] = from[word];
 }
 
-/* Only pins race with an order, and an order leaves a pinned page alone, so the loop is short. */
-__kernel void apply_orders(volatile __global nsd_order *orders,
-                           volatile __global nsd_table_head *table, uint count, uint4 taken)
+/* Only pins race with a command, and a command leaves a pinned page alone, so the loop is short. */
+__kernel void apply_commands(volatile __global nsd_page_command *batch,
+                             volatile __global nsd_table_head *table, uint count, uint4 taken)
 {
     if (get_global_id(0) == 0) {
         table->queues[0].taken = taken.s0;
@@ -55,14 +55,14 @@ __kernel void apply_orders(volatile __global nsd_order *orders,
     }
     if (get_global_id(0) >= count)
         return;
-    volatile __global nsd_order *order = orders + get_global_id(0);
+    volatile __global nsd_page_command *command = batch + get_global_id(0);
     volatile __global uint *word =
-        &((volatile __global nsd_page_entry *)(table + 1))[order->page].state;
-    const uint kind = order->kind;
+        &((volatile __global nsd_page_entry *)(table + 1))[command->page].state;
+    const uint kind = command->kind;
     uint found = *word;
     for (uint tried = ~found; tried != found && nsd_state_after(kind, found) != found;) {
         tried = found;
         found = atomic_cmpxchg(word, tried, nsd_state_after(kind, tried));
     }
-    order->found = found;
+    command->found = found;
 }

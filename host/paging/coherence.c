@@ -1,4 +1,4 @@
-#include "host/paging/link.h"
+#include "host/paging/coherence.h"
 
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
@@ -20,13 +20,13 @@ enum {
 
 typedef struct {
     nsd_device *device;
-    nsd_link link;
+    nsd_coherence_mode mode;
     nsd_area mailbox, answer;
     cl_kernel call, reply;
     cl_command_queue second_queue;
-} trial;
+} self_test;
 
-static const char link_key;
+static const char mode_key;
 
 static bool becomes_set(const volatile cl_uint *word, double seconds)
 {
@@ -35,16 +35,16 @@ static bool becomes_set(const volatile cl_uint *word, double seconds)
     return *word;
 }
 
-static nsd_status launch_call(const trial *test, cl_uint spins)
+static nsd_status launch_call(const self_test *test, cl_uint spins)
 {
-    const size_t lanes = test->link.kind == NSD_AREA_SVM ? 1 : 32;
+    const size_t lanes = test->mode.kind == NSD_AREA_SVM ? 1 : 32;
     NSD_TRY(NSD_SET_ARGS(test->call, NSD_ARG(test->mailbox.memory), NSD_ARG(test->answer.memory),
                          NSD_ARG(spins)));
     NSD_TRY(nsd_kernel_launch(test->device, test->call, 1, lanes));
     return nsd_opencl(clFlush(test->device->queue), "start a launch");
 }
 
-static nsd_status answer_call(const trial *test)
+static nsd_status answer_call(const self_test *test)
 {
     if (test->answer.host) {
         *(volatile cl_uint *)test->answer.host = 1;
@@ -55,8 +55,9 @@ static nsd_status answer_call(const trial *test)
     return nsd_opencl(clFlush(test->second_queue), "start a launch");
 }
 
-/* A first launch may compile or load, and would then wait for the kernel that waits for it. */
-static nsd_status rehearse(const trial *test)
+/* A kernel's first launch may compile or load it, which waits for running kernels and would
+ * deadlock with the one under test. */
+static nsd_status warm_up(const self_test *test)
 {
     static const cl_uint unanswered;
     NSD_TRY(launch_call(test, 0));
@@ -68,41 +69,41 @@ static nsd_status rehearse(const trial *test)
     return nsd_buffer_write(test->answer.buffer, 0, sizeof unanswered, &unanswered);
 }
 
-static nsd_status set_up(trial *test)
+static nsd_status set_up(self_test *test)
 {
     static const char source[] = "#include <nearside/paging/self_test.cl>";
     nsd_device *device = test->device;
-    const nsd_area_kind kind = test->link.kind;
+    const nsd_area_kind kind = test->mode.kind;
     NSD_TRY(nsd_area_create(device, kind, MAILBOX_WORDS * sizeof(cl_uint), false, &test->mailbox));
     NSD_TRY(nsd_area_create(device, kind == NSD_AREA_SVM ? kind : NSD_AREA_DEVICE, sizeof(cl_uint),
                             false, &test->answer));
-    NSD_TRY(nsd_kernel_build(device, source, test->link.options, "call_host", &test->call));
-    NSD_TRY(nsd_kernel_build(device, source, test->link.options, "answer_call", &test->reply));
+    NSD_TRY(nsd_kernel_build(device, source, test->mode.options, "call_host", &test->call));
+    NSD_TRY(nsd_kernel_build(device, source, test->mode.options, "answer_call", &test->reply));
     NSD_TRY(NSD_SET_ARGS(test->reply, NSD_ARG(test->answer.memory)));
     NSD_TRY(nsd_device_create_queue(device, &test->second_queue));
-    return rehearse(test);
+    return warm_up(test);
 }
 
-static bool converses(const trial *test)
+static bool round_trip_works(const self_test *test)
 {
-    const double patience_seconds = 5;
-    const cl_uint spins = test->link.kind == NSD_AREA_SVM ? UINT32_MAX : 1 << 21;
+    const double timeout_seconds = 5;
+    const cl_uint spins = test->mode.kind == NSD_AREA_SVM ? UINT32_MAX : 1 << 21;
     volatile cl_uint *words = (volatile cl_uint *)test->mailbox.host;
     if (!words || !words[CALL])
         return false;
     words[CALL] = 0;
     words[LANES_AGREE] = 1;
     const bool heard = launch_call(test, spins) == NSD_OK &&
-                       becomes_set(&words[CALL], patience_seconds) && answer_call(test) == NSD_OK &&
-                       becomes_set(&words[HEARD], patience_seconds);
+                       becomes_set(&words[CALL], timeout_seconds) && answer_call(test) == NSD_OK &&
+                       becomes_set(&words[HEARD], timeout_seconds);
     words[GIVE_UP] = 1;
     return nsd_device_finish(test->device) == NSD_OK && heard && words[LANES_AGREE];
 }
 
-static bool passes(nsd_device *device, nsd_link link)
+static bool passes(nsd_device *device, nsd_coherence_mode mode)
 {
-    trial test = {.device = device, .link = link};
-    const bool passed = set_up(&test) == NSD_OK && converses(&test);
+    self_test test = {.device = device, .mode = mode};
+    const bool passed = set_up(&test) == NSD_OK && round_trip_works(&test);
     if (test.second_queue) {
         clFinish(test.second_queue);
         clReleaseCommandQueue(test.second_queue);
@@ -114,27 +115,27 @@ static bool passes(nsd_device *device, nsd_link link)
     return passed;
 }
 
-/* OpenCL C 1.2's atomics are the host's own only on a CPU. */
-static nsd_link find_link(nsd_device *device)
+/* OpenCL C 1.2's atomics are coherent with the host's only if kernels run on its cores. */
+static nsd_coherence_mode find_mode(nsd_device *device)
 {
-    const nsd_link svm = {NSD_AREA_SVM, ""};
-    const nsd_link vendor = {NSD_AREA_HOST_RESIDENT, nsd_vendor_sharing_option(device)};
-    if (device->info.type == NSD_DEVICE_CPU && device->info.fine_svm && passes(device, svm))
+    const nsd_coherence_mode svm = {NSD_AREA_SVM, ""};
+    const nsd_coherence_mode vendor = {NSD_AREA_HOST_RESIDENT, nsd_vendor_sharing_option(device)};
+    if (device->traits.on_host && device->info.fine_svm && passes(device, svm))
         return svm;
     if (vendor.options && passes(device, vendor))
         return vendor;
-    return (nsd_link){NSD_AREA_MIRRORED, ""};
+    return (nsd_coherence_mode){NSD_AREA_MIRRORED, ""};
 }
 
-nsd_status nsd_link_of(nsd_device *device, nsd_link *link)
+nsd_status nsd_coherence_mode_of(nsd_device *device, nsd_coherence_mode *mode)
 {
-    nsd_link *known = nsd_device_attached(device, &link_key);
+    nsd_coherence_mode *known = nsd_device_attached(device, &mode_key);
     if (known) {
-        *link = *known;
+        *mode = *known;
         return NSD_OK;
     }
     known = malloc(sizeof *known);
     NSD_REQUIRE_MEMORY(known);
-    *link = *known = find_link(device);
-    return nsd_device_attach(device, &link_key, known, free);
+    *mode = *known = find_mode(device);
+    return nsd_device_attach(device, &mode_key, known, free);
 }
