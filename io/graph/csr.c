@@ -135,9 +135,9 @@ nsd_status nsd_csr_open(const char *path, nsd_csr *csr)
     NSD_TRY(nsd_csr_stem(path, stem));
     NSD_TRY(open_part(stem, ".col", &csr->offsets, &offset_count));
     NSD_TRY(open_part(stem, ".dst", &csr->targets, &csr->target_count));
-    NSD_REQUIRE(offset_count > 1 && offset_count - 1 <= NSD_MOST_VERTICES, NSD_BAD_DATA,
+    NSD_REQUIRE(offset_count > 1 && offset_count - 1 <= NSD_MAX_VERTICES, NSD_BAD_DATA,
                 "%s holds %ju offsets, and a graph has from 1 to %u vertices", csr->offsets.path,
-                (uintmax_t)offset_count, NSD_MOST_VERTICES);
+                (uintmax_t)offset_count, NSD_MAX_VERTICES);
     csr->vertices = offset_count - 1;
     NSD_TRY(check_offsets(csr, &digest));
     return open_ids(stem, digest, csr);

@@ -8,7 +8,7 @@
 #include "io/graph/progress.h"
 
 /* Vertices and tasks are 32-bit on the device. */
-#define NSD_MOST_VERTICES (1U << 31)
+#define NSD_MAX_VERTICES (1U << 31)
 
 enum {
     NSD_CSR_HEAD_WORDS = 2, /* before the numbers in .col and .dst */

@@ -72,8 +72,8 @@ static nsd_status append_offset(nsd_csr_writer *writer)
 nsd_status nsd_csr_add_vertex(nsd_csr_writer *writer, uint64_t id)
 {
     nsd_ids_head *head = &writer->head;
-    NSD_REQUIRE(head->vertices < NSD_MOST_VERTICES, NSD_BAD_DATA, "a graph has up to %u vertices",
-                NSD_MOST_VERTICES);
+    NSD_REQUIRE(head->vertices < NSD_MAX_VERTICES, NSD_BAD_DATA, "a graph has up to %u vertices",
+                NSD_MAX_VERTICES);
     if (head->vertices == 0)
         head->first_id = id;
     head->listed |= id != head->first_id + head->vertices;

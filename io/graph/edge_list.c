@@ -9,8 +9,8 @@
 #include <string.h>
 
 enum {
-    MOST_TITLE_LINES = 20,
-    NO_COLUMN = NSD_MOST_FIELDS
+    MAX_TITLE_LINES = 20,
+    NO_COLUMN = NSD_MAX_FIELDS
 };
 
 typedef struct {
@@ -63,7 +63,7 @@ static void read_header(layout *list)
                                       "to",     "node2", "v",    NULL};
     static const char *const others[] = {"id",     "index", "row",       "edge",
                                          "weight", "time",  "timestamp", NULL};
-    nsd_field fields[NSD_MOST_FIELDS];
+    nsd_field fields[NSD_MAX_FIELDS];
     const char *line = list->lines->line, separator = nsd_separator_of(line);
     const size_t count = nsd_split_fields(line, separator, fields);
     size_t from = NO_COLUMN, to = NO_COLUMN;
@@ -84,7 +84,7 @@ static void read_header(layout *list)
 /* Some files mix tabs with spaces, or indent by them, so there a tab is first taken as a blank. */
 static size_t read_ends(const layout *list, uint64_t ends[2])
 {
-    nsd_field fields[NSD_MOST_FIELDS];
+    nsd_field fields[NSD_MAX_FIELDS];
     const char *line = list->lines->line;
     char separator = nsd_separator_of(line);
     if (separator == '\t' && list->from == 0 && list->to == 1)
@@ -130,7 +130,7 @@ static bool header_is_damaged_edge(const layout *list)
 {
     static const char *const missing[] = {"nan",  "na",   "n/a", "#n/a",     "null",
                                           "none", "-inf", "inf", "infinity", NULL};
-    nsd_field fields[NSD_MOST_FIELDS], names[NSD_MOST_FIELDS];
+    nsd_field fields[NSD_MAX_FIELDS], names[NSD_MAX_FIELDS];
     uint64_t id;
     const char separator = nsd_separator_of(list->lines->line);
     const size_t count = nsd_split_fields(list->header.text, separator, fields);
@@ -173,7 +173,7 @@ static nsd_status check_first_edge(layout *list)
     const nsd_lines *lines = list->lines;
     const nsd_lines header = {
         .path = lines->path, .line = list->header.text, .number = list->header.number};
-    nsd_field fields[NSD_MOST_FIELDS];
+    nsd_field fields[NSD_MAX_FIELDS];
     if (header_is_damaged_edge(list))
         return refuse_edge(&header);
     if (list->doubted_width == list->width)
@@ -197,7 +197,7 @@ static nsd_status find_first_edge(layout *list)
             list->width = read_ends(list, ends);
             if (list->width > 0)
                 return check_first_edge(list);
-            if (++titles > MOST_TITLE_LINES || !may_be_title(lines->line))
+            if (++titles > MAX_TITLE_LINES || !may_be_title(lines->line))
                 return refuse_edge(lines);
             read_header(list);
         }

@@ -8,7 +8,7 @@
 
 enum {
     EDGES_PER_VERTEX = 16,
-    LARGEST_SCALE = 30,
+    MAX_SCALE = 30,
     EDGES_PER_REPORT = 1 << 20
 };
 
@@ -45,13 +45,13 @@ static nsd_status draw_edge(uint64_t key, unsigned scale, uint64_t number, nsd_e
 
 nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink)
 {
-    nsd_field fields[NSD_MOST_FIELDS];
+    nsd_field fields[NSD_MAX_FIELDS];
     uint64_t scale = 0, seed = 1;
     const size_t count = nsd_split_fields(source + strlen(prefix), ':', fields);
     NSD_REQUIRE((count == 1 || (count == 2 && nsd_field_to_id(fields[1], &seed))) &&
-                    nsd_field_to_id(fields[0], &scale) && scale >= 1 && scale <= LARGEST_SCALE,
+                    nsd_field_to_id(fields[0], &scale) && scale >= 1 && scale <= MAX_SCALE,
                 NSD_BAD_ARGUMENT, "'%s' is not kronecker:SCALE[:SEED] with a scale from 1 to %d",
-                source, LARGEST_SCALE);
+                source, MAX_SCALE);
     sink->format = "kronecker";
     sink->vertices = (uint64_t)1 << scale;
     const uint64_t edges = sink->vertices * EDGES_PER_VERTEX;

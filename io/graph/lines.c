@@ -109,7 +109,7 @@ static nsd_status read_line(nsd_lines *lines)
             ended = !rest_of_line_end;
             continue;
         }
-        NSD_REQUIRE(character && length < NSD_LONGEST_LINE, NSD_BAD_DATA,
+        NSD_REQUIRE(character && length < NSD_MAX_LINE_BYTES, NSD_BAD_DATA,
                     "%s is not a graph: line %ju %s", lines->path, (uintmax_t)lines->number,
                     character ? "is over 64 KiB long" : "is not text");
         plain &= (unsigned char)character < 0x80 && character != '\x1b';
@@ -135,7 +135,7 @@ nsd_status nsd_lines_open(const char *path, const nsd_graph_options *options, ns
     *lines = (nsd_lines){.path = path,
                          .options = options,
                          .buffer = malloc(BUFFER_BYTES),
-                         .storage = malloc(NSD_LONGEST_LINE + 1)};
+                         .storage = malloc(NSD_MAX_LINE_BYTES + 1)};
     NSD_REQUIRE_MEMORY(lines->buffer && lines->storage);
     lines->file = gzopen(path, "rbe");
     NSD_REQUIRE(lines->file && stat(path, &status) == 0, NSD_IO_ERROR, "cannot read %s: %s", path,
@@ -199,10 +199,10 @@ static const char *field_end(const char *text, char separator)
     return text;
 }
 
-size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MOST_FIELDS])
+size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MAX_FIELDS])
 {
     size_t count = 0;
-    while (*line && count < NSD_MOST_FIELDS) {
+    while (*line && count < NSD_MAX_FIELDS) {
         const char *start = line, *end = field_end(line, separator);
         line = end + (*end != '\0');
         while (start < end && is_padding(*start))

@@ -11,8 +11,8 @@
 #include <stdint.h>
 
 enum {
-    NSD_LONGEST_LINE = 1 << 16,
-    NSD_MOST_FIELDS = 16
+    NSD_MAX_LINE_BYTES = 1 << 16,
+    NSD_MAX_FIELDS = 16
 };
 
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
 
 /* A line's first fields. A `separator` of 0 means blanks. With any other, fields can be empty,
  * though not the last. */
-size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MOST_FIELDS]);
+size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MAX_FIELDS]);
 
 /* The separator that a line seems to use. */
 char nsd_separator_of(const char *line);

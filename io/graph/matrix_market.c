@@ -22,7 +22,7 @@ bool nsd_is_matrix_market(const nsd_lines *lines)
 
 static bool read_numbers(const char *line, size_t count, uint64_t *numbers)
 {
-    nsd_field fields[NSD_MOST_FIELDS];
+    nsd_field fields[NSD_MAX_FIELDS];
     if (nsd_split_fields(line, '\0', fields) < count)
         return false;
     for (size_t i = 0; i < count; i++)
@@ -56,8 +56,8 @@ static nsd_status read_sizes(nsd_lines *lines, uint64_t *order, uint64_t *entrie
         return nsd_refuse_line(lines, "expected the numbers of rows, columns and entries");
     if (sizes[0] != sizes[1])
         return nsd_refuse_line(lines, "only a square matrix is a graph");
-    if (sizes[0] == 0 || sizes[0] > NSD_MOST_VERTICES)
-        return nsd_refuse_line(lines, "a graph has from 1 to %u vertices", NSD_MOST_VERTICES);
+    if (sizes[0] == 0 || sizes[0] > NSD_MAX_VERTICES)
+        return nsd_refuse_line(lines, "a graph has from 1 to %u vertices", NSD_MAX_VERTICES);
     if (is_nearly_empty(sizes[0], sizes[2]))
         return nsd_refuse_line(lines, "it states over 1000 rows for each entry; if that is right, "
                                       "give the entries alone, as an edge list");

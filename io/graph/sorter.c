@@ -15,7 +15,7 @@
 enum {
     DIGIT_BITS = 11,
     DIGITS = 1 << DIGIT_BITS,
-    FEWEST_PAIRS = 1024,
+    MIN_PAIRS = 1024,
     PAIRS_PER_REPORT = 1 << 20
 };
 
@@ -39,7 +39,7 @@ nsd_status nsd_sorter_create(uint64_t memory_bytes, const char *near, nsd_sorter
     NSD_REQUIRE_MEMORY(made);
     made->near = near;
     made->spill.descriptor = -1;
-    made->capacity = nsd_max(memory_bytes / 2 / sizeof(nsd_pair), FEWEST_PAIRS);
+    made->capacity = nsd_max(memory_bytes / 2 / sizeof(nsd_pair), MIN_PAIRS);
     const uint64_t bytes = made->capacity * sizeof(nsd_pair);
     NSD_TRY(nsd_host_allocate(bytes, "sorting edges", (void **)&made->pairs));
     return nsd_host_allocate(bytes, "sorting edges", (void **)&made->spare);

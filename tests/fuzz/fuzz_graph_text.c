@@ -5,7 +5,7 @@
 static nsd_status check_edge(void *context, uint64_t from, uint64_t to)
 {
     const nsd_edge_sink *sink = context;
-    ENSURE(from <= INT64_MAX && to <= INT64_MAX && sink->vertices <= NSD_MOST_VERTICES);
+    ENSURE(from <= INT64_MAX && to <= INT64_MAX && sink->vertices <= NSD_MAX_VERTICES);
     if (sink->vertices)
         ENSURE(from - sink->first_id < sink->vertices && to - sink->first_id < sink->vertices);
     return NSD_OK;
