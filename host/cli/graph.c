@@ -12,6 +12,8 @@
 
 static const cli_option options[] = {
     {"source", "VERTEX", "where bfs starts, by the file's ids (default: the first with an edge)"},
+    {"format", NSD_GRAPH_FORMATS, "of FILE (default: auto, by its contents)"},
+    {"columns", "A,B", "an edge list's columns with the two ends, by number from 1 or by name"},
     {"cache", "SIZE", "of the page cache (default: the edges' size, up to 1 GiB)"},
     {"page", "SIZE", "a power of two from 512 to 2M (default: 4k)"},
     {"mode", "auto|live|replay", "serve misses while the kernel runs, or between launches"},
@@ -67,6 +69,8 @@ static nsd_status read_options(request *job)
     /* The cache checks this too, but only after what may be a long conversion. */
     NSD_REQUIRE(page >= 512 && page <= 2 << 20 && (page & (page - 1)) == 0, NSD_BAD_ARGUMENT,
                 "--page '%s': give a power of two from 512 to 2M", cli_value(run, "page"));
+    job->reading.format = cli_value(run, "format");
+    job->reading.columns = cli_value(run, "columns");
     job->caching.page_bytes = page;
     job->caching.mode = (nsd_paging_mode)mode;
     return NSD_OK;
@@ -82,6 +86,10 @@ static void describe_graph(request *job)
     const nsd_graph_info *info = nsd_graph_get_info(job->graph);
     json_object_set_new(job->result, "file", json_text(job->run->operands[1]));
     json_object_set_new(job->result, "format", json_string(info->format));
+    json_object_set_new(job->result, "warning",
+                        info->warning ? json_text(info->warning) : json_null());
+    if (info->warning)
+        cli_note(job->run, "warning: %s", info->warning);
     set_count(job, "vertices", info->vertices);
     set_count(job, "edges", info->edges);
     set_count(job, "edge_bytes", info->edge_bytes);

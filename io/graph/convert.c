@@ -8,6 +8,8 @@
 #include "io/graph/sorter.h"
 #include "io/graph/sources.h"
 
+#include <strings.h>
+
 typedef struct {
     nsd_edge_sink sink;
     nsd_sorter *by_id, *by_place;
@@ -35,10 +37,9 @@ static nsd_status read_text(const char *path, nsd_edge_sink *sink)
 }
 
 /* Its edges come as places, which become ids as the vertices are written. */
-static nsd_status read_csr(const char *path, conversion *job, nsd_csr *csr)
+static nsd_status read_csr(conversion *job)
 {
-    NSD_TRY(nsd_csr_open(path, csr));
-    job->source = csr;
+    const nsd_csr *csr = job->source;
     job->sink.format = "csr";
     job->sink.vertices = csr->vertices;
     job->sink.bytes_read = csr->offsets.bytes + csr->targets.bytes;
@@ -59,6 +60,7 @@ static nsd_status add_vertices_below(conversion *job, uint64_t end)
 static nsd_status write_dense(void *context, nsd_pair edge)
 {
     conversion *job = context;
+    edge = (nsd_pair){nsd_final_id(&job->sink, edge.first), nsd_final_id(&job->sink, edge.second)};
     NSD_TRY(add_vertices_below(job, edge.first - job->sink.first_id + 1));
     if (edge.first == edge.second)
         return NSD_OK;
@@ -85,19 +87,31 @@ static nsd_status write_sparse(void *context, nsd_pair edge)
 {
     conversion *job = context;
     if (meets_new_vertex(job, edge.first))
-        NSD_TRY(nsd_csr_add_vertex(job->writer, edge.first));
+        NSD_TRY(nsd_csr_add_vertex(job->writer, nsd_final_id(&job->sink, edge.first)));
     return edge.second == job->seen - 1 ? NSD_OK : nsd_csr_add_target(job->writer, edge.second);
+}
+
+bool nsd_source_is_csr(const char *source, const nsd_graph_options *options)
+{
+    return options->format ? strcasecmp(options->format, "csr") == 0
+                           : !nsd_is_kronecker(source) && nsd_is_csr(source);
 }
 
 static nsd_status convert(conversion *job, const char *source, const char *stem, nsd_csr *csr)
 {
     const uint64_t memory_each = job->sink.options->memory_bytes / 2;
     nsd_edge_sink *sink = &job->sink;
-    NSD_TRY(nsd_csr_begin(stem, &job->writer));
+    const bool is_csr = nsd_source_is_csr(source, sink->options);
+    const bool is_kronecker = !sink->options->format && nsd_is_kronecker(source);
+    if (is_csr) {
+        NSD_TRY(nsd_csr_open(source, csr));
+        job->source = csr;
+    }
+    NSD_TRY(nsd_csr_begin(stem, job->source, &job->writer));
     NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_id));
-    NSD_TRY(nsd_is_kronecker(source) ? nsd_generate_kronecker(source, sink)
-            : nsd_is_csr(source)     ? read_csr(source, job, csr)
-                                     : read_text(source, sink));
+    NSD_TRY(is_kronecker ? nsd_generate_kronecker(source, sink)
+            : is_csr     ? read_csr(job)
+                         : read_text(source, sink));
     if (sink->vertices > 0) {
         NSD_TRY(nsd_sorter_drain(job->by_id, write_dense, job, sink->options));
         return add_vertices_below(job, sink->vertices);
@@ -113,11 +127,14 @@ nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_gra
 {
     conversion job = {.sink = {.take = take_edge, .context = &job, .options = options}};
     nsd_csr csr = {0};
-    const nsd_status status = convert(&job, source, stem, &csr);
+    nsd_status status = convert(&job, source, stem, &csr);
+    if (status == NSD_OK && job.sink.warning.failed)
+        status = NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     nsd_csr_close(&csr);
     nsd_sorter_destroy(job.by_id);
     nsd_sorter_destroy(job.by_place);
     info->format = job.sink.format;
     info->source_bytes = job.sink.bytes_read;
+    info->warning = job.sink.warning.chars;
     return nsd_csr_end(job.writer, status);
 }

@@ -70,6 +70,11 @@ uint64_t nsd_digest_with(uint64_t digest, uint64_t number)
     return nsd_mix(digest ^ number);
 }
 
+uint64_t nsd_edge_imbalance(uint64_t from, uint64_t to)
+{
+    return nsd_mix(from << 32 | to) - nsd_mix(to << 32 | from);
+}
+
 /* BaM's own converter writes a wrong count in the head, so the length decides. */
 static nsd_status open_part(const char *stem, const char *suffix, nsd_file *file, uint64_t *words)
 {

@@ -56,12 +56,17 @@ nsd_status nsd_csr_vertex_of(const nsd_csr *csr, uint64_t id, uint64_t *vertex);
 
 uint64_t nsd_digest_with(uint64_t digest, uint64_t number);
 
+/* Summed over a graph's edges, this is 0 if each has its reverse, and otherwise only by a chance
+ * of 2^-64. */
+uint64_t nsd_edge_imbalance(uint64_t from, uint64_t to);
+
 /* csr_write.c */
 
 typedef struct nsd_csr_writer nsd_csr_writer;
 
-/* Every writer that is not NULL is ended, even if this fails. */
-nsd_status nsd_csr_begin(const char *stem, nsd_csr_writer **writer);
+/* Refuses to replace a non-empty file of another kind, or a file of `source`, which may be NULL.
+ * The caller ends every writer that is not NULL, even if this fails. */
+nsd_status nsd_csr_begin(const char *stem, const nsd_csr *source, nsd_csr_writer **writer);
 
 /* Vertices come in rising order of id, each followed by the places of its neighbours. */
 nsd_status nsd_csr_add_vertex(nsd_csr_writer *writer, uint64_t id);

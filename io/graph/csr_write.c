@@ -2,9 +2,11 @@
 #include "io/graph/csr.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -32,7 +34,41 @@ struct nsd_csr_writer {
     nsd_ids_head head;
 };
 
-nsd_status nsd_csr_begin(const char *stem, nsd_csr_writer **writer)
+/* BaM's files have no magic number, so they are known by a count, a zero and a first entry that is
+ * in range. The count itself may be wrong. */
+static bool starts_as(size_t kind, const char *path)
+{
+    uint64_t words[NSD_CSR_HEAD_WORDS + 1] = {0};
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    const ssize_t got = nsd_read_at(descriptor, 0, words, sizeof words);
+    close(descriptor);
+    if (kind == IDS)
+        return memcmp(words, NSD_IDS_MAGIC, sizeof NSD_IDS_MAGIC) == 0;
+    return got >= (ssize_t)(NSD_CSR_HEAD_WORDS * sizeof *words) && words[0] >> 48 == 0 &&
+           words[1] == 0 && words[2] < (kind == OFFSETS ? 1 : NSD_MAX_VERTICES);
+}
+
+static bool is_file(const struct stat *status, const nsd_file *file)
+{
+    return status->st_dev == file->device && status->st_ino == file->inode;
+}
+
+static nsd_status check_replaceable(size_t kind, const char *path, const nsd_csr *source)
+{
+    struct stat old;
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || old.st_size == 0)
+        return NSD_OK;
+    NSD_REQUIRE(!source || !(is_file(&old, &source->offsets) || is_file(&old, &source->targets)),
+                NSD_BAD_ARGUMENT, "%s belongs to the graph being read: choose another name", path);
+    NSD_REQUIRE(starts_as(kind, path), NSD_BAD_ARGUMENT,
+                "%s exists and is not part of a CSR graph: remove it, or choose another name",
+                path);
+    return NSD_OK;
+}
+
+nsd_status nsd_csr_begin(const char *stem, const nsd_csr *source, nsd_csr_writer **writer)
 {
     static const char *const suffixes[PARTS] = {".ids", ".dst", ".col"};
     nsd_csr_writer *made = *writer = calloc(1, sizeof *made);
@@ -44,6 +80,7 @@ nsd_status nsd_csr_begin(const char *stem, nsd_csr_writer **writer)
         snprintf(path, sizeof path, "%s%s", stem, suffixes[made->begun]);
         next->head_bytes =
             made->begun == IDS ? sizeof(nsd_ids_head) : NSD_CSR_HEAD_WORDS * sizeof(uint64_t);
+        NSD_TRY(check_replaceable(made->begun, path, source));
         NSD_TRY(nsd_draft_begin(path, &next->draft));
     }
     return NSD_OK;

@@ -1,14 +1,13 @@
 #include "io/graph/graph.h"
 
 #include "host/runtime/error.h"
-#include "host/runtime/system.h"
 #include "io/graph/sources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Edges that rise, and whose hashes cancel those of their reverses, are those of a simple
- * undirected graph, but for a chance of 2^-64. */
+/* A graph is simple and undirected if each vertex's neighbours rise and the imbalance is 0. */
 typedef struct {
     uint64_t count, from, to;
     uint64_t imbalance;
@@ -19,7 +18,7 @@ static nsd_status inspect_edge(void *context, uint64_t from, uint64_t to)
 {
     inspection *seen = context;
     seen->disorderly |= from == to || (seen->count++ > 0 && from == seen->from && to <= seen->to);
-    seen->imbalance += nsd_mix(from << 32 | to) - nsd_mix(to << 32 | from);
+    seen->imbalance += nsd_edge_imbalance(from, to);
     seen->from = from;
     seen->to = to;
     return NSD_OK;
@@ -50,8 +49,17 @@ static nsd_status set_up(const char *source, const char *out, const nsd_graph_op
     NSD_TRY(nsd_take_options(&options, sizeof options, given));
     if (!options.memory_bytes)
         options.memory_bytes = 256 << 20;
+    if (options.format && strcasecmp(options.format, "auto") == 0)
+        options.format = NULL;
+    NSD_REQUIRE(
+        !options.format ||
+            nsd_is_one_of((nsd_field){options.format, strlen(options.format)}, NSD_GRAPH_FORMATS),
+        NSD_BAD_ARGUMENT, "--format '%s': choose one of " NSD_GRAPH_FORMATS, options.format);
+    const bool is_csr = nsd_source_is_csr(source, &options);
+    NSD_REQUIRE(!options.columns || !(is_csr || nsd_is_kronecker(source)), NSD_BAD_ARGUMENT,
+                "--columns is for edge lists, and %s is none", source);
     bool usable = false;
-    if (!out && !nsd_is_kronecker(source) && nsd_is_csr(source))
+    if (!out && is_csr)
         NSD_TRY(open_in_place(source, &options, graph, &usable));
     if (usable)
         return NSD_OK;
@@ -106,6 +114,7 @@ void nsd_graph_close(nsd_graph *graph)
         return;
     nsd_csr_close(&graph->csr);
     nsd_scratch_folder_remove(graph->scratch);
+    free((char *)graph->info.warning);
     free(graph);
 }
 

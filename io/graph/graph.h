@@ -12,7 +12,12 @@ struct nsd_graph {
     char *scratch; /* the folder that holds it, if it is a temporary conversion */
 };
 
-/* convert.c. Writes the files of `stem`, and sets the info's format and source_bytes. */
+/* convert.c */
+
+bool nsd_source_is_csr(const char *source, const nsd_graph_options *options);
+
+/* Writes the files of `stem`. Sets the info's format, source_bytes and warning; the caller frees
+ * the warning, even after a failure. */
 nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_graph_options *options,
                              nsd_graph_info *info);
 

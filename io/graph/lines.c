@@ -1,6 +1,7 @@
 #include "io/graph/lines.h"
 
 #include "host/runtime/error.h"
+#include "io/graph/csr.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,6 +14,7 @@
 
 enum {
     BUFFER_BYTES = 1 << 18,
+    PART_BYTES = NSD_MAX_LINE_BYTES / 2,
     BYTE_ORDER_MARK = 0xfeff,
     NO_BREAK_SPACE = 0xa0,
     END_OF_FILE_MARK = 0x1a
@@ -31,6 +33,29 @@ static nsd_status refill(nsd_lines *lines)
     nsd_report_progress(
         lines->options, "reading the graph",
         lines->file_bytes ? (double)gzoffset(lines->file) / (double)lines->file_bytes : -1);
+    return NSD_OK;
+}
+
+static nsd_status refuse_archives(const nsd_lines *lines)
+{
+    static const struct {
+        size_t offset;
+        size_t length;
+        const char *magic, *name;
+    } kinds[] = {{0, 4, "PK\3\4", "a zip archive or a spreadsheet"},
+                 {4, 6, "1AY&SY", "a bzip2 archive"},
+                 {0, 5, "\3757zXZ", "an xz archive"},
+                 {0, 4, "\x28\xb5\x2f\xfd", "a zstd archive"},
+                 {0, 4, "7z\xbc\xaf", "a 7z archive"},
+                 {0, 2, "\x1f\x8b", "a gzip archive inside another"},
+                 {256, 6, "\0ustar", "a tar archive"}};
+    for (size_t i = 0; i < NSD_COUNT_OF(kinds); i++) {
+        const size_t length = kinds[i].length;
+        NSD_REQUIRE(lines->end < kinds[i].offset + length ||
+                        memcmp(lines->buffer + kinds[i].offset, kinds[i].magic, length) != 0,
+                    NSD_BAD_DATA, "%s is %s: unpack or export the graph first", lines->path,
+                    kinds[i].name);
+    }
     return NSD_OK;
 }
 
@@ -92,11 +117,13 @@ static char *tidy(char *line, size_t length, bool plain)
 }
 
 /* Leaves `line` NULL at the end of the file. */
-static nsd_status read_line(nsd_lines *lines)
+static nsd_status read_line(nsd_lines *lines, bool in_parts)
 {
     size_t length = 0;
     bool plain = true, ended = false;
-    lines->number++;
+    lines->number += !lines->unfinished;
+    const bool continues = lines->unfinished;
+    lines->unfinished = false;
     while (!ended) {
         if (lines->next + lines->unit_bytes > lines->end)
             NSD_TRY(refill(lines));
@@ -114,8 +141,10 @@ static nsd_status read_line(nsd_lines *lines)
                     character ? "is over 64 KiB long" : "is not text");
         plain &= (unsigned char)character < 0x80 && character != '\x1b';
         lines->storage[length++] = character;
+        ended = lines->unfinished =
+            in_parts && length >= PART_BYTES && isblank((unsigned char)character);
     }
-    lines->line = ended || length > 0 ? tidy(lines->storage, length, plain) : NULL;
+    lines->line = ended || continues || length > 0 ? tidy(lines->storage, length, plain) : NULL;
     return NSD_OK;
 }
 
@@ -123,10 +152,31 @@ static nsd_status read_line(nsd_lines *lines)
 nsd_status nsd_lines_next(nsd_lines *lines)
 {
     do
-        NSD_TRY(read_line(lines));
+        NSD_TRY(read_line(lines, false));
     while (lines->line && !isdigit((unsigned char)*lines->line) &&
            !lines->line[strspn(lines->line, " \t,;|\"")]);
     return NSD_OK;
+}
+
+nsd_status nsd_lines_next_part(nsd_lines *lines)
+{
+    return read_line(lines, true);
+}
+
+static nsd_status read_first_line(nsd_lines *lines)
+{
+    NSD_TRY(refill(lines));
+    NSD_TRY(refuse_archives(lines));
+    detect_encoding(lines);
+    return nsd_lines_next(lines);
+}
+
+nsd_status nsd_lines_rewind(nsd_lines *lines)
+{
+    NSD_REQUIRE(gzrewind(lines->file) == 0, NSD_IO_ERROR, "cannot read %s again", lines->path);
+    lines->number = 0;
+    lines->after_return = lines->unfinished = false;
+    return read_first_line(lines);
 }
 
 nsd_status nsd_lines_open(const char *path, const nsd_graph_options *options, nsd_lines *lines)
@@ -141,9 +191,8 @@ nsd_status nsd_lines_open(const char *path, const nsd_graph_options *options, ns
     NSD_REQUIRE(lines->file && stat(path, &status) == 0, NSD_IO_ERROR, "cannot read %s: %s", path,
                 strerror(errno));
     lines->file_bytes = (uint64_t)status.st_size;
-    NSD_TRY(refill(lines));
-    detect_encoding(lines);
-    return nsd_lines_next(lines);
+    lines->rewinds = S_ISREG(status.st_mode);
+    return read_first_line(lines);
 }
 
 void nsd_lines_close(nsd_lines *lines)
@@ -152,6 +201,26 @@ void nsd_lines_close(nsd_lines *lines)
         gzclose(lines->file);
     free(lines->buffer);
     free(lines->storage);
+}
+
+bool nsd_has_suffix(const nsd_lines *lines, const char *suffixes)
+{
+    size_t length = strlen(lines->path);
+    if (length > 3 && strcasecmp(lines->path + length - 3, ".gz") == 0)
+        length -= 3;
+    const char *dot = memrchr(lines->path, '.', length);
+    return dot &&
+           nsd_is_one_of((nsd_field){dot + 1, (size_t)(lines->path + length - dot - 1)}, suffixes);
+}
+
+bool nsd_is_one_of(nsd_field field, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == '|')) {
+        length = strcspn(words, "|");
+        if (length == field.length && strncasecmp(words, field.text, length) == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool is_spreadsheet_error(const char *text)
@@ -173,7 +242,13 @@ bool nsd_is_comment(const char *line)
            strncmp(line, "//", 2) == 0 || strncmp(line, "```", 3) == 0;
 }
 
-/* The one after the first field, so that those in a weight or a remark do not count. */
+nsd_status nsd_lines_skip_comments(nsd_lines *lines)
+{
+    while (lines->line && nsd_is_comment(lines->line))
+        NSD_TRY(nsd_lines_next(lines));
+    return NSD_OK;
+}
+
 char nsd_separator_of(const char *line)
 {
     line += strcspn(line, " \t,;|");
@@ -182,6 +257,13 @@ char nsd_separator_of(const char *line)
     if (*line && strchr(",;|", *line))
         return *line;
     return first == '\t' ? '\t' : '\0';
+}
+
+char nsd_delimiter_of(const char *line)
+{
+    for (bool quoted = false; *line && (quoted || !strchr(",;|\t", *line)); line++)
+        quoted ^= *line == '"';
+    return *line;
 }
 
 static bool is_padding(char character)
@@ -199,19 +281,27 @@ static const char *field_end(const char *text, char separator)
     return text;
 }
 
-size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MAX_FIELDS])
+bool nsd_next_field(const char **text, char separator, nsd_field *field)
 {
-    size_t count = 0;
-    while (*line && count < NSD_MAX_FIELDS) {
-        const char *start = line, *end = field_end(line, separator);
-        line = end + (*end != '\0');
+    while (**text) {
+        const char *start = *text, *end = field_end(start, separator);
+        *text = end + (*end != '\0');
         while (start < end && is_padding(*start))
             start++;
         while (start < end && is_padding(end[-1]))
             end--;
+        *field = (nsd_field){start, (size_t)(end - start)};
         if (start < end || separator)
-            fields[count++] = (nsd_field){start, (size_t)(end - start)};
+            return true;
     }
+    return false;
+}
+
+size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MAX_FIELDS])
+{
+    size_t count = 0;
+    while (count < NSD_MAX_FIELDS && nsd_next_field(&line, separator, &fields[count]))
+        count++;
     while (count > 0 && fields[count - 1].length == 0)
         count--;
     return count;
@@ -256,17 +346,61 @@ bool nsd_field_to_id(nsd_field field, uint64_t *id)
     return text == end || apply_fraction(text, end, id);
 }
 
+size_t nsd_read_numbers(const char **text, size_t count, uint64_t *numbers)
+{
+    size_t found = 0;
+    nsd_field field;
+    uint64_t number;
+    for (const char *rest = *text;
+         found < count && nsd_next_field(&rest, '\0', &field) && nsd_field_to_id(field, &number);
+         *text = rest)
+        numbers[found++] = number;
+    return found;
+}
+
+nsd_label nsd_excerpt(const char *line)
+{
+    nsd_label excerpt;
+    snprintf(excerpt.chars, sizeof excerpt.chars, "%.47s", line);
+    for (char *character = excerpt.chars; *character; character++)
+        if (*character < ' ' || *character > '~')
+            *character = *character == '\t' ? ' ' : '?';
+    return excerpt;
+}
+
 nsd_status nsd_refuse_line(const nsd_lines *lines, const char *problem, ...)
 {
-    char explanation[256], quoted[48];
+    char explanation[256];
     va_list arguments;
     va_start(arguments, problem);
     vsnprintf(explanation, sizeof explanation, problem, arguments);
     va_end(arguments);
-    snprintf(quoted, sizeof quoted, "%s", lines->line);
-    for (char *character = quoted; *character; character++)
-        if (*character < ' ' || *character > '~')
-            *character = *character == '\t' ? ' ' : '?';
     return NSD_FAIL(NSD_BAD_DATA, "%s, line %ju ('%s'): %s", lines->path, (uintmax_t)lines->number,
-                    quoted, explanation);
+                    nsd_excerpt(lines->line).chars, explanation);
+}
+
+void nsd_add_warning(nsd_text *warning, const char *format, ...)
+{
+    char sentence[NSD_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    nsd_text_printf(warning, "%s%s", warning->length ? ". " : "", sentence);
+}
+
+bool nsd_is_plausible_size(uint64_t vertices, uint64_t edges)
+{
+    return vertices > 0 && vertices <= NSD_MAX_VERTICES &&
+           (vertices <= 1 << 24 || vertices / 1000 <= edges);
+}
+
+nsd_status nsd_check_stated_size(const nsd_lines *lines, uint64_t vertices, uint64_t edges)
+{
+    if (vertices == 0 || vertices > NSD_MAX_VERTICES)
+        return nsd_refuse_line(lines, "a graph has from 1 to %u vertices", NSD_MAX_VERTICES);
+    if (!nsd_is_plausible_size(vertices, edges))
+        return nsd_refuse_line(lines, "it states over 1000 rows for each entry; if that is right, "
+                                      "give the entries alone, as an edge list");
+    return NSD_OK;
 }

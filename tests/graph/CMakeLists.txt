@@ -1,4 +1,5 @@
 nearside_test(text SOURCES plain_graph.c)
+nearside_test(formats SOURCES plain_graph.c)
 nearside_test(csr SOURCES plain_graph.c)
 nearside_test(traversal SOURCES plain_graph.c)
 nearside_test(command SOURCES plain_graph.c)

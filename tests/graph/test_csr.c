@@ -35,7 +35,10 @@ static void count_report(void *context, const char *doing, double fraction)
 static void import(const char *source, const char *out, uint64_t memory_bytes)
 {
     unsigned reports = 0;
-    const nsd_graph_options options = {sizeof options, memory_bytes, count_report, &reports};
+    const nsd_graph_options options = {.size = sizeof options,
+                                       .memory_bytes = memory_bytes,
+                                       .progress = count_report,
+                                       .progress_context = &reports};
     nsd_graph *graph;
     assert_ok(nsd_graph_import(source, scratch_path(out).chars, &options, &graph));
     assert_true(reports > 0);

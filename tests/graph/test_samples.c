@@ -39,6 +39,7 @@ static void check_sample(nsd_device *device, nsd_cache *cache, char *row)
     assert_ok(nsd_graph_open(sample_path(name).chars, NULL, &graph));
     assert_int_equal(nsd_graph_get_info(graph)->vertices, next_number(&row));
     assert_int_equal(nsd_graph_get_info(graph)->edges, next_number(&row));
+    assert_null(nsd_graph_get_info(graph)->warning);
     assert_ok(nsd_traversal_create(device, cache, graph, &traversal));
     check_answers(traversal, row);
     nsd_traversal_destroy(traversal);

@@ -1,7 +1,8 @@
 /* Undirected graphs whose edges stay on disk, behind a page cache; docs/graphs.md has the formats.
  *
- * A `source` is a BaM CSR graph (NAME.bel, or either of its files), a Matrix Market file, an edge
- * list, or "kronecker:SCALE[:SEED]". Loops and repeated edges are dropped. Vertices keep their ids.
+ * A `source` is a BaM CSR graph (NAME.bel, or either of its files), a Matrix Market, METIS, DIMACS
+ * or KONECT file, an edge list, or "kronecker:SCALE[:SEED]". Loops and repeated edges are dropped.
+ * Vertices keep their ids, except that a bipartite graph's right side is numbered after its left.
  */
 #ifndef NEARSIDE_GRAPH_H
 #define NEARSIDE_GRAPH_H
@@ -12,26 +13,33 @@ NSD_BEGIN_DECLS
 
 typedef struct nsd_graph nsd_graph;
 
+#define NSD_GRAPH_FORMATS "auto|edge-list|matrix-market|metis|dimacs|konect|csr"
+
 typedef struct {
     size_t size;
     uint64_t memory_bytes; /* that a conversion sorts in; default 256 MiB */
     /* Optional; called now and then on the caller's thread. `fraction` is negative if unknown. */
     void (*progress)(void *context, const char *doing, double fraction);
     void *progress_context;
+    const char *format; /* of the source, one of NSD_GRAPH_FORMATS; default "auto" */
+    /* The columns of an edge list that hold the ends, by number from 1 or by name: "2,3", "a,b". */
+    const char *columns;
 } nsd_graph_options;
 
 #define NSD_GRAPH_OPTIONS_INIT NSD_DEFAULTS(nsd_graph_options)
 
 typedef struct {
-    const char *format; /* of the source: "csr", "matrix-market", "edge-list" or "kronecker" */
+    const char *format; /* of the source: one of NSD_GRAPH_FORMATS, or "kronecker" */
     uint64_t vertices;
     uint64_t edges;        /* distinct pairs */
     uint64_t edge_bytes;   /* of the file behind the cache */
     uint64_t source_bytes; /* read to convert or to check the source */
+    const char *warning;   /* NULL, or one line on how the source may have been misread */
 } nsd_graph_info;
 
 /* Converts `source` to OUT.bel.col, OUT.bel.dst and OUT.bel.ids, and opens those. `out` may end in
- * ".bel". Its folder also takes the sort's temporary files. */
+ * ".bel". Its folder also takes the sort's temporary files. It replaces an older CSR graph, but
+ * neither the source nor a non-empty file of another kind. */
 nsd_status nsd_graph_import(const char *source, const char *out, const nsd_graph_options *options,
                             nsd_graph **graph);
 
