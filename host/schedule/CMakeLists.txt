@@ -5,5 +5,4 @@ target_sources(nearside PRIVATE
   predict.c
   profile.c
   setting.c
-  slice.c
-  tuned.c)
+  slice.c)

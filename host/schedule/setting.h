@@ -3,12 +3,9 @@
 #define NSD_SCHEDULE_SETTING_H
 
 #include "host/runtime/text.h"
+#include "host/tune/tuner.h"
 
 #include <nearside/schedule.h>
-
-enum {
-    NSD_WARP_ITEMS = 32
-};
 
 /* Checks a caller's schedule and fills in `slots` and `active`. NULL is the plain launch. */
 nsd_status nsd_take_schedule(const nsd_schedule *given, nsd_schedule *schedule);

@@ -1,6 +1,8 @@
 target_sources(nearside PRIVATE
   choices.c
+  inspect.c
   race.c
   select.c
   stopwatch.c
+  tuned.c
   tuner.c)

@@ -7,11 +7,10 @@
 #include "host/tune/choices.h"
 #include "host/tune/stopwatch.h"
 
-#include <nearside/schedule.h>
-
 enum {
     NSD_MOST_RUNGS = 12,
-    NSD_SIZE_CLASSES = 64
+    NSD_SIZE_CLASSES = 64,
+    NSD_WARP_ITEMS = 32 /* the unit in which candidates limit residency */
 };
 
 typedef struct nsd_tuning nsd_tuning;

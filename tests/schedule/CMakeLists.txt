@@ -1,7 +1,6 @@
 nearside_test(policies)
 nearside_test(parking SOURCES gated.c)
 nearside_test(adaptive SOURCES gated.c)
-nearside_test(ordinary)
 nearside_test(microkernels)
 nearside_test(bench)
 nearside_test(ranks RANKS 2 SOURCES gated.c)

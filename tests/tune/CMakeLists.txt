@@ -1,2 +1,3 @@
 nearside_test(select)
 nearside_test(tuner)
+nearside_test(tuned)

@@ -78,12 +78,6 @@ nsd_status nsd_job_run(nsd_job *job, uint64_t count);
 /* Makes the selector start over, and ignore what earlier processes chose. */
 void nsd_job_retune(nsd_job *job);
 
-typedef enum {
-    NSD_UNPROFILED = 0,
-    NSD_CHECKING = 1, /* launches take turns among the prediction and its rivals */
-    NSD_SETTLED = 2
-} nsd_tuning_stage;
-
 /* What the profiling window showed. Each is NaN where it could not be measured. */
 typedef enum {
     NSD_REUSE = 0,       /* share of steps on a cache line that their task has used before */
@@ -124,34 +118,6 @@ nsd_status nsd_job_begin(nsd_job *job, uint64_t count);
 /* Launches the parked tasks and up to `new_tasks` more, and returns at once. */
 nsd_status nsd_job_advance(nsd_job *job, const nsd_schedule *schedule, uint64_t new_tasks);
 nsd_status nsd_job_wait(nsd_job *job, const nsd_job_progress **progress);
-
-/* An ordinary one-dimensional kernel, whose work-group size and residency are tuned over successive
- * launches. Its result must not depend on either: it uses no id but get_global_id(0). */
-typedef struct nsd_tuned nsd_tuned;
-
-typedef struct {
-    size_t size;
-    const char *build_options;
-    const nsd_comm *comm; /* ranks that must agree, for which create and launch are collective */
-    bool strides; /* it loops over its items by get_global_size(0), so any size covers them */
-    bool retune;  /* ignore what earlier processes chose */
-} nsd_tuned_options;
-
-#define NSD_TUNED_OPTIONS_INIT NSD_DEFAULTS(nsd_tuned_options)
-
-nsd_status nsd_tuned_create(nsd_device *device, const char *source, const char *name,
-                            const nsd_tuned_options *options, nsd_tuned **tuned);
-void nsd_tuned_destroy(nsd_tuned *tuned);
-
-/* For clSetKernelArg(); not retained for the caller. */
-cl_kernel nsd_tuned_kernel(const nsd_tuned *tuned);
-
-/* Runs each of `items`, which may be any number, once. Waits only while it is still measuring. */
-nsd_status nsd_tuned_launch(nsd_tuned *tuned, size_t items);
-
-/* For the size of the latest launch: "256" is a group size, and "128@16" has 16 resident warps.
- * NULL until it is settled. */
-const char *nsd_tuned_choice(const nsd_tuned *tuned);
 
 NSD_END_DECLS
 

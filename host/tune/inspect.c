@@ -1,0 +1,300 @@
+/* OpenCL has no query for this, so the source is cut into its top-level definitions, and those that
+ * the kernel can reach are searched for built-in names. */
+#include "host/tune/inspect.h"
+
+#include "host/runtime/commands.h"
+#include "host/runtime/error.h"
+#include "host/runtime/text.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A name that ends in '_' stands for all that begin with it. */
+static const struct {
+    const char *name;
+    unsigned uses;
+} builtins[] = {
+    {"get_global_id", NSD_USES_DIMENSIONS},
+    {"get_local_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP},
+    {"get_group_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP_ID},
+    {"get_num_groups", NSD_USES_GROUP_ID},
+    {"get_local_size", NSD_USES_GROUP_SIZE},
+    {"get_enqueued_local_size", NSD_USES_GROUP_SIZE},
+    {"get_global_size", NSD_USES_GLOBAL_SIZE},
+    {"get_global_offset", NSD_USES_GLOBAL_SIZE},
+    {"get_global_linear_id", NSD_USES_GLOBAL_SIZE},
+    {"__local", NSD_USES_LOCAL_MEMORY},
+    {"local", NSD_USES_LOCAL_MEMORY},
+    {"get_local_linear_id", NSD_USES_GROUP},
+    {"barrier", NSD_USES_GROUP},
+    {"work_group_", NSD_USES_GROUP},
+    {"sub_group_", NSD_USES_GROUP},
+    {"get_sub_group_", NSD_USES_GROUP},
+    {"get_num_sub_groups", NSD_USES_GROUP},
+    {"intel_sub_group_", NSD_USES_GROUP},
+};
+
+/* POSSIBLE code depends on the preprocessor: it is under an #if, for example. */
+typedef enum {
+    UNREACHED,
+    POSSIBLE,
+    CERTAIN
+} reach;
+
+typedef struct {
+    char *at;
+    size_t length;
+    size_t definition;
+    bool conditional;
+} token;
+
+/* A function or a macro, or without a name any other top-level text. */
+typedef struct {
+    const token *name;
+    bool is_kernel;
+    reach reached;
+} definition;
+
+typedef struct {
+    token *tokens;
+    definition *definitions;
+    size_t token_count, definition_count;
+    bool includes_others;
+    bool pastes_tokens;
+    unsigned uses[CERTAIN + 1];
+} program;
+
+static bool is(const token *word, const char *text)
+{
+    return word->length == strlen(text) && memcmp(word->at, text, word->length) == 0;
+}
+
+static size_t blank_length(const char *at)
+{
+    if (at[0] == '/' && at[1] == '/')
+        return strcspn(at, "\n");
+    if (at[0] == '/' && at[1] == '*') {
+        const char *end = strstr(at + 2, "*/");
+        return end ? (size_t)(end + 2 - at) : strlen(at);
+    }
+    if (at[0] == '\\')
+        return at[1] == '\n' ? 2 : strncmp(at + 1, "\r\n", 2) == 0 ? 3 : 1;
+    return strspn(at, " \t\r\f\v");
+}
+
+/* The token at or after `at`. A newline is a token, and the end of the text has length 0. */
+static token token_from(char *at)
+{
+    for (size_t blanks; (blanks = blank_length(at)) > 0;)
+        at += blanks;
+    size_t length = 0;
+    while (isalnum((unsigned char)at[length]) || at[length] == '_')
+        length++;
+    if (*at == '"' || *at == '\'')
+        for (length = 1; at[length] && at[length] != '\n' && at[length++] != *at;)
+            length += at[length - 1] == '\\' && at[length];
+    return (token){.at = at, .length = length ? length : *at != '\0'};
+}
+
+static token token_after(token word)
+{
+    return token_from(word.at + word.length);
+}
+
+static token *keep(program *code, token word, size_t owner, bool conditional)
+{
+    token *kept = &code->tokens[code->token_count++];
+    *kept = (token){word.at, word.length, owner, conditional};
+    return kept;
+}
+
+/* Reads the line after a '#', keeps it if it defines a macro, and returns its end. */
+static token read_directive(program *code, token word, int *conditionals)
+{
+    const bool defines = is(&word, "define");
+    *conditionals += (strncmp(word.at, "if", 2) == 0) - is(&word, "endif");
+    code->includes_others |= is(&word, "include");
+    const size_t macro = code->definition_count;
+    code->definition_count += defines;
+    for (word = token_after(word); word.length && *word.at != '\n'; word = token_after(word)) {
+        const token *kept = defines ? keep(code, word, macro, *conditionals > 0) : NULL;
+        if (kept && !code->definitions[macro].name)
+            code->definitions[macro].name = kept;
+    }
+    return word;
+}
+
+/* A function has a type, then a name with the only top-level parentheses besides attributes, then a
+ * body. Anything else, such as a function that a macro names, gets no name. */
+static void split(program *code, char *text)
+{
+    struct {
+        size_t index, length, calls;
+        const token *previous, *name;
+    } open = {.index = code->definition_count++};
+    int depth = 0, conditionals = 0;
+    for (token word = token_from(text); word.length; word = token_after(word)) {
+        if (*word.at == '#')
+            word = read_directive(code, token_after(word), &conditionals);
+        if (!word.length || *word.at == '\n')
+            continue;
+        definition *own = &code->definitions[open.index];
+        own->is_kernel |= is(&word, "kernel") || is(&word, "__kernel");
+        if (*word.at == '(' && depth == 0 && open.previous && !is(open.previous, "__attribute__"))
+            open.name = open.calls++ == 0 && open.length > 1 ? open.previous : NULL;
+        open.previous = keep(code, word, open.index, conditionals > 0);
+        open.length++;
+        depth += (*word.at == '(' || *word.at == '{') - (*word.at == ')' || *word.at == '}');
+        if (depth == 0 && (*word.at == '}' || *word.at == ';')) {
+            own->name = *word.at == '}' ? open.name : NULL;
+            memset(&open, 0, sizeof open);
+            open.index = code->definition_count++;
+        }
+    }
+}
+
+static void note_builtin(program *code, const token *word, reach level)
+{
+    for (size_t i = 0; i < NSD_COUNT_OF(builtins); i++) {
+        const char *name = builtins[i].name;
+        const size_t length = strlen(name);
+        if (name[length - 1] == '_' ? strncmp(word->at, name, length) != 0 : !is(word, name))
+            continue;
+        code->uses[level] |= builtins[i].uses & ~(unsigned)NSD_USES_DIMENSIONS;
+        const token argument = token_after(token_after(*word)), end = token_after(argument);
+        const bool literal = isdigit((unsigned char)*argument.at) && is(&end, ")");
+        if (!literal || strtoul(argument.at, NULL, 0) > 0)
+            code->uses[literal ? level : POSSIBLE] |= builtins[i].uses & NSD_USES_DIMENSIONS;
+    }
+    code->pastes_tokens |= word->at[0] == '#' && word->at[1] == '#';
+}
+
+/* Raises the definitions that `word` names to `level`, and returns whether any rose. */
+static bool reach_named(program *code, const token *word, reach level)
+{
+    bool rose = false;
+    for (size_t i = 0; i < code->definition_count; i++) {
+        definition *other = &code->definitions[i];
+        if (other->reached < level && other->name && other->name->length == word->length &&
+            memcmp(other->name->at, word->at, word->length) == 0) {
+            other->reached = level;
+            rose = true;
+        }
+    }
+    return rose;
+}
+
+/* Backwards, because a definition usually comes before its uses. */
+static void follow_names(program *code)
+{
+    for (bool rose = true; rose;) {
+        rose = false;
+        for (size_t i = code->token_count; i-- > 0;) {
+            const token *word = &code->tokens[i];
+            const reach owner = code->definitions[word->definition].reached;
+            const reach level = word->conditional && owner == CERTAIN ? POSSIBLE : owner;
+            if (level == UNREACHED)
+                continue;
+            note_builtin(code, word, level);
+            rose |= reach_named(code, word, level);
+        }
+    }
+}
+
+static void find_uses(program *code, const char *name)
+{
+    const bool found =
+        reach_named(code, &(token){.at = (char *)name, .length = strlen(name)}, CERTAIN);
+    for (size_t i = 0; i < code->definition_count; i++) {
+        definition *each = &code->definitions[i];
+        if (!found || !each->name)
+            each->reached = POSSIBLE;
+    }
+    follow_names(code);
+    if (!code->includes_others && !code->pastes_tokens)
+        return;
+    /* Unseen text and pasted names may refer to anything, but hardly to another kernel. */
+    for (size_t i = 0; i < code->definition_count; i++)
+        if (!code->definitions[i].reached && !code->definitions[i].is_kernel)
+            code->definitions[i].reached = POSSIBLE;
+    follow_names(code);
+    code->uses[POSSIBLE] |= NSD_USES_DIMENSIONS | NSD_USES_GLOBAL_SIZE | NSD_USES_GROUP;
+}
+
+/* Removes `suspected` from `*uses` if the source compiles with those built-ins forbidden. */
+static nsd_status acquit(nsd_device *device, const char *source, const char *options,
+                         const char *name, unsigned suspected, unsigned *uses)
+{
+    nsd_text variant = {0};
+    for (size_t i = 0; i < NSD_COUNT_OF(builtins); i++) {
+        const char *builtin = builtins[i].name;
+        if (builtins[i].uses & suspected)
+            nsd_text_printf(&variant,
+                            suspected == NSD_USES_DIMENSIONS
+                                ? "#undef %s\n#define %s(d) %s(sizeof(char[(d) ? -1 : 1]) - 1)\n"
+                                : "#undef %s\n#define %s forbidden %s\n",
+                            builtin, builtin, builtin);
+    }
+    nsd_text_append(&variant, source, strlen(source));
+    if (variant.failed)
+        free(variant.chars);
+    NSD_REQUIRE_MEMORY(!variant.failed);
+    cl_kernel kernel;
+    const nsd_status status = nsd_kernel_build(device, variant.chars, options, name, &kernel);
+    nsd_release_kernel(kernel);
+    free(variant.chars);
+    if (status == NSD_OK)
+        *uses &= ~suspected;
+    return status == NSD_DEVICE_ERROR ? NSD_OK : status;
+}
+
+static void erase_other_kernels(const program *code)
+{
+    for (size_t i = 0; i < code->token_count; i++) {
+        const definition *owner = &code->definitions[code->tokens[i].definition];
+        if (owner->is_kernel && !owner->reached)
+            memset(code->tokens[i].at, ' ', code->tokens[i].length);
+    }
+}
+
+/* Asks the compiler about each kind of use that is possible and not certain. */
+static nsd_status settle_doubts(nsd_device *device, const program *code, const char *source,
+                                const char *options, const char *name, unsigned *uses)
+{
+    static const unsigned kinds[] = {NSD_USES_DIMENSIONS, NSD_USES_GLOBAL_SIZE,
+                                     NSD_USES_GROUP | NSD_USES_GROUP_SIZE | NSD_USES_GROUP_ID |
+                                         NSD_USES_LOCAL_MEMORY};
+    *uses = code->uses[POSSIBLE] | code->uses[CERTAIN];
+    for (size_t i = 0; i < NSD_COUNT_OF(kinds); i++)
+        if (*uses & kinds[i] && !(code->uses[CERTAIN] & kinds[i]))
+            NSD_TRY(acquit(device, source, options, name, kinds[i], uses));
+    return NSD_OK;
+}
+
+nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char *options,
+                              const char *name, unsigned *uses)
+{
+    /* The options may define macros, so they are searched as if they were more source. */
+    nsd_text text = {0};
+    nsd_text_printf(&text, "%s\n%s", source, options);
+    size_t count = 2;
+    for (token word = token_from(text.failed ? "" : text.chars); word.length; count++)
+        word = token_after(word);
+    program code = {.tokens = calloc(count, sizeof *code.tokens),
+                    .definitions = calloc(count, sizeof *code.definitions)};
+    nsd_status status = NSD_OK;
+    if (text.failed || !code.tokens || !code.definitions) {
+        status = NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
+    } else {
+        split(&code, text.chars);
+        find_uses(&code, name);
+        erase_other_kernels(&code);
+        text.chars[strlen(source)] = '\0';
+        status = settle_doubts(device, &code, text.chars, options, name, uses);
+    }
+    free(code.tokens);
+    free(code.definitions);
+    free(text.chars);
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Finds which properties of a launch a kernel can observe. Where in doubt, it reports a use. */
+#ifndef NSD_TUNE_INSPECT_H
+#define NSD_TUNE_INSPECT_H
+
+#include <nearside/device.h>
+
+enum {
+    NSD_USES_DIMENSIONS = 1,   /* an id of a dimension other than 0 */
+    NSD_USES_GLOBAL_SIZE = 2,  /* or the offset: both change if a launch is cut into pieces */
+    NSD_USES_GROUP = 4,        /* local ids, barriers, or work-group or sub-group functions */
+    NSD_USES_GROUP_SIZE = 8,   /* get_local_size() */
+    NSD_USES_GROUP_ID = 16,    /* or the number of groups */
+    NSD_USES_LOCAL_MEMORY = 32 /* declared in the kernel, or an argument */
+};
+
+/* Sets `*uses` for kernel `name` of `source`, built with `options`. The library's headers must be
+ * expanded. It compiles a variant of the source where only the preprocessor can tell. */
+nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char *options,
+                              const char *name, unsigned *uses);
+
+#endif

@@ -1,0 +1,308 @@
+/* Ordinary kernels under the tuner. OpenCL has no way to ask for fewer resident groups, so a kernel
+ * that strides is given only that many, and any other is launched that many at a time. */
+#include "host/runtime/commands.h"
+#include "host/runtime/device.h"
+#include "host/runtime/error.h"
+#include "host/runtime/source.h"
+#include "host/runtime/system.h"
+#include "host/tune/inspect.h"
+#include "host/tune/tuner.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    unsigned group_size, warps;
+} shape;
+
+/* The first is the default. */
+static const shape gpu_shapes[] = {{256, 0},  {64, 0},   {128, 0},  {512, 0}, {1024, 0},
+                                   {128, 64}, {128, 32}, {128, 16}, {128, 8}};
+static const shape cpu_shapes[] = {{16, 0}, {64, 0}, {256, 0}, {1024, 0}};
+
+struct nsd_tuned {
+    nsd_device *device;
+    cl_kernel kernel;
+    char name[256];
+    bool strides;
+    unsigned uses;      /* NSD_USES_ flags */
+    size_t required[3]; /* by reqd_work_group_size, or zeros */
+    size_t max_group_size;
+    bool keeps_group;  /* on some rank the kernel can observe its work-group */
+    nsd_ndrange range; /* of the launch under way */
+    nsd_label kept;    /* the latest launch's work-group, if it was not tuned */
+    const shape *shapes;
+    size_t largest_launch[NSD_MOST_RUNGS];
+    nsd_label labels[NSD_MOST_RUNGS];
+    const char *names[NSD_MOST_RUNGS];
+    nsd_tuner tuner;
+};
+
+static nsd_status enqueue(const nsd_tuned *tuned, size_t first, size_t groups, size_t group_size,
+                          nsd_stopwatch *watch)
+{
+    const nsd_ordering ordering = {.done = nsd_stopwatch_event(watch)};
+    return nsd_enqueue_kernel_from(tuned->device, tuned->kernel, first, groups, group_size,
+                                   &ordering);
+}
+
+/* Gives the range a work-group of up to `size` work-items that divides it. */
+static void fit_group(nsd_ndrange *range, size_t size)
+{
+    for (cl_uint axis = 0; axis < range->dimensions; axis++) {
+        /* Devices allow few work-items along the third axis. */
+        range->group[axis] = axis < 2 ? size : 1;
+        while (range->items[axis] % range->group[axis] != 0)
+            range->group[axis] /= 2;
+        size /= range->group[axis];
+    }
+}
+
+static nsd_status cover(const nsd_tuned *tuned, shape wanted, size_t items, nsd_stopwatch *watch)
+{
+    /* Beyond this the gaps between launches cost more than any residency gains. */
+    const size_t max_launches = 64;
+    const size_t size = nsd_min(wanted.group_size, tuned->max_group_size), whole = items / size;
+    const size_t per_unit = nsd_divide_up((size_t)wanted.warps * NSD_WARP_ITEMS, size);
+    const size_t resident = per_unit ? per_unit * tuned->device->info.compute_units : SIZE_MAX;
+    nsd_ndrange range = tuned->range;
+    if (range.dimensions > 1 || (tuned->uses & NSD_USES_GLOBAL_SIZE && !tuned->strides)) {
+        fit_group(&range, size);
+        return nsd_enqueue_ndrange(tuned->device, tuned->kernel, &range,
+                                   &(nsd_ordering){.done = nsd_stopwatch_event(watch)});
+    }
+    if (tuned->strides)
+        return enqueue(tuned, 0, nsd_min(nsd_divide_up(items, size), resident), size, watch);
+    const size_t at_once = whole / max_launches > resident ? whole : nsd_min(resident, whole);
+    for (size_t done = 0; done < whole; done += at_once)
+        NSD_TRY(enqueue(tuned, done * size, nsd_min(at_once, whole - done), size, watch));
+    /* Groups of one, since some drivers compile the kernel for each size of group. */
+    return items % size ? enqueue(tuned, whole * size, items % size, 1, watch) : NSD_OK;
+}
+
+static nsd_status run_shape(void *context, unsigned candidate, uint64_t items, nsd_stopwatch *watch)
+{
+    nsd_tuned *tuned = context;
+    NSD_TRY(nsd_stopwatch_start(tuned->device, false, watch));
+    nsd_stopwatch_note_launch(watch, items, &tuned->largest_launch[candidate]);
+    if (items > 0)
+        NSD_TRY(cover(tuned, tuned->shapes[candidate], items, watch));
+    return nsd_stopwatch_stop(tuned->device, watch);
+}
+
+#define QUERY_GROUP(tuned, key, value)                                                             \
+    nsd_opencl(clGetKernelWorkGroupInfo((tuned)->kernel, (tuned)->device->id, key, sizeof(value),  \
+                                        &(value), NULL),                                           \
+               "query a kernel")
+
+/* For a kernel that can observe its work-group, when nobody has stated one. A kernel that asks for
+ * the size gets a fixed one, which with local memory is small enough for any likely array. */
+static nsd_status default_group_size(const nsd_tuned *tuned, size_t *size)
+{
+    cl_ulong local_bytes = 0;
+    NSD_TRY(QUERY_GROUP(tuned, CL_KERNEL_LOCAL_MEM_SIZE, local_bytes));
+    const bool has_scalars = local_bytes >= sizeof(cl_int) && local_bytes <= sizeof(cl_int4);
+    const bool has_array =
+        !has_scalars && (tuned->uses & NSD_USES_LOCAL_MEMORY || local_bytes > sizeof(cl_int4));
+    const bool adapts = tuned->uses & NSD_USES_GROUP_SIZE;
+    const bool numbers_groups = tuned->uses & NSD_USES_GROUP_ID;
+    NSD_REQUIRE(adapts ? !(has_array && numbers_groups) : !has_array && !numbers_groups,
+                NSD_BAD_ARGUMENT,
+                "'%s' uses %s, so it depends on its work-group size: state that with "
+                "reqd_work_group_size or nsd_tuned_launch_range()",
+                tuned->name, has_array ? "local memory" : "group ids");
+    *size = has_array ? nsd_max(cpu_shapes[0].group_size, tuned->device->traits.simd_width)
+                      : tuned->shapes[0].group_size;
+    *size = nsd_min(*size, tuned->max_group_size);
+    return NSD_OK;
+}
+
+/* One launch, with the work-group `given` unless that is NULL. */
+static nsd_status launch_untuned(nsd_tuned *tuned, const size_t *given)
+{
+    nsd_ndrange range = tuned->range;
+    size_t size = 0;
+    if (!given)
+        NSD_TRY(default_group_size(tuned, &size));
+    if (!given)
+        fit_group(&range, size);
+    char *label = tuned->kept.chars;
+    for (cl_uint axis = 0; axis < range.dimensions; axis++) {
+        const size_t group = range.group[axis] = given ? given[axis] : range.group[axis];
+        NSD_REQUIRE(group > 0 && group <= tuned->max_group_size, NSD_BAD_ARGUMENT,
+                    "'%s' cannot run in work-groups of %zu", tuned->name, group);
+        NSD_REQUIRE(range.items[axis] % group == 0 || tuned->strides, NSD_BAD_ARGUMENT,
+                    "%zu items are not whole work-groups of '%s', which have %zu",
+                    range.items[axis], tuned->name, group);
+        range.items[axis] = nsd_divide_up(range.items[axis], group) * group;
+        label += sprintf(label, "%s%u", axis ? "x" : "", (unsigned)group);
+    }
+    return nsd_enqueue_ndrange(tuned->device, tuned->kernel, &range, NULL);
+}
+
+nsd_status nsd_tuned_launch_range(nsd_tuned *tuned, unsigned dimensions, const size_t *items,
+                                  const size_t *group)
+{
+    NSD_REQUIRE_GIVEN(tuned && items);
+    NSD_REQUIRE(dimensions >= 1 && dimensions <= 3, NSD_BAD_ARGUMENT,
+                "cannot launch in %u dimensions", dimensions);
+    tuned->range = (nsd_ndrange){.dimensions = dimensions};
+    size_t total = 1;
+    for (unsigned axis = 0; axis < dimensions; axis++) {
+        tuned->range.items[axis] = items[axis];
+        if (__builtin_mul_overflow(total, items[axis], &total))
+            total = SIZE_MAX;
+    }
+    if (!group && !tuned->keeps_group) {
+        tuned->kept.chars[0] = '\0';
+        return nsd_tuner_launch(&tuned->tuner, total);
+    }
+    if (!group && tuned->required[0])
+        group = tuned->required;
+    return nsd_comm_agree(tuned->tuner.question.comm,
+                          total ? launch_untuned(tuned, group) : NSD_OK);
+}
+
+nsd_status nsd_tuned_launch(nsd_tuned *tuned, size_t items)
+{
+    NSD_REQUIRE_GIVEN(tuned);
+    NSD_REQUIRE(
+        !(tuned->uses & NSD_USES_DIMENSIONS) && tuned->required[1] * tuned->required[2] <= 1,
+        NSD_BAD_ARGUMENT,
+        "'%s' uses more than one dimension: launch it with nsd_tuned_launch_range()", tuned->name);
+    return nsd_tuned_launch_range(tuned, 1, &items, NULL);
+}
+
+/* `source` is NULL where it cannot be had, and the kernel may then use anything. */
+static nsd_status learn_kernel(nsd_tuned *tuned, const char *source, const char *options)
+{
+    NSD_TRY(nsd_opencl(clGetKernelInfo(tuned->kernel, CL_KERNEL_FUNCTION_NAME, sizeof tuned->name,
+                                       tuned->name, NULL),
+                       "query a kernel"));
+    NSD_TRY(nsd_kernel_max_group_size(tuned->device, tuned->kernel, &tuned->max_group_size));
+    NSD_TRY(QUERY_GROUP(tuned, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, tuned->required));
+    tuned->uses = ~(unsigned)NSD_USES_GROUP_SIZE;
+    if (!source)
+        return NSD_OK;
+    nsd_text expanded = {0};
+    bool includes_others;
+    nsd_status status = nsd_expand_source(source, &expanded, &includes_others);
+    if (status == NSD_OK)
+        status =
+            nsd_inspect_kernel(tuned->device, expanded.chars, options, tuned->name, &tuned->uses);
+    free(expanded.chars);
+    return status;
+}
+
+/* All ranks need the same candidates, whatever their devices. */
+static nsd_status list_shapes(nsd_tuned *tuned)
+{
+    nsd_question *question = &tuned->tuner.question;
+    const unsigned observes_group =
+        tuned->uses & ~(unsigned)(NSD_USES_DIMENSIONS | NSD_USES_GLOBAL_SIZE);
+    double any[] = {!tuned->device->traits.on_host, observes_group || tuned->required[0]};
+    NSD_TRY(nsd_comm_max(question->comm, any, NSD_COUNT_OF(any)));
+    const bool any_gpu = any[0] > 0;
+    tuned->keeps_group = any[1] > 0;
+    tuned->tuner.steady = any_gpu;
+    tuned->shapes = any_gpu ? gpu_shapes : cpu_shapes;
+    question->count = any_gpu ? NSD_COUNT_OF(gpu_shapes) : NSD_COUNT_OF(cpu_shapes);
+    question->names = tuned->names;
+    for (unsigned i = 0; i < question->count; i++) {
+        char *label = tuned->labels[i].chars;
+        const int length = sprintf(label, "%u", tuned->shapes[i].group_size);
+        if (tuned->shapes[i].warps)
+            sprintf(label + length, "@%u", tuned->shapes[i].warps);
+        tuned->names[i] = label;
+    }
+    return NSD_OK;
+}
+
+/* Collective, whatever `status` is. Takes over the caller's reference to `kernel`. */
+static nsd_status adopt(nsd_status status, nsd_device *device, cl_kernel kernel, const char *source,
+                        const char *key, const nsd_tuned_options *options, nsd_tuned **tuned)
+{
+    nsd_tuned *made = malloc(sizeof *made);
+    if (!made)
+        nsd_release_kernel(kernel);
+    NSD_REQUIRE_MEMORY(made);
+    *made = (nsd_tuned){.device = nsd_device_retain(device),
+                        .kernel = kernel,
+                        .strides = options->strides,
+                        .tuner = {.question.comm = options->comm,
+                                  .context = made,
+                                  .run = run_shape,
+                                  .retunes = options->retune}};
+    const char *build_options = options->build_options ? options->build_options : "";
+    nsd_choice_key *hash = &made->tuner.question.key;
+    if (status == NSD_OK)
+        status = learn_kernel(made, source, build_options);
+    if (status == NSD_OK)
+        status = nsd_choice_key_begin(device, options->comm, source, hash);
+    nsd_choice_key_add(hash, key);
+    nsd_choice_key_add(hash, build_options);
+    nsd_choice_key_add(hash, options->strides ? "strides" : "");
+    status = nsd_comm_agree(options->comm, status);
+    if (status == NSD_OK)
+        status = list_shapes(made);
+    if (status == NSD_OK)
+        *tuned = made;
+    else
+        nsd_tuned_destroy(made);
+    return status;
+}
+
+nsd_status nsd_tuned_create(nsd_device *device, const char *source, const char *name,
+                            const nsd_tuned_options *options, nsd_tuned **tuned)
+{
+    NSD_REQUIRE_GIVEN(tuned);
+    *tuned = NULL;
+    NSD_REQUIRE_GIVEN(device && source && name);
+    nsd_tuned_options taken;
+    NSD_TRY(nsd_take_options(&taken, sizeof taken, options));
+    cl_kernel kernel;
+    const nsd_status status = nsd_kernel_build(device, source, taken.build_options, name, &kernel);
+    return adopt(status, device, kernel, source, name, &taken, tuned);
+}
+
+nsd_status nsd_tuned_wrap(nsd_device *device, cl_kernel kernel, const char *key,
+                          const nsd_tuned_options *options, nsd_tuned **tuned)
+{
+    NSD_REQUIRE_GIVEN(tuned);
+    *tuned = NULL;
+    NSD_REQUIRE_GIVEN(device && kernel && key);
+    nsd_tuned_options taken;
+    NSD_TRY(nsd_take_options(&taken, sizeof taken, options));
+    NSD_TRY(nsd_opencl(clRetainKernel(kernel), "keep a kernel"));
+    char *source, *build_options;
+    nsd_status status = nsd_kernel_origin(device, kernel, &source, &build_options);
+    taken.build_options = build_options;
+    status = adopt(status, device, kernel, source && *source ? source : NULL, key, &taken, tuned);
+    free(source);
+    free(build_options);
+    return status;
+}
+
+void nsd_tuned_destroy(nsd_tuned *tuned)
+{
+    if (!tuned)
+        return;
+    nsd_tuner_clear(&tuned->tuner);
+    nsd_release_kernel(tuned->kernel);
+    nsd_device_close(tuned->device);
+    free(tuned);
+}
+
+cl_kernel nsd_tuned_kernel(const nsd_tuned *tuned)
+{
+    return tuned ? tuned->kernel : NULL;
+}
+
+const char *nsd_tuned_choice(const nsd_tuned *tuned)
+{
+    if (tuned && tuned->kept.chars[0])
+        return tuned->kept.chars;
+    if (!tuned || nsd_tuner_stage(&tuned->tuner) != NSD_SETTLED)
+        return NULL;
+    return tuned->names[nsd_tuner_leader(&tuned->tuner)];
+}
