@@ -14,6 +14,9 @@ bool nsd_cache_path(const char *name, char path[PATH_MAX]);
 /* Says why the cache folder takes no new files. Caching that is off is no failure. */
 nsd_status nsd_cache_check(void);
 
+/* The same for the folder in which PoCL compiles. */
+nsd_status nsd_driver_cache_check(void);
+
 /* Takes the lock that goes with a cache file, for nsd_cache_unlock(). The wait is bounded, and
  * ends without the lock if need be: a lock saves repeated work, renaming keeps files whole. */
 int nsd_cache_lock(const char *path);

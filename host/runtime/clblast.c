@@ -4,9 +4,12 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void nsd_clblast_enter(void)
+bool nsd_clblast_enter(void)
 {
+    if (nsd_opencl(nsd_enter_opencl(), "run a CLBlast routine") != NSD_OK)
+        return false;
     pthread_mutex_lock(&lock);
+    return true;
 }
 
 /* CLBlast passes OpenCL's codes on, and adds its own from -1007 down. */

@@ -103,6 +103,7 @@ nsd_status nsd_device_wrap(cl_context context, cl_command_queue queue, nsd_devic
     NSD_REQUIRE_GIVEN(device);
     *device = NULL;
     NSD_REQUIRE_GIVEN(context && queue);
+    NSD_TRY(nsd_opencl(nsd_enter_opencl(), "wrap the queue"));
     cl_device_id id;
     cl_context owner;
     cl_command_queue_properties properties;

@@ -1,34 +1,62 @@
 #include "host/runtime/discovery.h"
 
+#include "host/runtime/cache_folder.h"
 #include "host/runtime/capabilities.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-static nsd_status list_all(nsd_device_list *all)
+/* Fails if the platform offers no device because it lacks its cache folder. */
+static nsd_status explain_empty_platform(cl_platform_id platform)
+{
+    nsd_device_info info = {.type = NSD_DEVICE_CPU};
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof info.platform, info.platform, NULL);
+    return nsd_traits_for(&info, 0).compiles_on_disk ? nsd_driver_cache_check() : NSD_OK;
+}
+
+static nsd_status ask_platforms(nsd_device_list *all)
 {
     cl_platform_id platforms[NSD_MAX_DEVICES];
     cl_uint platform_count = 0;
-    all->count = 0;
     if (clGetPlatformIDs(NSD_MAX_DEVICES, platforms, &platform_count) != CL_SUCCESS)
         platform_count = 0;
-    NSD_REQUIRE(platform_count > 0, NSD_NO_DEVICE,
-                "no OpenCL platform found: install your GPU's OpenCL driver, or pocl-opencl-icd "
-                "to run on the CPU");
-    /* A platform whose hardware is absent answers with an error, and is passed over. */
-    for (cl_uint i = 0; i < platform_count && i < NSD_MAX_DEVICES; i++) {
+    platform_count = (cl_uint)nsd_min(platform_count, NSD_MAX_DEVICES);
+    /* A platform whose hardware is absent answers with an error, and is skipped. */
+    for (cl_uint i = 0; i < platform_count; i++) {
         const cl_uint room = NSD_MAX_DEVICES - all->count;
         cl_uint count = 0;
         if (!clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, room, all->ids + all->count, &count))
             all->count += count < room ? count : room;
     }
-    NSD_REQUIRE(
-        all->count > 0, NSD_NO_DEVICE,
-        "no OpenCL platform has a device: check the driver, or install pocl-opencl-icd to "
-        "run on the CPU; PoCL needs a writable cache folder, which POCL_CACHE_DIR can name");
-    return NSD_OK;
+    if (all->count > 0)
+        return NSD_OK;
+    NSD_REQUIRE(nsd_require_descriptors() == NSD_OK, NSD_NO_DEVICE,
+                "cannot load an OpenCL driver: %s", nsd_last_error());
+    for (cl_uint i = 0; i < platform_count; i++)
+        NSD_REQUIRE(explain_empty_platform(platforms[i]) == NSD_OK, NSD_NO_DEVICE,
+                    "no OpenCL platform has a device: %s", nsd_last_error());
+    NSD_REQUIRE(platform_count > 0, NSD_NO_DEVICE,
+                "no OpenCL platform found: install your GPU's OpenCL driver, or pocl-opencl-icd "
+                "to run on the CPU");
+    return NSD_FAIL(NSD_NO_DEVICE, "no OpenCL platform has a device: check the driver, or install "
+                                   "pocl-opencl-icd to run on the CPU");
+}
+
+/* One thread at a time: PoCL hands a second caller its devices while the first still sets them up.
+ */
+static nsd_status list_all(nsd_device_list *all)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    all->count = 0;
+    NSD_TRY(nsd_opencl(nsd_enter_opencl(), "look for devices"));
+    pthread_mutex_lock(&lock);
+    const nsd_status status = ask_platforms(all);
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 nsd_status nsd_device_count(unsigned *count)

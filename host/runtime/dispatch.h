@@ -1,6 +1,7 @@
 /* Routes the library's OpenCL calls through a dispatch table, so that a layer can use the library
  * without re-entering itself. A function that the library starts to use needs a line here and an
- * entry in NSD_OPENCL_FUNCTIONS. CLBlast is not routed: it always calls the loader. */
+ * entry in NSD_OPENCL_FUNCTIONS, and if it returns no cl_int, a line in enter_child() of
+ * dispatch.c. CLBlast is not routed: it always calls the loader. */
 #ifndef NSD_RUNTIME_DISPATCH_H
 #define NSD_RUNTIME_DISPATCH_H
 
@@ -15,28 +16,36 @@ extern const cl_icd_dispatch *nsd_dispatch;
  * may be inside the library. */
 void nsd_use_dispatch(const cl_icd_dispatch *table);
 
+/* What every call returns in the forked child of a process that had started OpenCL. */
+#define NSD_CL_FORKED (-9000)
+
+/* Notes that this process uses OpenCL, and returns CL_SUCCESS or NSD_CL_FORKED. Call it before
+ * waiting for a lock or a thread, which a forked child may never get. */
+cl_int nsd_enter_opencl(void);
+
 #define NSD_OPENCL_FUNCTIONS(X)                                                                    \
     X(clBuildProgram)                                                                              \
-    X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext) X(clCreateKernel) X(              \
-        clCreateProgramWithBinary) X(clCreateProgramWithSource) X(clCreateSubDevices)              \
-        X(clEnqueueBarrierWithWaitList) X(clEnqueueCopyBuffer) X(clEnqueueFillBuffer) X(           \
-            clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel)           \
-            X(clEnqueueReadBuffer) X(clEnqueueSVMMap) X(clEnqueueSVMMemFill) X(clEnqueueSVMMemcpy) \
-                X(clEnqueueSVMUnmap) X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer)            \
-                    X(clFinish) X(clFlush) X(clGetCommandQueueInfo) X(clGetDeviceIDs) X(           \
-                        clGetDeviceInfo) X(clGetEventInfo) X(clGetEventProfilingInfo)              \
-                        X(clGetExtensionFunctionAddressForPlatform) X(clGetKernelInfo) X(          \
-                            clGetKernelWorkGroupInfo) X(clGetPlatformIDs) X(clGetPlatformInfo)     \
-                            X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue)  \
-                                X(clReleaseContext) X(clReleaseDevice) X(clReleaseEvent)           \
-                                    X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram)   \
-                                        X(clRetainCommandQueue) X(clRetainContext)                 \
-                                            X(clRetainDevice) X(clRetainEvent) X(clRetainKernel)   \
-                                                X(clRetainProgram) X(clSVMAlloc) X(clSVMFree)      \
-                                                    X(clSetKernelArg) X(clSetKernelArgSVMPointer)  \
-                                                        X(clSetKernelExecInfo)                     \
-                                                            X(clSetMemObjectDestructorCallback)    \
-                                                                X(clWaitForEvents)
+    X(clCreateBuffer)                                                                              \
+    X(clCreateCommandQueue)                                                                        \
+    X(clCreateContext) X(clCreateKernel) X(clCreateProgramWithBinary) X(clCreateProgramWithSource) \
+        X(clCreateSubDevices) X(clEnqueueBarrierWithWaitList) X(clEnqueueCopyBuffer) X(            \
+            clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList)              \
+            X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueSVMMap) X(                 \
+                clEnqueueSVMMemFill) X(clEnqueueSVMMemcpy) X(clEnqueueSVMUnmap)                    \
+                X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) X(clFlush) X(       \
+                    clGetCommandQueueInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventInfo)  \
+                    X(clGetEventProfilingInfo) X(clGetExtensionFunctionAddressForPlatform)         \
+                        X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs)         \
+                            X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo)      \
+                                X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseDevice) X( \
+                                    clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject)       \
+                                    X(clReleaseProgram) X(clRetainCommandQueue) X(clRetainContext) \
+                                        X(clRetainDevice) X(clRetainEvent) X(clRetainKernel)       \
+                                            X(clRetainProgram) X(clSVMAlloc) X(clSVMFree)          \
+                                                X(clSetKernelArg) X(clSetKernelArgSVMPointer)      \
+                                                    X(clSetKernelExecInfo)                         \
+                                                        X(clSetMemObjectDestructorCallback)        \
+                                                            X(clWaitForEvents)
 
 #define clBuildProgram(...) nsd_dispatch->clBuildProgram(__VA_ARGS__)
 #define clCreateBuffer(...) nsd_dispatch->clCreateBuffer(__VA_ARGS__)

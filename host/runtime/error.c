@@ -69,6 +69,9 @@ static const char *opencl_cause(cl_int code)
     case CL_INVALID_WORK_GROUP_SIZE:
     case CL_INVALID_WORK_ITEM_SIZE:
         return "the kernel cannot run with that work-group size";
+    case NSD_CL_FORKED:
+        return "this process was forked after OpenCL had started, which no driver survives; fork "
+               "before the first use of a device, or exec";
     default:
         return "the driver refused";
     }

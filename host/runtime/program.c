@@ -4,6 +4,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/program_cache.h"
 #include "host/runtime/source.h"
+#include "host/runtime/system.h"
 
 #include <nearside/kernel.h>
 
@@ -40,8 +41,19 @@ static nsd_status write_recipe(const nsd_device *device, const char *source, con
     return nsd_expand_source(source, &wanted->key, &wanted->includes_others);
 }
 
+/* Fails if the host lacks something that the driver's compiler needs. */
+static nsd_status check_host(const nsd_device *device)
+{
+    nsd_status status = nsd_require_descriptors();
+    if (status == NSD_OK && device->traits.compiles_on_disk)
+        status = nsd_driver_cache_check();
+    NSD_REQUIRE(status == NSD_OK, status, "cannot build a kernel: %s", nsd_last_error());
+    return NSD_OK;
+}
+
 static nsd_status explain_build_failure(const nsd_device *device, cl_program program)
 {
+    NSD_TRY(check_host(device));
     size_t bytes = 0;
     clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
@@ -71,6 +83,8 @@ static nsd_status build(const nsd_device *device, const recipe *wanted, cl_progr
 
 static nsd_status compile(const nsd_device *device, const recipe *wanted, cl_program *program)
 {
+    if (device->traits.compiles_on_disk)
+        NSD_TRY(check_host(device));
     const char *source = wanted->key.chars + wanted->source_offset;
     cl_int code;
     *program = clCreateProgramWithSource(device->context, 1, &source, NULL, &code);
@@ -147,6 +161,7 @@ nsd_status nsd_kernel_build(nsd_device *device, const char *source, const char *
     NSD_REQUIRE_GIVEN(kernel);
     *kernel = NULL;
     NSD_REQUIRE_GIVEN(device && source && name);
+    NSD_TRY(nsd_opencl(nsd_enter_opencl(), "build a kernel"));
     recipe wanted = {0};
     cl_program program = NULL;
     nsd_status status = write_recipe(device, source, options, &wanted);

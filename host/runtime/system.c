@@ -3,6 +3,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/text.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 double nsd_now(void)
 {
@@ -53,6 +55,21 @@ uint64_t nsd_host_bytes_available(void)
     if (getrlimit(RLIMIT_AS, &address_space) == 0)
         bytes = nsd_min(bytes, address_space.rlim_cur);
     return bytes;
+}
+
+nsd_status nsd_require_descriptors(void)
+{
+    /* PoCL's linker opens about ten. */
+    const int needed = 12;
+    const long limit = sysconf(_SC_OPEN_MAX);
+    int unused = 0;
+    for (int descriptor = 0; descriptor < limit && unused < needed; descriptor++)
+        unused += fcntl(descriptor, F_GETFD) < 0;
+    NSD_REQUIRE(unused == needed, NSD_IO_ERROR,
+                "too many open files: %d file descriptors are needed and %d of %ld are free "
+                "(raise 'ulimit -n')",
+                needed, unused, limit);
+    return NSD_OK;
 }
 
 size_t nsd_mapping_limit(void)

@@ -17,6 +17,9 @@ bool nsd_switched_on(const char *variable);
 /* What can be allocated and touched without swapping, within the process's limits. */
 uint64_t nsd_host_bytes_available(void);
 
+/* Fails if the process can open fewer files than loading a driver or linking a kernel takes. */
+nsd_status nsd_require_descriptors(void);
+
 /* How many mappings a process may have. */
 size_t nsd_mapping_limit(void);
 

@@ -1,34 +1,38 @@
 #include "host/runtime/traits.h"
 
+#include <string.h>
+
 enum {
-    ANY_VENDOR = 0,
     NVIDIA = 0x10de
 };
 
+#define CPU                                                                                        \
+    .on_host = true, .simd_width = 1, .resident_groups = 1, .extras = NSD_EXTRAS_CPU_BUILTINS
 #define ACCELERATOR                                                                                \
     .copy_engine = true, .specialize_kernels = true, .simd_width = 32, .resident_groups = 32
+#define GPU ACCELERATOR, .bandwidth_bound = true
 
-/* The first row that matches counts. Each type ends with a row for any vendor. */
-static const struct {
+/* The first row that matches counts. Each type ends with a row for any vendor and platform. */
+static const struct row {
     nsd_device_type type;
     cl_uint vendor;
+    const char *platform;
     nsd_traits traits;
 } rows[] = {
-    {NSD_DEVICE_CPU,
-     ANY_VENDOR,
-     {.on_host = true, .simd_width = 1, .resident_groups = 1, .extras = NSD_EXTRAS_CPU_BUILTINS}},
-    {NSD_DEVICE_GPU, NVIDIA, {ACCELERATOR, .bandwidth_bound = true, .extras = NSD_EXTRAS_PTX}},
-    {NSD_DEVICE_GPU, ANY_VENDOR, {ACCELERATOR, .bandwidth_bound = true}},
-    {NSD_DEVICE_OTHER, ANY_VENDOR, {ACCELERATOR}},
+    {NSD_DEVICE_CPU, .platform = "Portable Computing Language", {CPU, .compiles_on_disk = true}},
+    {NSD_DEVICE_CPU, .traits = {CPU}},
+    {NSD_DEVICE_GPU, .vendor = NVIDIA, .traits = {GPU, .extras = NSD_EXTRAS_PTX}},
+    {NSD_DEVICE_GPU, .traits = {GPU}},
+    {NSD_DEVICE_OTHER, .traits = {ACCELERATOR}},
 };
 
 nsd_traits nsd_traits_for(const nsd_device_info *info, cl_uint vendor)
 {
-    size_t row = 0;
-    while (rows[row].type != info->type ||
-           (rows[row].vendor != ANY_VENDOR && rows[row].vendor != vendor))
+    const struct row *row = rows;
+    while (row->type != info->type || (row->vendor && row->vendor != vendor) ||
+           (row->platform && strcmp(row->platform, info->platform) != 0))
         row++;
-    nsd_traits traits = rows[row].traits;
+    nsd_traits traits = row->traits;
     /* OpenCL has no query for this. Most GPUs hold two groups of the largest size on a unit. */
     if (!traits.resident_items)
         traits.resident_items = 2 * info->max_group_size;

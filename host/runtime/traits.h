@@ -21,6 +21,9 @@ typedef struct {
     bool bandwidth_bound;
     /* Compiling a kernel for its problem's size gains more time than it costs. */
     bool specialize_kernels;
+    /* The driver compiles through files in PoCL's cache folder, and may end the process if it
+     * cannot. */
+    bool compiles_on_disk;
     /* Work-items that execute in lockstep and coalesce their accesses. Where it is 1, a work-item
      * should use vector types and consecutive addresses itself. */
     unsigned simd_width;

@@ -1,10 +1,13 @@
 /* Side-placed buffers and one task queue a side, as a user's kernel meets them. */
 #include "host/runtime/commands.h"
+#include "host/runtime/system.h"
 #include "tests/support/made_up_sides.h"
 #include "tests/support/support.h"
 
 #include <nearside/partition.h>
 #include <nearside/sides.h>
+
+#include <string.h>
 
 enum {
     GROUP = 16,
@@ -72,6 +75,22 @@ static void sided_buffers_work_with_or_without_sides(void **state)
     assert_each_task_runs_once(*state);
 }
 
+/* Both cards have two sides, whose latencies differ by about half. */
+static void the_probe_finds_both_sides_of_hopper(void **state)
+{
+    const nsd_device_info *info = nsd_device_get_info(*state);
+    const bool is_hopper = strstr(info->name, "H100") || strstr(info->name, "H200");
+    if (!is_hopper || strstr(info->name, "MIG") || nsd_switched_on("NEARSIDE_PORTABLE"))
+        skip();
+    const nsd_sides_info *sides;
+    assert_that(info->unit_ids, "the self-test of the vendor extras failed on %s", info->name);
+    assert_ok(nsd_sides_find(*state, &sides));
+    assert_that(sides->found, "no sides on %s: %s", info->name, sides->reason);
+    assert_int_equal(sides->units[0] + sides->units[1], info->compute_units);
+    assert_in_range(sides->units[0], info->compute_units / 3, 2 * info->compute_units / 3);
+    assert_in_range(sides->far_cycles, 5 * sides->near_cycles / 4, 3 * sides->near_cycles);
+}
+
 static void a_wrong_map_changes_no_result(void **state)
 {
     (void)state;
@@ -102,6 +121,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sided_buffers_work_with_or_without_sides),
+        cmocka_unit_test(the_probe_finds_both_sides_of_hopper),
         cmocka_unit_test(a_wrong_map_changes_no_result),
         cmocka_unit_test(sides_become_partitions),
     };

@@ -10,6 +10,9 @@
  * Threads. Different handles may be used from different threads. One handle, and what was made on
  * it, is used by one thread at a time.
  *
+ * Processes. OpenCL does not survive fork(). In the child of a process that has counted, opened or
+ * wrapped a device, calls that need a device fail with NSD_DEVICE_ERROR until the child execs.
+ *
  * Structs. Option structs begin with their own size, which their _INIT macro sets; a zero member
  * means the default, and a NULL pointer means all defaults. Structs that the library hands out by
  * pointer belong to their handle. Both kinds only ever grow at the end. */
