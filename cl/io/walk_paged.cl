@@ -1,4 +1,4 @@
-/* A round of a walk, with the edges behind the page cache. A step visits those in one page. */
+/* One round of a traversal through the page cache. A step visits a task's edges in one page. */
 // lint: -DNSD_STATE_BYTES=16
 #include <nearside/io/walk.clh>
 #include <nearside/paging/array.clh>

@@ -1,6 +1,6 @@
 #include <nearside/io/walk.clh>
 
-/* One work-item a vertex. */
+/* Initialises the marks and the tasks' owners, with one work-item for each vertex. */
 __kernel void start_walk(WALK_PARAMETERS, uint source)
 {
     const walk graph = WALK_ARGUMENTS;

@@ -17,7 +17,7 @@ static const cli_option options[] = {
     {"cache", "SIZE", "of the page cache (default: the edges' size, up to 1 GiB)"},
     {"page", "SIZE", "a power of two from 512 to 2M (default: 4k)"},
     {"mode", "auto|live|replay", "serve misses while the kernel runs, or between launches"},
-    {"memory", "SIZE", "that a conversion sorts in (default: 256M)"},
+    {"memory", "SIZE", "for sorting the edges in a conversion (default: 256M)"},
     {0},
 };
 
@@ -25,11 +25,11 @@ typedef enum {
     IMPORT,
     BFS,
     COMPONENTS
-} action;
+} graph_action;
 
 typedef struct {
     cli_run *run;
-    action wanted;
+    graph_action action;
     nsd_graph_options reading;
     nsd_cache_options caching;
     uint64_t source;
@@ -43,15 +43,15 @@ typedef struct {
 static nsd_status read_action(request *job)
 {
     const cli_run *run = job->run;
-    unsigned wanted = IMPORT;
-    NSD_REQUIRE(parse_choice("", run->operands[0], "import|bfs|components", &wanted) == NSD_OK,
+    unsigned action = IMPORT;
+    NSD_REQUIRE(parse_choice("", run->operands[0], "import|bfs|components", &action) == NSD_OK,
                 NSD_BAD_ARGUMENT, "unknown action '%s': choose one of import|bfs|components",
                 run->operands[0]);
-    job->wanted = (action)wanted;
-    NSD_REQUIRE(run->operand_count == (wanted == IMPORT ? 3 : 2), NSD_BAD_ARGUMENT,
+    job->action = (graph_action)action;
+    NSD_REQUIRE(run->operand_count == (action == IMPORT ? 3 : 2), NSD_BAD_ARGUMENT,
                 "graph %s takes %s", run->operands[0],
-                wanted == IMPORT ? "FILE and OUT" : "one FILE");
-    NSD_REQUIRE(wanted == BFS || !cli_value(run, "source"), NSD_BAD_ARGUMENT,
+                action == IMPORT ? "FILE and OUT" : "one FILE");
+    NSD_REQUIRE(action == BFS || !cli_value(run, "source"), NSD_BAD_ARGUMENT,
                 "--source is for graph bfs");
     return NSD_OK;
 }
@@ -177,8 +177,9 @@ static void describe_paging(request *job, double seconds)
 static uint64_t default_cache_bytes(const request *job)
 {
     const size_t page = job->caching.page_bytes;
-    const uint64_t most = nsd_min(1 << 30, nsd_device_get_info(job->run->device)->memory_bytes / 4);
-    return nsd_divide_up(nsd_min(nsd_graph_get_info(job->graph)->edge_bytes, most), page) * page;
+    const uint64_t limit =
+        nsd_min(1 << 30, nsd_device_get_info(job->run->device)->memory_bytes / 4);
+    return nsd_divide_up(nsd_min(nsd_graph_get_info(job->graph)->edge_bytes, limit), page) * page;
 }
 
 static nsd_status traverse(request *job)
@@ -194,17 +195,17 @@ static nsd_status traverse(request *job)
     NSD_TRY(nsd_traversal_create(run->device, job->cache, job->graph, &job->traversal));
     cli_progress("traversing the graph", -1);
     const double start = nsd_now();
-    NSD_TRY(job->wanted == BFS ? search(job) : count_components(job));
+    NSD_TRY(job->action == BFS ? search(job) : count_components(job));
     describe_paging(job, nsd_now() - start);
     return NSD_OK;
 }
 
-static nsd_status carry_out(request *job)
+static nsd_status run_action(request *job)
 {
     NSD_REQUIRE_MEMORY(job->result);
     NSD_TRY(read_action(job));
     NSD_TRY(read_options(job));
-    if (job->wanted != IMPORT)
+    if (job->action != IMPORT)
         NSD_TRY(traverse(job));
     else if (nsd_comm_rank(job->run->comm) == 0)
         NSD_TRY(import(job));
@@ -220,7 +221,7 @@ static nsd_status run_graph(cli_run *run)
                    .caching = NSD_CACHE_OPTIONS_INIT,
                    .result = json_object()};
     job.reading.progress = cli_progress_callback;
-    const nsd_status status = carry_out(&job);
+    const nsd_status status = run_action(&job);
     nsd_traversal_destroy(job.traversal);
     nsd_cache_destroy(job.cache);
     nsd_graph_close(job.graph);

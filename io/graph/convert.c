@@ -1,8 +1,8 @@
-/* From edges in any order to CSR, with no table of vertices in memory.
+/* Converts edges in any order to CSR, with no table of vertices in memory.
  *
  * Every edge is sorted in both directions. If the ids are sparse, that order gives each edge's
- * first end its place among the vertices, and a second sort, by the other end, gathers those
- * places into lists of neighbours. */
+ * first end its index among the vertices, and a second sort, by the other end, gathers those
+ * indices into lists of neighbours. */
 #include "host/runtime/error.h"
 #include "io/graph/graph.h"
 #include "io/graph/sorter.h"
@@ -12,10 +12,10 @@
 
 typedef struct {
     nsd_edge_sink sink;
-    nsd_sorter *by_id, *by_place;
+    nsd_sorter *by_id, *by_index;
     nsd_csr_writer *writer;
-    const nsd_csr *source;  /* if it is one */
-    uint64_t seen, last_id; /* vertices so far in this pass, and the latest */
+    const nsd_csr *source;  /* NULL unless the source is a CSR graph */
+    uint64_t seen, last_id; /* the number of vertices so far in this pass, and the latest id */
 } conversion;
 
 static nsd_status take_edge(void *context, uint64_t from, uint64_t to)
@@ -36,7 +36,7 @@ static nsd_status read_text(const char *path, nsd_edge_sink *sink)
     return status;
 }
 
-/* Its edges come as places, which become ids as the vertices are written. */
+/* A CSR source gives vertex indices, which become ids when the vertices are written. */
 static nsd_status read_csr(conversion *job)
 {
     const nsd_csr *csr = job->source;
@@ -75,14 +75,14 @@ static bool meets_new_vertex(conversion *job, uint64_t id)
     return is_new;
 }
 
-static nsd_status place_first_end(void *context, nsd_pair edge)
+static nsd_status index_first_end(void *context, nsd_pair edge)
 {
     conversion *job = context;
     meets_new_vertex(job, edge.first);
-    return nsd_sorter_add(job->by_place, (nsd_pair){edge.second, job->seen - 1});
+    return nsd_sorter_add(job->by_index, (nsd_pair){edge.second, job->seen - 1});
 }
 
-/* A loop is carried this far because it may be all that names its vertex. */
+/* Loops are dropped only here, because a loop may be the only mention of its vertex. */
 static nsd_status write_sparse(void *context, nsd_pair edge)
 {
     conversion *job = context;
@@ -116,10 +116,10 @@ static nsd_status convert(conversion *job, const char *source, const char *stem,
         NSD_TRY(nsd_sorter_drain(job->by_id, write_dense, job, sink->options));
         return add_vertices_below(job, sink->vertices);
     }
-    NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_place));
-    NSD_TRY(nsd_sorter_drain(job->by_id, place_first_end, job, sink->options));
+    NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_index));
+    NSD_TRY(nsd_sorter_drain(job->by_id, index_first_end, job, sink->options));
     job->seen = 0;
-    return nsd_sorter_drain(job->by_place, write_sparse, job, sink->options);
+    return nsd_sorter_drain(job->by_index, write_sparse, job, sink->options);
 }
 
 nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_graph_options *options,
@@ -132,7 +132,7 @@ nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_gra
         status = NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     nsd_csr_close(&csr);
     nsd_sorter_destroy(job.by_id);
-    nsd_sorter_destroy(job.by_place);
+    nsd_sorter_destroy(job.by_index);
     info->format = job.sink.format;
     info->source_bytes = job.sink.bytes_read;
     info->warning = job.sink.warning.chars;

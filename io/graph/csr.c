@@ -12,7 +12,7 @@ enum {
     VERTICES_PER_REPORT = 1 << 16
 };
 
-/* Reads a file's numbers in order. */
+/* Reads a file's 64-bit numbers in order, through a buffer. */
 typedef struct {
     const nsd_file *file;
     uint64_t next, count;
@@ -75,7 +75,7 @@ uint64_t nsd_edge_imbalance(uint64_t from, uint64_t to)
     return nsd_mix(from << 32 | to) - nsd_mix(to << 32 | from);
 }
 
-/* BaM's own converter writes a wrong count in the head, so the length decides. */
+/* BaM's own converter writes a wrong count in the header, so the file's length is used. */
 static nsd_status open_part(const char *stem, const char *suffix, nsd_file *file, uint64_t *words)
 {
     char path[PATH_MAX + 8];
@@ -83,7 +83,7 @@ static nsd_status open_part(const char *stem, const char *suffix, nsd_file *file
     NSD_TRY(nsd_file_open(path, false, 0, file));
     NSD_REQUIRE(file->bytes % sizeof(uint64_t) == 0 &&
                     file->bytes >= NSD_CSR_HEAD_WORDS * sizeof(uint64_t),
-                NSD_BAD_DATA, "%s is cut short: its %ju bytes are not a head and 64-bit numbers",
+                NSD_BAD_DATA, "%s is cut short: its %ju bytes are not a header and 64-bit numbers",
                 path, (uintmax_t)file->bytes);
     *words = file->bytes / sizeof(uint64_t) - NSD_CSR_HEAD_WORDS;
     return NSD_OK;
@@ -93,13 +93,13 @@ static nsd_status check_offsets(nsd_csr *csr, uint64_t *digest)
 {
     reader offsets = {.file = &csr->offsets, .count = csr->vertices + 1};
     uint64_t previous = 0, offset = 0;
-    for (uint64_t place = 0; place <= csr->vertices; place++, previous = offset) {
+    for (uint64_t index = 0; index <= csr->vertices; index++, previous = offset) {
         NSD_TRY(read_next(&offsets, &offset));
-        NSD_REQUIRE(place > 0 ? offset >= previous : offset == 0, NSD_BAD_DATA,
+        NSD_REQUIRE(index > 0 ? offset >= previous : offset == 0, NSD_BAD_DATA,
                     "%s is damaged: its offsets do not rise from 0, at vertex %ju",
-                    csr->offsets.path, (uintmax_t)place);
+                    csr->offsets.path, (uintmax_t)index);
         if (previous == 0 && offset > 0)
-            csr->first_with_edge = place - 1;
+            csr->first_with_edge = index - 1;
         *digest = nsd_digest_with(*digest, offset);
     }
     NSD_REQUIRE(offset == csr->target_count, NSD_BAD_DATA,

@@ -17,36 +17,37 @@ enum {
 
 #define NSD_IDS_MAGIC "nsd-ids"
 
-/* Followed by every vertex's id in rising order, unless they are consecutive. */
+/* The header of the .ids file. It is followed by every vertex's id in rising order, unless they are
+ * consecutive. */
 typedef struct {
     char magic[8];
     uint32_t version;
     uint32_t listed;
     uint64_t vertices, targets;
     uint64_t first_id;
-    uint64_t offsets_digest; /* ties it to one .col file */
+    uint64_t offsets_digest; /* of the .col file that it belongs to */
 } nsd_ids_head;
 
 typedef struct {
-    nsd_file offsets, targets, ids; /* the last may have no path */
+    nsd_file offsets, targets, ids; /* `ids.path` is NULL if there is no .ids file */
     uint64_t vertices, target_count;
     uint64_t first_id;
     bool ids_listed;
     uint64_t first_with_edge;
 } nsd_csr;
 
-/* "NAME.bel", from that, NAME or the name of one of its files. */
+/* Gives "NAME.bel" for NAME, NAME.bel or the name of one of its files. */
 nsd_status nsd_csr_stem(const char *path, char stem[PATH_MAX]);
 bool nsd_is_csr(const char *path);
 
-/* Checks the sizes, the offsets and the ids, but no targets. One that failed is closed too. */
+/* Checks the sizes, the offsets and the ids, but not the targets. Close it after a failure too. */
 nsd_status nsd_csr_open(const char *path, nsd_csr *csr);
 void nsd_csr_close(nsd_csr *csr);
 
-/* `first` counts from the first number after the file's head. */
+/* `first` counts from the first number after the file's header. */
 nsd_status nsd_csr_read(const nsd_file *file, uint64_t first, size_t count, uint64_t *numbers);
 
-/* Gives every edge in the file's order, as places of vertices and not their ids. */
+/* Gives every edge in the file's order, as vertex indices (0 to V - 1), not ids. */
 nsd_status nsd_csr_for_each(const nsd_csr *csr,
                             nsd_status (*take)(void *context, uint64_t from, uint64_t to),
                             void *context, const nsd_graph_options *options);
@@ -68,7 +69,7 @@ typedef struct nsd_csr_writer nsd_csr_writer;
  * The caller ends every writer that is not NULL, even if this fails. */
 nsd_status nsd_csr_begin(const char *stem, const nsd_csr *source, nsd_csr_writer **writer);
 
-/* Vertices come in rising order of id, each followed by the places of its neighbours. */
+/* Vertices come in rising order of id, each followed by the indices of its neighbours. */
 nsd_status nsd_csr_add_vertex(nsd_csr_writer *writer, uint64_t id);
 nsd_status nsd_csr_add_target(nsd_csr_writer *writer, uint64_t vertex);
 

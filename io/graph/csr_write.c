@@ -13,8 +13,8 @@ enum {
     BUFFER_WORDS = 1 << 15
 };
 
-/* In the order in which they get their names. Should that be cut off, the new ids do not match the
- * old offsets, and the graph is refused. */
+/* The files, in the order in which they are renamed. If that is interrupted, the new ids do not
+ * match the old offsets, and the graph is refused. */
 enum {
     IDS,
     TARGETS,
@@ -115,7 +115,7 @@ nsd_status nsd_csr_add_vertex(nsd_csr_writer *writer, uint64_t id)
         head->first_id = id;
     head->listed |= id != head->first_id + head->vertices;
     head->vertices++;
-    /* The list begins at the first gap, with the ids before it. */
+    /* Ids are listed only once a gap appears, and the earlier ones are then filled in. */
     part *ids = &writer->parts[IDS];
     while (head->listed && ids->count < head->vertices)
         NSD_TRY(append(ids, ids->count + 1 == head->vertices ? id : head->first_id + ids->count));
@@ -137,7 +137,7 @@ static nsd_status complete(nsd_csr_writer *writer)
         NSD_TRY(write_last(file, file->count % BUFFER_WORDS));
         NSD_TRY(nsd_draft_write(&file->draft, 0, i == IDS ? (void *)&writer->head : counted,
                                 file->head_bytes));
-        /* All are on disk before any replaces an older graph's. */
+        /* All three files are on disk before any replaces an older graph's. */
         NSD_REQUIRE(fsync(file->draft.descriptor) == 0, NSD_IO_ERROR, "cannot write %s: %s",
                     file->draft.path, strerror(errno));
     }

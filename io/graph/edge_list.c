@@ -74,14 +74,15 @@ static bool has_words(const char *line)
     return is_text((nsd_field){line, strlen(line)});
 }
 
-/* A line of numbers that is no edge is a damaged edge, unless it is a rule or a lone count. */
+/* A line of numbers that is no edge is a damaged edge, unless it is a single count. A row of dashes
+ * is a title. */
 static bool may_be_title(const char *line)
 {
     return has_words(line) || !strpbrk(line, "0123456789") || !strpbrk(line, " \t,;|") ||
            nsd_separator_of(line) == *line;
 }
 
-/* What pandas writes for columns without names. */
+/* Whether it is ",0,1,...", the header that pandas writes for columns without names. */
 static bool numbers_its_columns(const nsd_field *fields, size_t count)
 {
     uint64_t number;
@@ -113,7 +114,7 @@ static bool last_title_is_damaged_edge(const nsd_edge_list *list)
             (list->title_count > 1 && nsd_split_fields(last[-1].text, '\0', names) == width));
 }
 
-/* As in "12 345". */
+/* Whether blanks separate its thousands, as in "12 345". */
 static bool is_in_thousands(nsd_field field)
 {
     static const char digits[] = "0123456789";

@@ -11,20 +11,20 @@
 typedef struct {
     uint64_t count, from, to;
     uint64_t imbalance;
-    bool disorderly;
+    bool not_simple;
 } inspection;
 
 static nsd_status inspect_edge(void *context, uint64_t from, uint64_t to)
 {
     inspection *seen = context;
-    seen->disorderly |= from == to || (seen->count++ > 0 && from == seen->from && to <= seen->to);
+    seen->not_simple |= from == to || (seen->count++ > 0 && from == seen->from && to <= seen->to);
     seen->imbalance += nsd_edge_imbalance(from, to);
     seen->from = from;
     seen->to = to;
     return NSD_OK;
 }
 
-/* A file of ids shows that the graph was written by this library. */
+/* A graph with an .ids file was written by this library, so its edges need no check. */
 static nsd_status open_in_place(const char *path, const nsd_graph_options *options,
                                 nsd_graph *graph, bool *usable)
 {
@@ -35,13 +35,13 @@ static nsd_status open_in_place(const char *path, const nsd_graph_options *optio
         NSD_TRY(nsd_csr_for_each(&graph->csr, inspect_edge, &seen, options));
         graph->info.source_bytes = graph->csr.offsets.bytes + graph->csr.targets.bytes;
     }
-    *usable = !seen.disorderly && seen.imbalance == 0;
+    *usable = !seen.not_simple && seen.imbalance == 0;
     if (!*usable)
         nsd_csr_close(&graph->csr);
     return NSD_OK;
 }
 
-/* `out` is NULL for a graph that need not last. */
+/* If `out` is NULL, any conversion goes to a temporary folder. */
 static nsd_status set_up(const char *source, const char *out, const nsd_graph_options *given,
                          nsd_graph *graph)
 {

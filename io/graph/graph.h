@@ -1,4 +1,4 @@
-/* What the library and the program know of an open graph. */
+/* The contents of an open graph, for the library and the benchmarks. */
 #ifndef NSD_GRAPH_GRAPH_H
 #define NSD_GRAPH_GRAPH_H
 

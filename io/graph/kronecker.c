@@ -1,5 +1,5 @@
 /* Kronecker graphs with the Graph500 parameters: 2^scale vertices, and 16 edges drawn for each, by
- * choosing a quadrant at every scale with the chances 0.57, 0.19, 0.19 and 0.05. */
+ * choosing a quadrant at every scale with the probabilities 0.57, 0.19, 0.19 and 0.05. */
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "io/graph/sources.h"
@@ -19,7 +19,7 @@ bool nsd_is_kronecker(const char *source)
     return strncmp(source, prefix, strlen(prefix)) == 0;
 }
 
-/* A permutation, so that a vertex's id says nothing of its degree. */
+/* Permutes the vertices, so that a vertex's id says nothing of its degree. */
 static uint64_t scramble(uint64_t vertex, unsigned scale, uint64_t key)
 {
     const uint64_t mask = ((uint64_t)1 << scale) - 1;

@@ -71,7 +71,7 @@ static void detect_encoding(nsd_lines *lines)
     lines->low_byte = big;
 }
 
-/* Only ASCII can be data, so other characters need not be kept apart. */
+/* Only ASCII can be data, so other UTF-16 characters all become '?'. */
 static char take_character(nsd_lines *lines)
 {
     const unsigned char *unit = lines->buffer + lines->next;
@@ -90,7 +90,7 @@ static void blank_out(char *line, const char *sequence)
         memset(found, ' ', strlen(sequence));
 }
 
-/* A terminal's, which come with text that was copied from one. */
+/* Text that was copied from a terminal may contain its colour codes. */
 static void blank_out_colours(char *line)
 {
     for (char *code = line; (code = strstr(code, "\x1b[")); code++) {
@@ -100,10 +100,10 @@ static void blank_out_colours(char *line)
     }
 }
 
-static char *tidy(char *line, size_t length, bool plain)
+static char *trim_line(char *line, size_t length, bool is_ascii)
 {
     line[length] = '\0';
-    if (!plain) {
+    if (!is_ascii) {
         blank_out_colours(line);
         blank_out(line, "\xef\xbb\xbf");
         blank_out(line, "\xc2\xa0");
@@ -120,7 +120,7 @@ static char *tidy(char *line, size_t length, bool plain)
 static nsd_status read_line(nsd_lines *lines, bool in_parts)
 {
     size_t length = 0;
-    bool plain = true, ended = false;
+    bool is_ascii = true, ended = false;
     lines->number += !lines->unfinished;
     const bool continues = lines->unfinished;
     lines->unfinished = false;
@@ -139,12 +139,13 @@ static nsd_status read_line(nsd_lines *lines, bool in_parts)
         NSD_REQUIRE(character && length < NSD_MAX_LINE_BYTES, NSD_BAD_DATA,
                     "%s is not a graph: line %ju %s", lines->path, (uintmax_t)lines->number,
                     character ? "is over 64 KiB long" : "is not text");
-        plain &= (unsigned char)character < 0x80 && character != '\x1b';
+        is_ascii &= (unsigned char)character < 0x80 && character != '\x1b';
         lines->storage[length++] = character;
         ended = lines->unfinished =
             in_parts && length >= PART_BYTES && isblank((unsigned char)character);
     }
-    lines->line = ended || continues || length > 0 ? tidy(lines->storage, length, plain) : NULL;
+    lines->line =
+        ended || continues || length > 0 ? trim_line(lines->storage, length, is_ascii) : NULL;
     return NSD_OK;
 }
 

@@ -1,5 +1,5 @@
-/* Text files line by line, as people and spreadsheets save them: any line end, a byte-order mark,
- * UTF-16, gzip. Memory does not grow with the file. */
+/* Reads text files line by line, as people and spreadsheets save them: any line end, a byte-order
+ * mark, UTF-16, gzip. Memory does not grow with the file. */
 #ifndef NSD_GRAPH_LINES_H
 #define NSD_GRAPH_LINES_H
 
@@ -26,7 +26,7 @@ typedef struct {
     bool rewinds; /* false for a pipe */
     unsigned char *buffer;
     size_t next, end;
-    unsigned unit_bytes, low_byte; /* of a character */
+    unsigned unit_bytes, low_byte; /* a character's size, and the position of its low byte */
     bool after_return;
 
     char *line;      /* trimmed; NULL at the end of the file */
@@ -35,7 +35,7 @@ typedef struct {
     uint64_t number;
 } nsd_lines;
 
-/* Reads the first line too. One that failed is closed like any other. */
+/* Reads the first line too. Close the reader after a failure as well. */
 nsd_status nsd_lines_open(const char *path, const nsd_graph_options *options, nsd_lines *lines);
 void nsd_lines_close(nsd_lines *lines);
 nsd_status nsd_lines_rewind(nsd_lines *lines);
@@ -57,8 +57,8 @@ typedef struct {
     size_t length;
 } nsd_field;
 
-/* A line's first fields. A `separator` of 0 means blanks. With any other, fields can be empty,
- * though not the last. */
+/* Splits a line and returns the number of fields. A `separator` of 0 means blanks. With any other,
+ * fields can be empty, but empty ones at the end are dropped. */
 size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MAX_FIELDS]);
 
 /* Takes one field from `*text`, and is false if none is left. */
@@ -76,10 +76,10 @@ char nsd_delimiter_of(const char *line);
 /* Whether it is one of `words`, such as "from|to", in any case. */
 bool nsd_is_one_of(nsd_field field, const char *words);
 
-/* A whole number below 2^63, as in "12", "+12", "12.0" or "1.2e+01". */
+/* Accepts a whole number below 2^63, as in "12", "+12", "12.0" or "1.2e+01". */
 bool nsd_field_to_id(nsd_field field, uint64_t *id);
 
-/* An error that names the file, quotes the line and adds `problem`. */
+/* Raises an error that names the file, quotes the line and adds `problem`. */
 nsd_status nsd_refuse_line(const nsd_lines *lines, const char *problem, ...)
     __attribute__((format(printf, 2, 3)));
 

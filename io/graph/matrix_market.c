@@ -10,7 +10,8 @@ static bool has_banner(const char *line)
     return line && *line == '%' && strncasecmp(line + strspn(line, "% "), "MatrixMarket", 12) == 0;
 }
 
-/* Read as an edge list, a file that lost its banner would gain an edge from its line of sizes. */
+/* The name counts too: read as an edge list, a file without its banner would gain an edge from its
+ * line of sizes. */
 bool nsd_is_matrix_market(const nsd_lines *lines)
 {
     const char *start = lines->line + strspn(lines->line, " \t\"");

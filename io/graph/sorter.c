@@ -19,30 +19,30 @@ enum {
     PAIRS_PER_REPORT = 1 << 20
 };
 
-/* A sorted stretch of the file, with a window on it. */
+/* A sorted run in the spill file, and the buffer through which it is read. */
 typedef struct {
     uint64_t next, end; /* pairs of the file that are yet to be read */
     nsd_pair *window, *head, *window_end;
 } run;
 
 struct nsd_sorter {
-    nsd_pair *pairs, *spare;
+    nsd_pair *pairs, *scratch;
     size_t capacity, count;
-    const char *near;
+    const char *beside;
     nsd_draft spill; /* runs of `capacity` pairs */
     uint64_t spilled;
 };
 
-nsd_status nsd_sorter_create(uint64_t memory_bytes, const char *near, nsd_sorter **sorter)
+nsd_status nsd_sorter_create(uint64_t memory_bytes, const char *beside, nsd_sorter **sorter)
 {
     nsd_sorter *made = *sorter = calloc(1, sizeof *made);
     NSD_REQUIRE_MEMORY(made);
-    made->near = near;
+    made->beside = beside;
     made->spill.descriptor = -1;
     made->capacity = nsd_max(memory_bytes / 2 / sizeof(nsd_pair), MIN_PAIRS);
     const uint64_t bytes = made->capacity * sizeof(nsd_pair);
     NSD_TRY(nsd_host_allocate(bytes, "sorting edges", (void **)&made->pairs));
-    return nsd_host_allocate(bytes, "sorting edges", (void **)&made->spare);
+    return nsd_host_allocate(bytes, "sorting edges", (void **)&made->scratch);
 }
 
 void nsd_sorter_destroy(nsd_sorter *sorter)
@@ -52,7 +52,7 @@ void nsd_sorter_destroy(nsd_sorter *sorter)
     if (sorter->spill.descriptor >= 0)
         close(sorter->spill.descriptor);
     free(sorter->pairs);
-    free(sorter->spare);
+    free(sorter->scratch);
     free(sorter);
 }
 
@@ -64,7 +64,7 @@ static size_t digit_of(nsd_pair pair, bool of_first, unsigned shift)
 static void sort_by_digit(nsd_sorter *sorter, bool of_first, unsigned shift)
 {
     size_t starts[DIGITS + 1] = {0};
-    nsd_pair *from = sorter->pairs, *to = sorter->spare;
+    nsd_pair *from = sorter->pairs, *to = sorter->scratch;
     for (size_t i = 0; i < sorter->count; i++)
         starts[digit_of(from[i], of_first, shift) + 1]++;
     for (size_t digit = 1; digit < DIGITS; digit++)
@@ -72,10 +72,10 @@ static void sort_by_digit(nsd_sorter *sorter, bool of_first, unsigned shift)
     for (size_t i = 0; i < sorter->count; i++)
         to[starts[digit_of(from[i], of_first, shift)]++] = from[i];
     sorter->pairs = to;
-    sorter->spare = from;
+    sorter->scratch = from;
 }
 
-/* By radix, over only the digits that any id uses. */
+/* A radix sort that skips the digits that are 0 in every id. */
 static void sort_in_memory(nsd_sorter *sorter)
 {
     nsd_pair used = {0, 0};
@@ -92,9 +92,9 @@ static void sort_in_memory(nsd_sorter *sorter)
 static nsd_status open_spill(nsd_sorter *sorter)
 {
     nsd_draft *file = &sorter->spill;
-    snprintf(file->path, sizeof file->path, "%s.sort-XXXXXX", sorter->near);
+    snprintf(file->path, sizeof file->path, "%s.sort-XXXXXX", sorter->beside);
     file->descriptor = mkostemp(file->path, O_CLOEXEC);
-    NSD_REQUIRE(file->descriptor >= 0, NSD_IO_ERROR, "cannot write beside %s: %s", sorter->near,
+    NSD_REQUIRE(file->descriptor >= 0, NSD_IO_ERROR, "cannot write beside %s: %s", sorter->beside,
                 strerror(errno));
     unlink(file->path);
     return NSD_OK;
@@ -122,7 +122,7 @@ nsd_status nsd_sorter_add(nsd_sorter *sorter, nsd_pair pair)
 
 typedef struct {
     nsd_sorter *sorter;
-    run *heap; /* by head, least first */
+    run *heap; /* a min-heap by each run's next pair */
     size_t runs, window_pairs;
     uint64_t total;
 } merge;
@@ -145,20 +145,20 @@ static bool precedes(const nsd_pair *a, const nsd_pair *b)
     return a->first != b->first ? a->first < b->first : a->second < b->second;
 }
 
-static void sift_down(const merge *all, size_t place)
+static void sift_down(const merge *all, size_t index)
 {
     run *heap = all->heap;
-    for (size_t child; (child = 2 * place + 1) < all->runs; place = child) {
+    for (size_t child; (child = 2 * index + 1) < all->runs; index = child) {
         child += child + 1 < all->runs && precedes(heap[child + 1].head, heap[child].head);
-        if (!precedes(heap[child].head, heap[place].head))
+        if (!precedes(heap[child].head, heap[index].head))
             return;
-        const run parent = heap[place];
-        heap[place] = heap[child];
+        const run parent = heap[index];
+        heap[index] = heap[child];
         heap[child] = parent;
     }
 }
 
-/* The pairs still in memory are the last run, and the spare array is the others' windows. */
+/* The pairs still in memory are the last run, and the scratch array buffers the other runs. */
 static nsd_status begin_merge(merge *all)
 {
     nsd_sorter *sorter = all->sorter;
@@ -173,14 +173,14 @@ static nsd_status begin_merge(merge *all)
         run *each = &all->heap[all->runs];
         each->next = all->runs * sorter->capacity;
         each->end = each->next + sorter->capacity;
-        each->window = sorter->spare + all->runs * all->window_pairs;
+        each->window = sorter->scratch + all->runs * all->window_pairs;
         NSD_TRY(refill(all, each));
     }
     if (sorter->count > 0)
         all->heap[all->runs++] =
             (run){.head = sorter->pairs, .window_end = sorter->pairs + sorter->count};
-    for (size_t place = all->runs; place-- > 0;)
-        sift_down(all, place);
+    for (size_t index = all->runs; index-- > 0;)
+        sift_down(all, index);
     return NSD_OK;
 }
 

@@ -14,8 +14,9 @@ typedef struct {
 
 typedef struct nsd_sorter nsd_sorter;
 
-/* What does not fit goes to a nameless file beside the path `near`, which must outlive it. */
-nsd_status nsd_sorter_create(uint64_t memory_bytes, const char *near, nsd_sorter **sorter);
+/* Pairs that do not fit in memory go to an unlinked file in the folder of the path `beside`, which
+ * must outlive the sorter. */
+nsd_status nsd_sorter_create(uint64_t memory_bytes, const char *beside, nsd_sorter **sorter);
 void nsd_sorter_destroy(nsd_sorter *sorter);
 
 nsd_status nsd_sorter_add(nsd_sorter *sorter, nsd_pair pair);

@@ -1,4 +1,4 @@
-/* A walk whose edges come through the page cache. */
+/* The public traversals: those of walk.c, with the edges read through the page cache. */
 #include "host/runtime/error.h"
 #include "io/graph/graph.h"
 #include "io/graph/walk.h"

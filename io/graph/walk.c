@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* As in cl/io/walk.clh. */
+/* These three match cl/io/walk.clh. */
 enum {
     PIECE_EDGES = 64
 };
@@ -42,7 +42,7 @@ nsd_status nsd_walk_create(nsd_device *device, const nsd_csr *csr, nsd_edge_pass
                            void *context, nsd_walk *walk)
 {
     const uint64_t vertices = csr->vertices, tasks = vertices + csr->target_count / PIECE_EDGES;
-    /* A longer frontier is found again by a scan, which visits the edges in the file's order. */
+    /* A frontier that overflows its list is found by scanning all tasks, in the file's order. */
     const size_t list_room = nsd_max(tasks / 64, 64);
     *walk = (nsd_walk){.device = device,
                        .csr = csr,
@@ -109,12 +109,12 @@ static nsd_status start(nsd_walk *walk, cl_uint level, uint64_t source, findings
 
 static nsd_status add_level(nsd_walk *walk, uint64_t vertices)
 {
-    if (walk->level_count == walk->level_room) {
-        const size_t room = 2 * walk->level_room + 16;
-        uint64_t *levels = realloc(walk->levels, room * sizeof *levels);
+    if (walk->level_count == walk->level_capacity) {
+        const size_t capacity = 2 * walk->level_capacity + 16;
+        uint64_t *levels = realloc(walk->levels, capacity * sizeof *levels);
         NSD_REQUIRE_MEMORY(levels);
         walk->levels = levels;
-        walk->level_room = room;
+        walk->level_capacity = capacity;
     }
     walk->levels[walk->level_count++] = vertices;
     return NSD_OK;
@@ -134,7 +134,7 @@ nsd_status nsd_walk_bfs(nsd_walk *walk, uint64_t source)
     return NSD_OK;
 }
 
-/* Each join that succeeds makes one component of two. */
+/* Each successful union lowers the number of components by one. */
 nsd_status nsd_walk_components(nsd_walk *walk, uint64_t *components)
 {
     findings joins;

@@ -1,4 +1,5 @@
-/* BFS and components, apart from how the edges reach the device: cl/io/walk.clh is the other half.
+/* The host side of BFS and connected components, independent of how the edges reach the device.
+ * cl/io/walk.clh is the device side.
  */
 #ifndef NSD_GRAPH_WALK_H
 #define NSD_GRAPH_WALK_H
@@ -10,7 +11,7 @@ enum {
     NSD_WALK_PARAMETERS = 5
 };
 
-/* As in cl/io/walk.clh. */
+/* Matches walk_round in cl/io/walk.clh. */
 typedef struct {
     cl_uint vertices, list_room;
     cl_uint level; /* of the vertices whose edges are visited; UINT32_MAX joins components */
@@ -30,15 +31,15 @@ typedef struct {
     cl_kernel start;
     nsd_walk_round round;
     uint64_t *levels;
-    size_t level_count, level_room;
+    size_t level_count, level_capacity;
 } nsd_walk;
 
-/* One that failed is destroyed like any other. */
+/* Destroy the walk after a failure too. */
 nsd_status nsd_walk_create(nsd_device *device, const nsd_csr *csr, nsd_edge_pass pass,
                            void *context, nsd_walk *walk);
 void nsd_walk_destroy(nsd_walk *walk);
 
-/* Fills `levels`. `source` is a place, not an id. */
+/* Fills `levels`. `source` is a vertex index, not an id. */
 nsd_status nsd_walk_bfs(nsd_walk *walk, uint64_t source);
 nsd_status nsd_walk_components(nsd_walk *walk, uint64_t *components);
 

@@ -10,7 +10,7 @@
 /* The path 0-1-2, and a vertex on its own. */
 static const uint64_t offsets[] = {0, 1, 3, 4, 4}, targets[] = {1, 0, 2, 1};
 
-/* With the wrong count that BaM's converter writes. */
+/* Writes the files with the wrong count that BaM's converter writes. */
 static test_path write_bam(const uint64_t *its_offsets, const uint64_t *its_targets)
 {
     write_numbers("bam.bel.col", 4, its_offsets, 5);

@@ -20,7 +20,7 @@ static uint64_t id_of(size_t vertex)
     return vertex * vertex * 1000 + 5;
 }
 
-/* The first are loops, so that every vertex is named. */
+/* The first edges are loops, so that every vertex appears in the file. */
 static void edge_at(plan graph, size_t number, size_t ends[2])
 {
     const uint64_t random = nsd_mix(nsd_mix(graph.seed) + number);

@@ -17,7 +17,7 @@ typedef struct nsd_graph nsd_graph;
 
 typedef struct {
     size_t size;
-    uint64_t memory_bytes; /* that a conversion sorts in; default 256 MiB */
+    uint64_t memory_bytes; /* for a conversion's sort; default 256 MiB */
     /* Optional; called now and then on the caller's thread. `fraction` is negative if unknown. */
     void (*progress)(void *context, const char *doing, double fraction);
     void *progress_context;
@@ -50,7 +50,7 @@ void nsd_graph_close(nsd_graph *graph);
 
 const nsd_graph_info *nsd_graph_get_info(const nsd_graph *graph);
 
-/* The lowest id that has an edge, or the lowest of all if none has. */
+/* Gives the lowest id that has an edge, or the lowest id if there are no edges. */
 nsd_status nsd_graph_first_vertex(const nsd_graph *graph, uint64_t *id);
 
 /* A graph on a device: its vertices in device memory, and its edges behind a cache. */
