@@ -99,7 +99,7 @@ nsd_status nsd_read_konect(nsd_lines *lines, nsd_edge_sink *sink)
 {
     while (lines->line && !nsd_is_konect(lines) && nsd_is_comment(lines->line))
         NSD_TRY(nsd_lines_next(lines));
-    NSD_REQUIRE(nsd_is_konect(lines), NSD_BAD_DATA,
+    NSD_REQUIRE(lines->line && nsd_is_konect(lines), NSD_BAD_DATA,
                 "%s lacks KONECT's first line, which begins with %% sym, %% asym or %% bip",
                 lines->path);
     konect_file file = {.sink = sink,

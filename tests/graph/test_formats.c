@@ -212,7 +212,7 @@ static void refusals_name_the_cause(void **state)
     nsd_graph *graph;
     (void)state;
     assert_refusals(samples, NSD_COUNT_OF(samples), NSD_BAD_DATA);
-    strcpy(tar + 257, "ustar");
+    memcpy(tar + 257, "ustar", sizeof "ustar");
     assert_fails(import(write_bytes("a", tar, sizeof tar).chars, &(sample){0}, &graph),
                  NSD_BAD_DATA, "tar archive");
 }
