@@ -1,26 +1,28 @@
+# Each group uses only those above it.
 target_sources(nearside PRIVATE
-  allocation.c
-  cache.c
-  errands.c
-  faults.c
-  gather.c
+  vm/faults.c
+  vm/storage.c
+  vm/svm_test.c
+  vm/threads.c
+  vm/views.c
+
+  coherence/allocation.c
+  coherence/host_fault.c
+  coherence/migrate.c
+  coherence/page.c
+  coherence/protect.c
+  coherence/transfers.c
+  coherence/widen.c
+
+  cache/cache.c
+  cache/job.c
+  cache/page_table.c
+  cache/requests.c
+  cache/store.c
+
   hints.c
   hold.c
-  host_fault.c
-  host_memory.c
-  host_store.c
-  job.c
   launch.c
   lifetime.c
-  member.c
-  migrate.c
-  page.c
-  protect.c
   query.c
-  service.c
-  storage.c
-  survey.c
-  svm_test.c
-  transfers.c
-  views.c
-  widen.c)
+  service.c)

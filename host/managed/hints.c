@@ -1,8 +1,7 @@
 /* Prefetch and advice. */
-#include "host/managed/cache.h"
-#include "host/managed/faults.h"
-#include "host/managed/migrate.h"
-#include "host/managed/protect.h"
+#include "host/managed/cache/requests.h"
+#include "host/managed/coherence/protect.h"
+#include "host/managed/vm/faults.h"
 #include "host/measure/trace.h"
 #include "host/runtime/device.h"
 
@@ -17,12 +16,12 @@ static nsd_status move_in_order(nsd_device *device, nsd_pages pages, nsd_locatio
 {
     NSD_TRY(nsd_catch_faults());
     if (pages.allocation->member)
-        return nsd_post_errand(pages, (nsd_touch){to, false, true}, device->queue);
-    /* Without a cache the device has no place for them. */
+        return nsd_post_request(pages, (nsd_touch){to, false, true}, device);
+    /* Without a cache, a paged-only allocation has no device memory. */
     if (pages.allocation->info.kind == NSD_PAGED_ONLY && to == NSD_DEVICE)
         return NSD_OK;
     NSD_TRY(nsd_note_user(pages, device, true));
-    NSD_TRY(nsd_migrate(pages, (nsd_touch){to, false, true}));
+    NSD_TRY(nsd_move_pages(pages, (nsd_touch){to, false, true}));
     return nsd_follow_transfers(pages.allocation, device);
 }
 
@@ -30,9 +29,9 @@ static nsd_status prefetch(nsd_device *device, const void *pointer, size_t bytes
 {
     nsd_pages pages;
     NSD_TRY(nsd_find_pages(pointer, bytes, &pages));
-    /* It may be on its way into a cache. */
+    /* The allocation may be joining a cache. */
     if (!pages.allocation->member)
-        NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
+        NSD_TRY(nsd_find_idle_pages(pointer, bytes, &pages));
     NSD_TRY(nsd_require_usable_by(pages.allocation, device));
     for (size_t i = pages.first; i < pages.end; i++) {
         nsd_page *page = &pages.allocation->pages[i];
@@ -66,7 +65,7 @@ static nsd_status advise(const void *pointer, size_t bytes, nsd_advice advice,
     if (advice == NSD_ACCESSED_BY || (advice == NSD_PREFERRED_LOCATION && set))
         NSD_TRY(require_location(location));
     nsd_pages pages;
-    NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
+    NSD_TRY(nsd_find_idle_pages(pointer, bytes, &pages));
     const nsd_managed_info *info = &pages.allocation->info;
     nsd_forget_readiness(pages.allocation);
     for (size_t i = pages.first; i < pages.end; i++) {
@@ -77,8 +76,8 @@ static nsd_status advise(const void *pointer, size_t bytes, nsd_advice advice,
             page->mapped = false;
         }
     }
-    /* The end of read-mostly may leave the host without its copy. */
-    return advice == NSD_READ_MOSTLY && !set ? nsd_update_rights(pages) : NSD_OK;
+    /* Unsetting read-mostly may leave the host without its copy. */
+    return advice == NSD_READ_MOSTLY && !set ? nsd_update_protection(pages) : NSD_OK;
 }
 
 nsd_status nsd_managed_advise(const void *pointer, size_t bytes, nsd_advice advice,

@@ -1,6 +1,5 @@
 /* Keeping pages on the host, for system calls. */
-#include "host/managed/allocation.h"
-#include "host/managed/migrate.h"
+#include "host/managed/cache/requests.h"
 
 static void drop_holds(nsd_pages pages)
 {
@@ -12,15 +11,15 @@ static bool have_arrived(nsd_pages pages)
 {
     const nsd_allocation *allocation = pages.allocation;
     for (size_t i = pages.first; i < pages.end; i++)
-        if (allocation->pages[i].transfer > allocation->transfers.landed ||
+        if (allocation->pages[i].transfer > allocation->transfers.completed ||
             allocation->pages[i].exposures)
             return false;
-    return !allocation->errands;
+    return !allocation->requests;
 }
 
 static nsd_status bring_and_wait(nsd_pages pages, bool writes)
 {
-    NSD_TRY(nsd_migrate(pages, (nsd_touch){NSD_HOST, writes, false}));
+    NSD_TRY(nsd_move_pages(pages, (nsd_touch){NSD_HOST, writes, false}));
     const nsd_allocation *allocation = pages.allocation;
     while (!have_arrived(pages) && allocation->failure.status == NSD_OK)
         nsd_managed_wait();
@@ -30,7 +29,7 @@ static nsd_status bring_and_wait(nsd_pages pages, bool writes)
 static nsd_status hold(const void *pointer, size_t bytes, bool writes)
 {
     nsd_pages pages;
-    NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
+    NSD_TRY(nsd_find_idle_pages(pointer, bytes, &pages));
     nsd_allocation *allocation = pages.allocation;
     for (size_t i = pages.first; i < pages.end; i++)
         NSD_REQUIRE(allocation->pages[i].holds < UINT16_MAX, NSD_BAD_ARGUMENT,

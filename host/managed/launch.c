@@ -1,8 +1,8 @@
-/* Launching unmodified kernels. They cannot fault, so all they may use goes to them beforehand. */
-#include "host/managed/cache.h"
-#include "host/managed/faults.h"
-#include "host/managed/migrate.h"
-#include "host/managed/protect.h"
+/* Launches unmodified kernels. They cannot fault, so all pages that they may use migrate first. */
+#include "host/managed/cache/requests.h"
+#include "host/managed/coherence/migrate.h"
+#include "host/managed/coherence/protect.h"
+#include "host/managed/vm/faults.h"
 #include "host/measure/trace.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Pages that a launch may use. */
 typedef struct {
     nsd_pages pages;
     bool writes;
@@ -70,12 +71,12 @@ static nsd_status add_claim(launch *next, const nsd_managed_use *use)
 
 static nsd_status make_claims(launch *next)
 {
-    size_t most = next->use_count + 1;
+    size_t capacity = next->use_count + 1;
     for (const nsd_allocation *each = nsd_first_allocation(); each; each = each->next)
-        most += !next->uses;
+        capacity += !next->uses;
     free(next->claims);
     next->claim_count = 0;
-    next->claims = malloc(most * sizeof *next->claims);
+    next->claims = malloc(capacity * sizeof *next->claims);
     NSD_REQUIRE_MEMORY(next->claims);
     for (size_t i = 0; i < next->use_count; i++)
         NSD_TRY(add_claim(next, &next->uses[i]));
@@ -85,17 +86,17 @@ static nsd_status make_claims(launch *next)
     return NSD_OK;
 }
 
-/* Does one thing that brings the claims nearer to being free, after which they must be made again.
- */
-static nsd_status make_way(const launch *next, bool for_faults, bool *are_free)
+/* Waits once, or takes one allocation out of its cache. That releases the lock, so unless
+ * `are_free` is set the claims must be made again. */
+static nsd_status wait_or_detach(const launch *next, bool for_faults, bool *are_free)
 {
     bool busy = false;
     *are_free = false;
     for (size_t i = 0; i < next->claim_count; i++) {
         nsd_allocation *each = next->claims[i].pages.allocation;
-        if (each->member && !each->errands)
+        if (each->member && !each->requests)
             return nsd_leave_cache(each, true);
-        busy |= each->errands || (for_faults && each->awaited);
+        busy |= each->requests || (for_faults && each->has_waiter);
     }
     if (busy)
         nsd_managed_wait();
@@ -103,12 +104,12 @@ static nsd_status make_way(const launch *next, bool for_faults, bool *are_free)
     return NSD_OK;
 }
 
-static nsd_status claim_in_turn(launch *next)
+static nsd_status claim_when_free(launch *next)
 {
-    const double until = nsd_now() + NSD_COURTESY_SECONDS;
+    const double until = nsd_now() + NSD_FAULT_PRIORITY_SECONDS;
     for (bool are_free = false; !are_free;) {
         NSD_TRY(make_claims(next));
-        NSD_TRY(make_way(next, nsd_now() < until, &are_free));
+        NSD_TRY(wait_or_detach(next, nsd_now() < until, &are_free));
     }
     return NSD_OK;
 }
@@ -127,7 +128,7 @@ static nsd_status require_not_held(nsd_pages pages)
     return NSD_OK;
 }
 
-/* Pinned pages age, and may be sent back, with each launch. */
+/* A range with pinned pages is never ready, since each launch ages them and may return them. */
 static void note_ready(const claim *brought)
 {
     nsd_pages pages = brought->pages, *ready = &pages.allocation->ready[brought->writes];
@@ -151,7 +152,7 @@ static nsd_status bring(const claim *wanted)
     NSD_TRY(nsd_catch_faults());
     const nsd_span span = nsd_span_begin("managed", "claim pages");
     const nsd_status status =
-        nsd_migrate(wanted->pages, (nsd_touch){NSD_DEVICE, wanted->writes, false});
+        nsd_move_pages(wanted->pages, (nsd_touch){NSD_DEVICE, wanted->writes, false});
     nsd_span_end(span);
     if (status == NSD_OK)
         note_ready(wanted);
@@ -205,8 +206,8 @@ static bool is_emulated(const claim *each)
     return each->pages.allocation->info.kind == NSD_EMULATED_COPIES;
 }
 
-/* A CPU device's kernel runs in the host's address space. So emulated pages show the device's copy
- * while it runs, and the caller must not go on meanwhile. */
+/* A CPU device's kernel runs in the host's address space. So emulated pages map the device's copy
+ * while it runs, and the caller waits for it. */
 static nsd_status run(const launch *next)
 {
     const claim *const end = next->claims + next->claim_count;
@@ -215,7 +216,7 @@ static nsd_status run(const launch *next)
     for (const claim *each = next->claims; each < end; each++)
         if (is_emulated(each)) {
             emulated = true;
-            each->pages.allocation->visitors++;
+            each->pages.allocation->references++;
             status = nsd_first_failure(status, nsd_expose(each->pages));
         }
     if (status == NSD_OK)
@@ -224,22 +225,22 @@ static nsd_status run(const launch *next)
         return status;
 
     for (const claim *each = next->claims; each < end; each++)
-        each->pages.allocation->visitors += !is_emulated(each);
+        each->pages.allocation->references += !is_emulated(each);
     nsd_managed_unlock();
     status = nsd_first_failure(status, nsd_device_finish(next->device));
     nsd_managed_lock();
     for (const claim *each = next->claims; each < end; each++) {
-        each->pages.allocation->visitors--;
+        each->pages.allocation->references--;
         if (is_emulated(each))
             status = nsd_first_failure(status, nsd_conceal(each->pages));
     }
-    nsd_managed_announce_change();
+    nsd_managed_broadcast();
     return status;
 }
 
 static nsd_status launch_locked(launch *next)
 {
-    NSD_TRY(claim_in_turn(next));
+    NSD_TRY(claim_when_free(next));
     NSD_TRY(prepare(next));
     NSD_TRY(run(next));
     for (size_t i = 0; i < next->claim_count; i++)

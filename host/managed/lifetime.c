@@ -1,8 +1,8 @@
 /* Allocating and freeing. */
-#include "host/managed/cache.h"
-#include "host/managed/faults.h"
+#include "host/managed/cache/cache.h"
 #include "host/managed/service.h"
-#include "host/managed/svm_test.h"
+#include "host/managed/vm/faults.h"
+#include "host/managed/vm/svm_test.h"
 #include "host/runtime/buffer.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
@@ -39,12 +39,12 @@ static nsd_managed_info choose_kind(nsd_device *device, size_t bytes,
     const size_t rounded = nsd_divide_up(bytes, options->page_bytes) * options->page_bytes;
     if (nsd_device_require_room(device, rounded, rounded + nsd_storage_padding(), "it") != NSD_OK)
         return of_kind(NSD_PAGED_ONLY, "it is larger than the device has room for");
-    const bool is_cpu = info->type == NSD_DEVICE_CPU && info->shares_host_memory;
-    if (is_cpu && (options->separate_copies || !info->fine_svm))
+    const bool on_host = device->traits.on_host && info->shares_host_memory;
+    if (on_host && (options->separate_copies || !info->fine_svm))
         return of_kind(NSD_EMULATED_COPIES, "two copies are kept in the host's memory");
     if (info->shares_host_memory && info->fine_svm)
         return of_kind(NSD_SHARED_MEMORY, "the device uses the host's memory");
-    if (nsd_svm_least_page(device))
+    if (nsd_svm_min_page(device))
         return of_kind(NSD_SEPARATE_COPIES, "the driver keeps a copy on each side");
     return of_kind(NSD_PAGED_ONLY, "the driver's shared virtual memory failed the self-test");
 }
@@ -58,7 +58,7 @@ static nsd_status describe(nsd_allocation *allocation, size_t bytes,
     info->bytes = bytes;
     info->page_bytes = options->page_bytes;
     if (info->kind == NSD_SEPARATE_COPIES)
-        info->page_bytes = nsd_max(info->page_bytes, nsd_svm_least_page(allocation->device));
+        info->page_bytes = nsd_max(info->page_bytes, nsd_svm_min_page(allocation->device));
     allocation->page_count = nsd_divide_up(bytes, info->page_bytes);
     return info->kind == NSD_SHARED_MEMORY ? NSD_OK : nsd_service_start();
 }
@@ -136,7 +136,7 @@ nsd_status nsd_managed_alloc(nsd_device *device, size_t bytes, const nsd_managed
     return NSD_OK;
 }
 
-static nsd_status withdraw(void *pointer, nsd_allocation **allocation)
+static nsd_status unregister(void *pointer, nsd_allocation **allocation)
 {
     for (;;) {
         nsd_allocation *found = *allocation = nsd_find_allocation(pointer);
@@ -145,7 +145,7 @@ static nsd_status withdraw(void *pointer, nsd_allocation **allocation)
         NSD_REQUIRE(!found->held_pages, NSD_BAD_ARGUMENT,
                     "%zu pages of this managed memory are held: release them first",
                     found->held_pages);
-        if (found->visitors || found->errands)
+        if (found->references || found->requests)
             nsd_managed_wait();
         else if (found->member)
             nsd_leave_cache(found, false);
@@ -162,7 +162,7 @@ nsd_status nsd_managed_free(void *pointer)
         return NSD_OK;
     nsd_allocation *allocation;
     nsd_managed_lock();
-    const nsd_status status = withdraw(pointer, &allocation);
+    const nsd_status status = unregister(pointer, &allocation);
     nsd_managed_unlock();
     if (status == NSD_OK)
         destroy(allocation);

@@ -1,6 +1,6 @@
-/* Residency, advice and counters. Answers are stored after the lock is let go, since they may be
- * stored in managed memory. */
-#include "host/managed/allocation.h"
+/* Queries of residency, advice and counters. Results are stored after the lock is released, since
+ * their destination may be managed memory. */
+#include "host/managed/coherence/allocation.h"
 
 const nsd_managed_info *nsd_managed_get_info(const void *pointer)
 {
@@ -35,7 +35,7 @@ static nsd_status count_pages(const void *pointer, size_t bytes, nsd_page_proper
                               size_t *count)
 {
     nsd_pages pages;
-    NSD_TRY(nsd_find_settled_pages(pointer, bytes, &pages));
+    NSD_TRY(nsd_find_idle_pages(pointer, bytes, &pages));
     for (size_t i = pages.first; i < pages.end; i++)
         *count += has_property(&pages.allocation->pages[i], property);
     return NSD_OK;

@@ -20,11 +20,11 @@ static int fail_with(int code)
     return -1;
 }
 
-/* 0 for an interruption. */
+/* How many bytes a call may move, or 0 if it is interrupted. */
 static size_t allowed(size_t bytes)
 {
     static _Thread_local unsigned calls;
-    if (!mock_disk.stutters)
+    if (!mock_disk.short_io)
         return bytes;
     return calls++ % 2 ? 0 : bytes < 1000 ? bytes : 1000;
 }

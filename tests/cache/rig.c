@@ -22,7 +22,7 @@ rig *set_up_cache(void **state, nsd_cache_options options)
     if (status == NSD_UNSUPPORTED)
         skip();
     assert_ok(status);
-    r->with = (performer){.device = r->device, .run = run_job, .context = r->cache};
+    r->with = (job_driver){.device = r->device, .run = run_job, .context = r->cache};
     assert_ok(nsd_cache_create_job(r->cache, operations_source, "operate", NULL, &r->with.job));
     return r;
 }

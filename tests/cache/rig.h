@@ -27,7 +27,7 @@ typedef struct {
     test_path paths[MAX_FILES];
     nsd_cache *cache;
     nsd_array *array;
-    performer with;
+    job_driver with;
     uint32_t *model;
 } rig;
 

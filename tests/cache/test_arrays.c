@@ -26,7 +26,7 @@ static void random_operations_match_a_host_array(void **state)
     check_model(state, (rig_plan){.cache.bytes = 256 * PAGE, .array.access = NSD_READ_WRITE}, 8000);
 }
 
-static void so_do_the_smallest_pages_in_three_stripes(void **state)
+static void the_smallest_pages_in_three_stripes_match_a_host_array(void **state)
 {
     const rig_plan plan = {.cache = {.bytes = 16 * PAGE, .page_bytes = 512},
                            .array = {.access = NSD_READ_WRITE, .stripe_bytes = 1536},
@@ -34,14 +34,14 @@ static void so_do_the_smallest_pages_in_three_stripes(void **state)
     check_model(state, plan, 3000);
 }
 
-static void so_do_the_largest_pages(void **state)
+static void the_largest_pages_match_a_host_array(void **state)
 {
     const rig_plan plan = {.cache = {.bytes = 4 << 20, .page_bytes = 2 << 20},
                            .array.access = NSD_CREATE};
     check_model(state, plan, 8);
 }
 
-static void so_does_a_new_array_in_four_stripes(void **state)
+static void a_new_array_in_four_stripes_matches_a_host_array(void **state)
 {
     const rig_plan plan = {.cache.bytes = 64 * PAGE,
                            .array = {.access = NSD_CREATE, .stripe_bytes = 8 * PAGE},
@@ -225,9 +225,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(random_operations_match_a_host_array),
-        TEST(so_do_the_smallest_pages_in_three_stripes),
-        TEST(so_do_the_largest_pages),
-        TEST(so_does_a_new_array_in_four_stripes),
+        TEST(the_smallest_pages_in_three_stripes_match_a_host_array),
+        TEST(the_largest_pages_match_a_host_array),
+        TEST(a_new_array_in_four_stripes_matches_a_host_array),
         TEST(a_run_that_only_reads_writes_nothing),
         TEST(a_last_partial_page_keeps_the_length),
         TEST(indices_pass_32_bits),

@@ -80,7 +80,7 @@ static void pages_stay_dirty_while_the_disk_is_full(void **state)
 }
 
 /* With no mock: the system refuses, through io_uring, to write past the limit. */
-static void so_they_do_past_a_limit_on_file_size(void **state)
+static void pages_stay_dirty_past_a_limit_on_file_size(void **state)
 {
     struct rlimit before;
     const rig *r = set_up_small(state, PAGES, NSD_READ_WRITE);
@@ -118,7 +118,7 @@ static void a_file_that_shrinks_is_an_error(void **state)
     assert_ok(read_pages(r, 90, 1, 1));
 }
 
-static void so_is_one_that_shrinks_after_its_pages_were_written(void **state)
+static void a_file_that_shrinks_after_a_flush_is_an_error(void **state)
 {
     const rig *r = set_up_small(state, PAGES, NSD_READ_WRITE);
     assert_ok(write_pages(r, 90, 1, 77));
@@ -171,7 +171,7 @@ static void plain_io_takes_over_and_says_so(void **state)
     const rig *r = set_up_small(state, 320, NSD_READ_WRITE);
     const nsd_array_info *info = nsd_array_get_info(r->array);
     assert_true(!info->io_uring && !info->direct && info->fallback);
-    mock_disk.stutters = true;
+    mock_disk.short_io = true;
     operate_at_random(&r->with, 1, r->model, 320 * PAGE_WORDS, 1000);
     assert_ok(nsd_array_close(r->array));
     assert_files_match_model(r);
@@ -197,17 +197,17 @@ static void assert_falls_back(void **state, atomic_int *refusal, int error)
     assert_files_match_model(r);
 }
 
-static void so_it_does_when_direct_reads_are_refused(void **state)
+static void plain_io_takes_over_after_a_refused_direct_read(void **state)
 {
     assert_falls_back(state, &mock_disk.direct_read_error, EINVAL);
 }
 
-static void so_it_does_when_direct_writes_are_refused(void **state)
+static void plain_io_takes_over_after_a_refused_direct_write(void **state)
 {
     assert_falls_back(state, &mock_disk.direct_write_error, EOPNOTSUPP);
 }
 
-/* The OpenCL loader may cut its variables short in place, and a child would then miss a device. */
+/* The OpenCL loader may truncate its variables in place, and a child would then miss a device. */
 static char *first_environment[1024];
 
 static void keep_environment(void)
@@ -254,16 +254,16 @@ int main(int count, char **arguments)
         FAULT(an_empty_array_has_no_index),
         FAULT(a_write_to_a_read_only_array_is_an_error),
         FAULT(pages_stay_dirty_while_the_disk_is_full),
-        FAULT(so_they_do_past_a_limit_on_file_size),
+        FAULT(pages_stay_dirty_past_a_limit_on_file_size),
         FAULT(a_bad_block_fails_only_the_runs_that_need_it),
         FAULT(a_file_that_shrinks_is_an_error),
-        FAULT(so_is_one_that_shrinks_after_its_pages_were_written),
+        FAULT(a_file_that_shrinks_after_a_flush_is_an_error),
         FAULT(an_array_that_is_closed_or_of_another_cache_is_an_error),
         FAULT(a_cache_too_small_for_its_pins_is_an_error),
         FAULT(a_flush_ends_with_a_sync_whose_failure_lasts),
         FAULT(plain_io_takes_over_and_says_so),
-        FAULT(so_it_does_when_direct_reads_are_refused),
-        FAULT(so_it_does_when_direct_writes_are_refused),
+        FAULT(plain_io_takes_over_after_a_refused_direct_read),
+        FAULT(plain_io_takes_over_after_a_refused_direct_write),
         FAULT(what_was_flushed_survives_kill_9),
     };
     keep_environment();

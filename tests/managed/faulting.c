@@ -8,23 +8,23 @@ enum {
 
 static const char source[] =
     "#include <nearside/paging/array.clh>\n"
-    "typedef struct { nsd_array words; uint4 wish; __global uint *total; } task_context;"
+    "typedef struct { nsd_array words; uint4 params; __global uint *total; } task_context;"
     "typedef struct { uint next, end; } task_state;"
     "void task_begin(const task_context *c, task_state *s, ulong task) {"
-    "    s->next = c->wish.x + 1000 * task;"
-    "    s->end = min(s->next + 1000, c->wish.y);"
+    "    s->next = c->params.x + 1000 * task;"
+    "    s->end = min(s->next + 1000, c->params.y);"
     "}"
     "nsd_step task_step(const task_context *c, task_state *s) {"
     "    nsd_cursor cursor = NSD_NO_CURSOR;"
-    "    __global uint *word = NSD_SEEK(uint, &c->words, &cursor, s->next, c->wish.z != 0);"
+    "    __global uint *word = NSD_SEEK(uint, &c->words, &cursor, s->next, c->params.z != 0);"
     "    if (!word)"
     "        return NSD_STALLED;"
     "    const uint count = min(NSD_SPAN(uint, &c->words, s->next), s->end - s->next);"
     "    uint sum = 0;"
     "    for (uint i = 0; i < count; i++) {"
     "        sum += word[i];"
-    "        if (c->wish.z)"
-    "            word[i] += c->wish.w;"
+    "        if (c->params.z)"
+    "            word[i] += c->params.w;"
     "    }"
     "    nsd_release(&c->words, &cursor);"
     "    atomic_add(c->total, sum);"
@@ -32,9 +32,9 @@ static const char source[] =
     "    return s->next == s->end ? NSD_DONE : NSD_READY;"
     "}\n"
     "#include <nearside/schedule/run.clh>\n"
-    "__kernel void visit(nsd_array_id words, uint4 wish, __global uint *total, NSD_PAGING,"
+    "__kernel void visit(nsd_array_id words, uint4 params, __global uint *total, NSD_PAGING,"
     "                    NSD_SCHEDULE) {"
-    "    const task_context context = {NSD_ARRAY(words), wish, total};"
+    "    const task_context context = {NSD_ARRAY(words), params, total};"
     "    NSD_RUN_TASKS(&context);"
     "}";
 
@@ -73,11 +73,11 @@ void free_faulting(const faulting *kernel)
 nsd_status run_faulting(const faulting *kernel, const void *start, size_t first, size_t count,
                         bool writes, uint32_t amount, uint32_t *sum)
 {
-    const cl_uint4 wish = {{(cl_uint)first, (cl_uint)(first + count), writes, amount}};
+    const cl_uint4 params = {{(cl_uint)first, (cl_uint)(first + count), writes, amount}};
     *sum = 0;
     NSD_TRY(nsd_buffer_write(kernel->total, 0, sizeof *sum, sum));
     NSD_TRY(nsd_managed_job_set_array(kernel->job, 0, start));
-    NSD_TRY(nsd_job_set_arg(nsd_managed_job_get(kernel->job), 1, sizeof wish, &wish));
+    NSD_TRY(nsd_job_set_arg(nsd_managed_job_get(kernel->job), 1, sizeof params, &params));
     NSD_TRY(nsd_managed_job_run(kernel->job, nsd_divide_up(count, TASK_WORDS), NULL));
     return nsd_buffer_read(kernel->total, 0, sizeof *sum, sum);
 }

@@ -89,7 +89,7 @@ uint64_t gained(test_array *array, nsd_managed_counter counter)
 
 void forget_counts(test_array *array)
 {
-    /* A query waits for a prefetch into a cache, which counts as it runs. */
+    /* A query waits for a prefetch into a cache, so the counters then include it. */
     pages_that(array, NSD_PAGES_IN_RANGE);
     for (nsd_managed_counter counter = 0; counter < NSD_COUNT_OF(array->counted); counter++)
         gained(array, counter);

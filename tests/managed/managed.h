@@ -10,7 +10,7 @@ typedef struct {
     void *start;
     size_t bytes, page_bytes, page_words;
     bool maps;
-    const faulting *faulting; /* does what is asked of the array on the device, if it is set */
+    const faulting *faulting; /* if set, runs the array's device operations instead */
     uint64_t counted[NSD_MANAGED_BYTES_TO_HOST + 1];
 } test_array;
 
@@ -45,7 +45,7 @@ void add_on_device(nsd_device *device, volatile uint32_t *words, size_t count, u
 void add_to_range(const test_array *array, size_t first, size_t count, uint32_t amount);
 void add_to_all(const test_array *array, uint32_t amount);
 
-/* Only reads them, and waits. */
+/* These only read the words, and wait for the result. */
 uint32_t sum_on_device(nsd_device *device, const volatile uint32_t *words, size_t count);
 uint32_t sum_range(const test_array *array, size_t first, size_t count);
 uint32_t sum_all(const test_array *array);

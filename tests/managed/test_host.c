@@ -55,7 +55,7 @@ static void a_launch_moves_only_what_the_host_changed(void **state)
     free_array(&a);
 }
 
-/* A launch does not look at pages that the one before left as it wants them. */
+/* A launch skips the pages that the previous launch left ready. */
 static void a_repeated_launch_sees_the_hints_given_since(void **state)
 {
     test_array a = make_array(*state, 4, false);
@@ -195,7 +195,8 @@ static void a_prefetch_returns_at_once_and_keeps_its_place_in_the_queue(void **s
     prefetch_all(&a, NSD_HOST);
     assert_int_equal(clEnqueueMarkerWithWaitList(queue, 0, NULL, &after), CL_SUCCESS);
 
-    /* Faults elsewhere go on, while a system call shows that nothing here has arrived. */
+    /* Faults on other allocations are served, while a system call shows that this one is in
+     * transit. */
     other.words[1] = 1;
     const int file = open(scratch_path("gated").chars, O_RDWR | O_CREAT, 0600);
     assert_int_equal(pwrite(file, a.start, 4, 0), -1);

@@ -1,5 +1,5 @@
 /* Random accesses, launches, prefetches and advice, against a plain array. */
-#include "host/managed/allocation.h"
+#include "host/managed/coherence/allocation.h"
 #include "host/runtime/system.h"
 #include "tests/managed/managed.h"
 
@@ -65,7 +65,7 @@ static void device_adds(model *m)
     add_to_range(&m->array, m->first, m->count, amount);
     for (size_t i = m->first; i < m->first + m->count; i++)
         m->plain[i] += amount;
-    /* With separate copies nothing waits here: a later fault has to. */
+    /* With separate copies this does not wait for the kernel, so a later fault must. */
     if (nsd_managed_get_info(m->array.start)->kind == NSD_SHARED_MEMORY)
         assert_ok(nsd_device_finish(m->array.device));
 }
@@ -143,7 +143,7 @@ static void step(model *m)
 static void give_up_views(const model *m)
 {
     nsd_managed_lock();
-    nsd_find_allocation(m->array.start)->storage.views.given_up = true;
+    nsd_find_allocation(m->array.start)->storage.views.disabled = true;
     nsd_managed_unlock();
 }
 

@@ -60,7 +60,7 @@ const char operations_source[] =
     "    NSD_RUN_TASKS(&context);\n"
     "}\n";
 
-nsd_status operate(const performer *with, operation *operations, size_t count)
+nsd_status operate(const job_driver *with, operation *operations, size_t count)
 {
     nsd_buffer *list;
     assert_ok(nsd_buffer_create_from(with->device, count * sizeof *operations, operations, &list));
@@ -120,7 +120,7 @@ static uint32_t apply(const operation *op, uint32_t *words)
     return sum;
 }
 
-void operate_at_random(const performer *with, uint64_t seed, uint32_t *words, size_t word_count,
+void operate_at_random(const job_driver *with, uint64_t seed, uint32_t *words, size_t word_count,
                        size_t count)
 {
     operation *operations = calloc(count, sizeof *operations);

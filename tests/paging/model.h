@@ -38,14 +38,14 @@ typedef struct {
     nsd_job *job;
     job_runner run;
     void *context;
-} performer;
+} job_driver;
 
 /* Fills in the answers. */
-nsd_status operate(const performer *with, operation *operations, size_t count);
+nsd_status operate(const job_driver *with, operation *operations, size_t count);
 
 /* Runs one round of seeded operations, whose order cannot matter, on the device and on `words`, and
  * asserts that the answers agree. */
-void operate_at_random(const performer *with, uint64_t seed, uint32_t *words, size_t word_count,
+void operate_at_random(const job_driver *with, uint64_t seed, uint32_t *words, size_t word_count,
                        size_t count);
 
 /* Word `index` of test data. */

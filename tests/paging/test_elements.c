@@ -74,7 +74,7 @@ static void add_one_on_host(uint8_t *model, size_t row_bytes, size_t tasks)
 }
 
 /* Adds to rows of each size, on the device and in the model. */
-static void exercise(const performer *with, uint8_t *model, size_t page_bytes)
+static void exercise(const job_driver *with, uint8_t *model, size_t page_bytes)
 {
     for (size_t i = 0; i < NSD_COUNT_OF(row_sizes); i++) {
         set_plan(with->job, row_sizes[i], false);
@@ -92,7 +92,7 @@ static void exercise(const performer *with, uint8_t *model, size_t page_bytes)
     add_one_on_host(model, 1024, all_tasks(1024));
 }
 
-static void assert_pointers_are_refused(const performer *with, size_t page_bytes)
+static void assert_pointers_are_refused(const job_driver *with, size_t page_bytes)
 {
     for (size_t i = 0; i < NSD_COUNT_OF(row_sizes); i++) {
         if (page_bytes % row_sizes[i] == 0)
@@ -123,7 +123,7 @@ static void check_file(nsd_device *device, nsd_paging_mode mode, size_t page_byt
     uint8_t *model = (uint8_t *)pattern_of(ARRAY_BYTES), *found = malloc(ARRAY_BYTES);
     FILE *file = fopen(path.chars, "w+b");
     assert_true(found && file && fwrite(model, ARRAY_BYTES, 1, file) == 1 && fflush(file) == 0);
-    performer with = {.run = run_in_cache, .context = cache};
+    job_driver with = {.run = run_in_cache, .context = cache};
     assert_ok(nsd_array_open(cache, path.chars, &writable, &array));
     assert_ok(nsd_cache_create_job(cache, source, "add_one", NULL, &with.job));
     assert_ok(nsd_job_set_array(with.job, 0, array));
@@ -173,7 +173,7 @@ static void check_managed(nsd_device *device, nsd_paging_mode mode)
     assert_ok(nsd_managed_job_create(cache, source, "add_one", NULL, &job));
     assert_ok(nsd_managed_job_set_array(job, 0, rows));
 
-    const performer with = {.job = nsd_managed_job_get(job), .run = run_managed, .context = job};
+    const job_driver with = {.job = nsd_managed_job_get(job), .run = run_managed, .context = job};
     exercise(&with, model, page_bytes);
     assert_true(memcmp(rows, model, ARRAY_BYTES) == 0);
     assert_pointers_are_refused(&with, page_bytes);

@@ -16,18 +16,18 @@ typedef struct {
     nsd_paging_mode mode;
     nsd_pager *pager;
     nsd_space *space;
-    performer with;
+    job_driver with;
     const nsd_schedule *schedule;
     size_t bytes;
     uint32_t *stored;
-    atomic_bool refuses_reads, refuses_writes, dawdles, hangs;
+    atomic_bool refuses_reads, refuses_writes, is_slow, hangs;
 } rig;
 
 static void copy_pages(void *context, unsigned worker, nsd_transfer *batch, size_t count)
 {
     (void)worker;
     rig *r = context;
-    if (r->dawdles)
+    if (r->is_slow)
         usleep(60000);
     for (int naps = 0; r->hangs && naps < 60000; naps++)
         usleep(1000);
@@ -65,7 +65,7 @@ static rig *set_up_with(void **state, nsd_pager_options options, size_t bytes, u
     const nsd_space_options space = {bytes, r->stored, "the words", .writable = true};
     const nsd_job_options job = {.size = sizeof job, .patience = patience};
     assert_ok(nsd_pager_add(r->pager, &space, &r->space));
-    r->with = (performer){.device = r->device, .run = run_job, .context = r};
+    r->with = (job_driver){.device = r->device, .run = run_job, .context = r};
     assert_ok(nsd_pager_create_job(r->pager, operations_source, "operate", &job, &r->with.job));
     assert_ok(nsd_space_set_arg(r->space, r->with.job, 0));
     return r;
@@ -167,7 +167,7 @@ static void steps_of_many_pages_do_not_evict_each_other(void **state)
     assert_true(chase_after_hits(set_up(state, 256, 20000), 20000, 1000, 6) < 2.5);
 }
 
-static void nor_do_steps_that_need_every_frame(void **state)
+static void steps_that_need_every_frame_do_not_evict_each_other(void **state)
 {
     assert_true(chase_after_hits(set_up(state, 4, 400), 100, 30, 4) < 10);
 }
@@ -187,12 +187,12 @@ static void assert_holders_end(const rig *r, size_t hits, size_t holders, size_t
     free(list);
 }
 
-static void tasks_that_are_set_aside_keep_their_pins_and_end(void **state)
+static void backlogged_tasks_keep_their_pins_and_end(void **state)
 {
     assert_holders_end(set_up(state, 8, 400), 3800, 200, 7 * PAGE_WORDS);
 }
 
-static void tasks_may_wait_for_one_that_is_set_aside(void **state)
+static void tasks_may_wait_for_one_in_the_backlog(void **state)
 {
     static operation list[3000];
     const size_t waiters = 2800, adders = NSD_COUNT_OF(list) - waiters;
@@ -330,7 +330,7 @@ static void a_slow_store_is_not_a_stuck_run(void **state)
 {
     rig *r = set_up(state, 16, 400);
     make_hasty(r);
-    r->dawdles = true;
+    r->is_slow = true;
     assert_true(chase_after_hits(r, 0, 1, 5) <= 1);
 }
 
@@ -371,9 +371,9 @@ int main(void)
         TEST(random_operations_match_a_host_array),
         TEST(two_frames_are_enough_for_steps_of_two_pages),
         TEST(steps_of_many_pages_do_not_evict_each_other),
-        TEST(nor_do_steps_that_need_every_frame),
-        TEST(tasks_that_are_set_aside_keep_their_pins_and_end),
-        TEST(tasks_may_wait_for_one_that_is_set_aside),
+        TEST(steps_that_need_every_frame_do_not_evict_each_other),
+        TEST(backlogged_tasks_keep_their_pins_and_end),
+        TEST(tasks_may_wait_for_one_in_the_backlog),
         TEST(large_pages_are_not_all_pinned_by_the_first_launch),
         TEST(more_misses_than_the_queues_hold_are_all_served),
         TEST(a_page_that_all_want_is_fetched_once),

@@ -53,7 +53,7 @@ typedef struct {
     size_t size;
     nsd_array_access access;
     uint64_t bytes;      /* for NSD_CREATE; otherwise the files' lengths decide */
-    size_t stripe_bytes; /* that go to one file before the next: whole pages; default 2 MiB */
+    size_t stripe_bytes; /* given to each file in turn: whole pages; default 2 MiB */
     bool no_read_ahead;  /* read only the pages asked for: none ahead, and no gaps between them */
 } nsd_array_options;
 
@@ -96,7 +96,8 @@ nsd_status nsd_array_discard(nsd_array *array);
 nsd_status nsd_cache_create_job(nsd_cache *cache, const char *source, const char *name,
                                 const nsd_job_options *options, nsd_job **job);
 
-/* Sets a parameter of type nsd_array_id. It holds for that array's cache, while it is open. */
+/* Sets a parameter of type nsd_array_id. It is valid in the array's cache while the array is open.
+ */
 nsd_status nsd_job_set_array(nsd_job *job, unsigned index, const nsd_array *array);
 
 /* Runs tasks 0 to `count` - 1, serves their misses, and returns when all have ended. A NULL

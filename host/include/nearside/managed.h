@@ -19,13 +19,13 @@ typedef enum {
 
 typedef enum {
     NSD_MANAGED_READ_WRITE = 0,
-    NSD_MANAGED_READ = 1 /* a promise: what is written all the same may be lost */
+    NSD_MANAGED_READ = 1 /* a promise: any write may be lost */
 } nsd_managed_access;
 
 typedef struct {
     size_t size;
     size_t page_bytes;    /* a power of two from the system's page to 2 MiB; default 64 KiB.
-                             It is raised where the driver cannot move so little. */
+                             It is raised to the least that the driver can move. */
     bool separate_copies; /* even on a CPU device; NEARSIDE_SEPARATE_COPIES=1 sets it for all */
     bool never_map;       /* migrate even where the device could use the host's memory */
     bool paged_only;      /* take none of the device's memory, as if the allocation did not fit */
@@ -160,7 +160,7 @@ typedef enum {
     NSD_PAGES_ON_HOST = 2, /* a read-mostly page can be on both sides */
     NSD_PAGES_ON_DEVICE = 3,
     NSD_PAGES_MAPPED = 4, /* on the host, where the device uses them */
-    NSD_PAGES_PINNED = 5, /* to the host, for bouncing */
+    NSD_PAGES_PINNED = 5, /* to the host, because they thrashed */
     NSD_PAGES_HELD = 6,
     NSD_PAGES_READ_MOSTLY = 7,
     NSD_PAGES_PREFERRING_HOST = 8,

@@ -19,8 +19,8 @@ const char *nsd_paging_mode_name(nsd_paging_mode mode);
 /* Totals since creation. */
 typedef struct {
     uint64_t misses;       /* absent pages that kernels asked for; hits are not counted */
-    uint64_t pages_loaded; /* on demand, ahead of it, or by a prefetch */
-    uint64_t pages_ahead;  /* of those, before any kernel asked */
+    uint64_t pages_loaded; /* on demand, by readahead or by a prefetch */
+    uint64_t pages_ahead;  /* of those, loaded before any kernel requested them */
     uint64_t pages_written;
     uint64_t evictions;
     uint64_t launches;

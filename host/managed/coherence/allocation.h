@@ -1,0 +1,127 @@
+/* An allocation, and the list of all allocations. The lock of vm/threads.h guards both. */
+#ifndef NSD_MANAGED_ALLOCATION_H
+#define NSD_MANAGED_ALLOCATION_H
+
+#include "host/managed/coherence/page.h"
+#include "host/managed/coherence/transfers.h"
+#include "host/managed/coherence/widen.h"
+#include "host/managed/vm/storage.h"
+#include "host/managed/vm/threads.h"
+#include "host/runtime/system.h"
+
+enum {
+    NSD_MANAGED_COUNTERS = NSD_MANAGED_BYTES_TO_HOST + 1,
+    NSD_DEFAULT_PAGE_BYTES = 64 << 10,
+    /* Back-to-back launches could take a page away each time before a faulting thread has used it,
+     * so they wait for that thread. The wait is bounded: its page may depend on their own work. */
+    NSD_FAULT_PRIORITY_SECONDS = 1
+};
+
+typedef struct nsd_member nsd_member;
+
+struct nsd_allocation {
+    nsd_managed_info info;
+    nsd_device *device;
+    nsd_storage storage;
+    nsd_transfers transfers;
+    nsd_widening widening;
+    nsd_member *member; /* of a cache, or NULL */
+    nsd_page *pages;
+    size_t page_count;
+    nsd_pages ready[2]; /* ranges ready for a launch to read, and to write; it skips them */
+    size_t held_pages;
+    size_t splits;               /* neighbouring pages whose protections differ */
+    uint64_t protection_version; /* of its latest change; unique over all allocations */
+    uint32_t launches;           /* that have used it */
+    unsigned references;         /* calls that use it with the lock released */
+    unsigned requests;   /* cache operations, queued or running; only they may move its pages */
+    bool has_waiter;     /* a faulting thread waits for one of its pages */
+    nsd_failure failure; /* of a transfer or mprotect(); the contents are then unknown */
+    uint64_t counts[NSD_MANAGED_COUNTERS];
+    nsd_allocation *next;
+};
+
+nsd_allocation *nsd_first_allocation(void);
+void nsd_register_allocation(nsd_allocation *allocation);
+void nsd_unregister_allocation(nsd_allocation *allocation);
+
+/* NULL if `pointer` points into none. */
+nsd_allocation *nsd_find_allocation(const void *pointer);
+
+/* The pages of a caller's range, if it is valid. The second also fails if the allocation is lost.
+ */
+nsd_status nsd_locate_pages(const void *pointer, size_t bytes, nsd_pages *pages);
+nsd_status nsd_find_pages(const void *pointer, size_t bytes, nsd_pages *pages);
+
+/* The same, but first waits, with the lock released, until the allocation has no requests. */
+nsd_status nsd_find_idle_pages(const void *pointer, size_t bytes, nsd_pages *pages);
+
+nsd_status nsd_require_intact(const nsd_allocation *allocation);
+nsd_status nsd_require_usable_by(const nsd_allocation *allocation, const nsd_device *device);
+
+/* Returns `status`. A failure marks the allocation as lost for all later calls. */
+nsd_status nsd_keep_failure(nsd_allocation *allocation, nsd_status status);
+
+void nsd_allocation_count(nsd_allocation *allocation, nsd_managed_counter counter, uint64_t amount);
+
+static inline nsd_pages nsd_all_pages(nsd_allocation *allocation)
+{
+    return (nsd_pages){allocation, 0, allocation->page_count};
+}
+
+static inline size_t nsd_pages_offset(nsd_pages pages)
+{
+    return pages.first * pages.allocation->info.page_bytes;
+}
+
+static inline size_t nsd_pages_bytes(nsd_pages pages)
+{
+    return (pages.end - pages.first) * pages.allocation->info.page_bytes;
+}
+
+/* The first of the pages that share a page table with `page`, if the allocation is so aligned. */
+static inline size_t nsd_table_start(const nsd_allocation *allocation, size_t page)
+{
+    return page - page % (NSD_HUGE_PAGE_BYTES / allocation->info.page_bytes);
+}
+
+/* All the pages that share a page table with any of these. */
+static inline nsd_pages nsd_whole_tables(nsd_pages pages)
+{
+    nsd_allocation *allocation = pages.allocation;
+    const size_t beyond = pages.end - 1 + NSD_HUGE_PAGE_BYTES / allocation->info.page_bytes;
+    return (nsd_pages){allocation, nsd_table_start(allocation, pages.first),
+                       nsd_min(nsd_table_start(allocation, beyond), allocation->page_count)};
+}
+
+/* The range's bytes up to the allocation's end. */
+static inline size_t nsd_clipped_bytes(nsd_pages pages)
+{
+    return nsd_min(nsd_pages_bytes(pages), pages.allocation->info.bytes - nsd_pages_offset(pages));
+}
+
+static inline bool nsd_is_on_device(const nsd_allocation *allocation, size_t page)
+{
+    return allocation->info.kind != NSD_SHARED_MEMORY &&
+           allocation->pages[page].resident & NSD_DEVICE;
+}
+
+static inline bool nsd_is_ready(nsd_pages pages, bool writes)
+{
+    const nsd_pages *ready = pages.allocation->ready;
+    return nsd_pages_include(ready[true], pages) ||
+           (!writes && nsd_pages_include(ready[false], pages));
+}
+
+/* Call when anything but a launch changes pages. */
+static inline void nsd_forget_readiness(nsd_allocation *allocation)
+{
+    allocation->ready[false] = allocation->ready[true] = (nsd_pages){0};
+}
+
+static inline nsd_status nsd_first_failure(nsd_status first, nsd_status second)
+{
+    return first != NSD_OK ? first : second;
+}
+
+#endif

@@ -1,0 +1,63 @@
+#include "host/managed/vm/threads.h"
+
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+
+/* The initial-exec model never allocates on first use, which a signal handler must not do. */
+static _Thread_local volatile sig_atomic_t locked_here __attribute__((tls_model("initial-exec")));
+
+void nsd_managed_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    locked_here = 1;
+}
+
+void nsd_managed_unlock(void)
+{
+    locked_here = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+bool nsd_managed_locked_here(void)
+{
+    return locked_here;
+}
+
+void nsd_managed_wait(void)
+{
+    const long second = 1000000000;
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += second / 10;
+    until.tv_sec += until.tv_nsec / second;
+    until.tv_nsec %= second;
+    pthread_cond_timedwait(&changed, &lock, &until);
+}
+
+void nsd_managed_wait_for(pthread_cond_t *condition)
+{
+    pthread_cond_wait(condition, &lock);
+}
+
+void nsd_managed_broadcast(void)
+{
+    pthread_cond_broadcast(&changed);
+}
+
+nsd_status nsd_managed_start_thread(void *(*work)(void *), void *argument, pthread_t *thread)
+{
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    const int error = pthread_create(thread, NULL, work, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    NSD_REQUIRE(!error, NSD_OUT_OF_MEMORY, "cannot start a thread for managed memory: %s",
+                strerror(error));
+    pthread_setname_np(*thread, "nsd-managed");
+    return NSD_OK;
+}
