@@ -294,6 +294,30 @@ static void counters_appear_in_regions_and_traces(void **state)
     free_array(&a);
 }
 
+static void a_launch_by_the_caller_and_its_waits_are_counted_and_traced(void **state)
+{
+    test_array a = make_array(*state, 4, false);
+    fill_on_host(&a);
+    cl_kernel kernel = adding_kernel(a.device, a.words, 1, 5);
+    int enqueued = 0;
+    const uint64_t launches = nsd_count_total(NSD_COUNT_LAUNCHES);
+    const uint64_t commands = nsd_count_total(NSD_COUNT_COMMANDS);
+    assert_ok(nsd_trace_begin());
+    assert_ok(nsd_managed_enqueue(a.device, kernel, NULL, 0, enqueue_one_item, &enqueued));
+    assert_int_equal(a.words[0], 5);
+    assert_ok(nsd_trace_end(scratch_path("enqueue.json").chars));
+    assert_int_equal(nsd_count_total(NSD_COUNT_LAUNCHES) - launches, enqueued);
+    /* The launch, and each way a copy, a marker and a barrier. */
+    assert_true(nsd_count_total(NSD_COUNT_COMMANDS) - commands >= 7);
+
+    json_t *trace = json_load_file(scratch_path("enqueue.json").chars, 0, NULL);
+    const json_t *events = json_object_get(trace, "traceEvents");
+    assert_int_not_equal(last_total(events, "launch by the caller"), -1);
+    json_decref(trace);
+    clReleaseKernel(kernel);
+    free_array(&a);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -308,6 +332,7 @@ int main(void)
         cmocka_unit_test(arguments_and_answers_may_be_in_managed_memory),
         cmocka_unit_test(bad_requests_are_refused),
         cmocka_unit_test(counters_appear_in_regions_and_traces),
+        cmocka_unit_test(a_launch_by_the_caller_and_its_waits_are_counted_and_traced),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

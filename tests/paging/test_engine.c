@@ -1,8 +1,12 @@
 /* The engine over a store in host memory, in both modes. */
 #include "host/paging/pager.h"
+#include "host/runtime/counters.h"
 #include "host/runtime/system.h"
 #include "tests/paging/model.h"
 
+#include <nearside/measure.h>
+
+#include <jansson.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -192,6 +196,26 @@ static void backlogged_tasks_keep_their_pins_and_end(void **state)
     assert_holders_end(set_up(state, 8, 400), 3800, 200, 7 * PAGE_WORDS);
 }
 
+static void copies_of_the_table_and_the_backlog_are_counted_and_traced(void **state)
+{
+    const rig *r = set_up(state, 8, 400);
+    const nsd_space_options large = {10000 * PAGE, .name = "never used"};
+    nsd_space *space;
+    const uint64_t at_first = nsd_count_total(NSD_COUNT_BYTES_ON_DEVICE);
+    assert_ok(nsd_pager_add(r->pager, &large, &space));
+    const uint64_t after_growth = nsd_count_total(NSD_COUNT_BYTES_ON_DEVICE);
+    assert_true(after_growth - at_first >= 400 * sizeof(nsd_page_entry));
+
+    assert_ok(nsd_trace_begin());
+    assert_holders_end(r, 3800, 200, 7 * PAGE_WORDS);
+    assert_ok(nsd_trace_end(scratch_path("backlog.json").chars));
+    json_t *trace = json_load_file(scratch_path("backlog.json").chars, 0, NULL);
+    char *text = json_dumps(trace, 0);
+    assert_true(text && strstr(text, "copy on device"));
+    free(text);
+    json_decref(trace);
+}
+
 static void tasks_may_wait_for_one_in_the_backlog(void **state)
 {
     static operation list[3000];
@@ -373,6 +397,7 @@ int main(void)
         TEST(steps_of_many_pages_do_not_evict_each_other),
         TEST(steps_that_need_every_frame_do_not_evict_each_other),
         TEST(backlogged_tasks_keep_their_pins_and_end),
+        TEST(copies_of_the_table_and_the_backlog_are_counted_and_traced),
         TEST(tasks_may_wait_for_one_in_the_backlog),
         TEST(large_pages_are_not_all_pinned_by_the_first_launch),
         TEST(more_misses_than_the_queues_hold_are_all_served),
