@@ -1,18 +1,18 @@
 #include "host/cli/command.h"
 #include "bench/report/report.h"
 #include "host/cli/output.h"
+#include "host/cli/output_files.h"
 
 #include "host/runtime/files.h"
 
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 typedef struct {
     const char *option, *format;
+    cli_file_kind kind;
     void (*write)(nsd_text *out, const result_set *set);
     const char *path; /* NULL where not asked for */
     nsd_text text;
@@ -32,39 +32,21 @@ static bool is_file(const output *wanted)
     return wanted->path && !is_printed(wanted);
 }
 
-static bool same_file(const char *a, const char *b)
+static nsd_status check_path(cli_run *run, const output *wanted)
 {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-/* Neither need exist yet. */
-static bool same_destination(const char *a, const char *b)
-{
-    char copies[4][PATH_MAX];
-    for (size_t i = 0; i < 4; i++)
-        snprintf(copies[i], PATH_MAX, "%s", i % 2 ? b : a);
-    return same_file(a, b) || (same_file(dirname(copies[0]), dirname(copies[1])) &&
-                               strcmp(basename(copies[2]), basename(copies[3])) == 0);
-}
-
-static nsd_status check_path(const cli_run *run, const output *wanted)
-{
-    for (int i = 0; i < run->operand_count; i++)
-        NSD_REQUIRE(!same_file(wanted->path, run->operands[i]), NSD_BAD_ARGUMENT,
-                    "--%s %s is one of the result files: choose another name", wanted->option,
-                    wanted->path);
-    /* In "--csv *.json" the option has taken the first result file for its own. */
     const char *extension = strrchr(wanted->path, '.');
-    NSD_REQUIRE(
-        strncmp(wanted->path, "--", 2) != 0 && (!extension || strcasecmp(extension, ".json") != 0),
-        NSD_BAD_ARGUMENT, "--%s needs the .%s file to write, or - for standard output, not '%s'",
-        wanted->option, wanted->format, wanted->path);
+    const bool is_option = strncmp(wanted->path, "--", 2) == 0;
+    if (!is_option)
+        NSD_TRY(
+            cli_check_output(run, (cli_output){wanted->option, wanted->path, wanted->kind, NULL}));
+    /* A page or CSV under such a name would later be taken for a result file. */
+    NSD_REQUIRE(!is_option && (!extension || strcasecmp(extension, ".json") != 0), NSD_BAD_ARGUMENT,
+                "--%s needs the .%s file to write, or - for standard output, not '%s'",
+                wanted->option, wanted->format, wanted->path);
     return NSD_OK;
 }
 
-static nsd_status check_outputs(const cli_run *run, const output outputs[OUTPUT_COUNT])
+static nsd_status check_outputs(cli_run *run, const output outputs[OUTPUT_COUNT])
 {
     const output *html = &outputs[0], *csv = &outputs[1];
     NSD_REQUIRE(html->path || csv->path, NSD_BAD_ARGUMENT,
@@ -75,8 +57,6 @@ static nsd_status check_outputs(const cli_run *run, const output outputs[OUTPUT_
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
         if (is_file(&outputs[i]))
             NSD_TRY(check_path(run, &outputs[i]));
-    NSD_REQUIRE(!is_file(html) || !is_file(csv) || !same_destination(html->path, csv->path),
-                NSD_BAD_ARGUMENT, "--output and --csv both name %s: give two files", csv->path);
     return NSD_OK;
 }
 
@@ -135,9 +115,14 @@ static nsd_status run_report(cli_run *run)
     output outputs[OUTPUT_COUNT] = {
         {.option = "output",
          .format = "html",
+         .kind = CLI_HTML_FILE,
          .write = write_page,
          .path = cli_value(run, "output")},
-        {.option = "csv", .format = "csv", .write = write_csv, .path = cli_value(run, "csv")},
+        {.option = "csv",
+         .format = "csv",
+         .kind = CLI_CSV_FILE,
+         .write = write_csv,
+         .path = cli_value(run, "csv")},
     };
     const nsd_status status = make_report(run, &set, outputs);
     for (size_t i = 0; i < OUTPUT_COUNT; i++)

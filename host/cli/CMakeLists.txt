@@ -2,21 +2,23 @@
 add_library(nearside-cli STATIC
   arguments.c
   devices.c
+  document.c
   dslash.c
   gauge.c
   gauge_source.c
   graph.c
   lattice_options.c
   output.c
+  output_files.c
   parse.c
   progress.c
   run.c
   signals.c
   solve.c
   solve_measure.c
-  solve_paths.c
   solve_request.c
   solve_result.c
+  solve_save.c
   table.c
   trace_file.c
   world.c)

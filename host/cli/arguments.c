@@ -55,6 +55,12 @@ static bool is_operand(const cli_run *run, int answer)
                                  !strcmp(run->options[answer - FIRST_OPTION]->name, repeatable));
 }
 
+static void set_value(cli_run *run, int index, const char *value)
+{
+    run->repeated[index] |= run->values[index] && strcmp(run->values[index], value) != 0;
+    run->values[index] = value;
+}
+
 nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
 {
     add_options(run, run->command->options);
@@ -74,7 +80,7 @@ nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
         if (is_operand(run, answer))
             run->operands[run->operand_count++] = optarg;
         else if (answer >= FIRST_OPTION)
-            run->values[answer - FIRST_OPTION] = optarg ? optarg : "";
+            set_value(run, answer - FIRST_OPTION, optarg ? optarg : "");
         else
             return refuse_option(run, answer, argv[optind - 1]);
     }

@@ -35,12 +35,14 @@ struct cli_run {
     const cli_command *command;
     const cli_option *options[CLI_MAX_OPTIONS]; /* the command's, then the common ones */
     const char *values[CLI_MAX_OPTIONS];        /* NULL where not given */
+    bool repeated[CLI_MAX_OPTIONS]; /* given with different values, of which the last counts */
     size_t option_count;
     char **operands;
     int operand_count;
     nsd_comm *comm;     /* NULL unless started by mpiexec */
     nsd_device *device; /* once cli_open_device() has run */
     json_t *document;   /* what --json prints: schema, context and results */
+    json_t *outputs;    /* the files that cli_check_output() has passed */
 };
 
 extern const cli_command bench_command;
@@ -68,10 +70,22 @@ nsd_status cli_execute(cli_run *run);
 /* Collective. Opens this rank's device into run->device and names it in the context. */
 nsd_status cli_open_device(cli_run *run);
 
+/* document.c */
+
+/* Needs no MPI, so that a signal finds a document from the start. The caller frees run->document.
+ */
+nsd_status cli_begin_document(cli_run *run);
+
+/* With --json, prints the document. After a failure it does so only if there are results. */
+void cli_print_document(const cli_run *run, nsd_status status);
+
+/* With --json, keeps the document as it is now, to be printed if a signal ends the command. */
+void cli_snapshot_document(const cli_run *run);
+
 /* Takes over `result`, which may be NULL from a failed json_pack(). */
 nsd_status cli_add_result(cli_run *run, json_t *result);
 
-/* With --json, has a signal that ends the command print the results up to now. */
+/* Takes a snapshot after a new result, unless snapshots would take over a tenth of the time. */
 void cli_secure_results(const cli_run *run);
 
 /* Whether this rank prints tables: rank 0, without --json. Clears the progress line for them. */
@@ -82,11 +96,19 @@ void cli_note(const cli_run *run, const char *format, ...) __attribute__((format
 
 /* signals.c */
 
-/* Has Ctrl-C, and the other signals that ask a process to end, remove its temporary files. */
+/* From now on, Ctrl-C and batch systems' signals remove the temporary files and end the process. */
 void cli_handle_signals(void);
 
 /* What such a signal prints to standard output. Takes over `text`, which may be NULL. */
-void cli_set_last_words(char *text);
+void cli_set_signal_output(char *text);
+
+/* A signal that comes between these two calls takes effect at the second. */
+void cli_hold_signals(void);
+void cli_release_signals(void);
+
+/* A launcher kills all ranks once one has ended. With `delay`, a signal ends this rank a second
+ * late, so that rank 0 has time to print. */
+void cli_delay_signal_exit(bool delay);
 
 /* world.c */
 

@@ -1,5 +1,6 @@
 #include "host/cli/gauge_source.h"
 #include "host/cli/output.h"
+#include "host/cli/output_files.h"
 #include "host/cli/parse.h"
 #include "host/cli/table.h"
 #include "host/runtime/system.h"
@@ -123,6 +124,8 @@ static nsd_status run_gauge(cli_run *run)
     NSD_TRY(parse_extent("lattice", cli_value(run, "lattice"), lattice.extent));
     NSD_TRY(parse_extent("grid", cli_value(run, "grid"), lattice.grid));
     NSD_TRY(choose_output(run, &output));
+    const cli_output file = {"write", cli_value(run, "write"), CLI_GAUGE_FILE, NULL};
+    NSD_TRY(nsd_comm_agree(run->comm, file.path ? cli_check_output(run, file) : NSD_OK));
 
     nsd_gauge *gauge;
     const double start = nsd_now();

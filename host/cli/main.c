@@ -61,9 +61,11 @@ static void print_answer(const cli_run *run, const char *word)
 /* Wrong usage too is agreed among the ranks, so that it is reported once. */
 static nsd_status run_in_world(cli_run *run, nsd_status usage)
 {
+    const nsd_status ready = usage == NSD_OK ? cli_begin_document(run) : usage;
     cli_handle_signals();
     NSD_TRY(cli_join_world(&run->comm));
-    NSD_TRY(nsd_comm_agree(run->comm, usage));
+    NSD_TRY(nsd_comm_agree(run->comm, ready));
+    cli_delay_signal_exit(nsd_comm_rank(run->comm) != 0 && cli_value(run, "json"));
     return nsd_comm_agree(run->comm, cli_execute(run));
 }
 
@@ -79,6 +81,7 @@ int main(int argc, char **argv)
     status = run_in_world(&run, status);
     if (status != NSD_OK)
         cli_note(&run, "%s", nsd_last_error());
+    json_decref(run.document);
     cli_leave_world(run.comm);
     return status == NSD_OK ? 0 : status == NSD_BAD_ARGUMENT ? 2 : 1;
 }

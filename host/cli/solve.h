@@ -4,6 +4,7 @@
 
 #include "host/cli/lattice_options.h"
 
+#include <nearside/propagator.h>
 #include <nearside/solve.h>
 
 #include <limits.h>
@@ -18,6 +19,7 @@ enum {
 typedef struct {
     char *const *configurations;
     unsigned configuration_count;
+    bool made_up;               /* no field was given, so the only configuration is a random one */
     cli_lattice_options shared; /* its `rhs` is 0 unless --rhs was given */
     nsd_solver_options solver;  /* without its Dslash options and its callback */
     unsigned source[4];
@@ -44,13 +46,6 @@ typedef struct {
 solve_label solve_operator_label(const solve_request *request);
 const char *solve_boundary_name(const solve_request *request);
 
-/* solve_paths.c: where --save puts each propagator. */
-
-nsd_status solve_save_path(const solve_request *request, unsigned index, char path[PATH_MAX]);
-
-/* Refuses paths that cannot be written, that coincide, or that name a configuration. */
-nsd_status solve_check_save_paths(const solve_request *request);
-
 /* solve_measure.c: the solves on one configuration. */
 
 /* Every `stride`th residual of a solve, and its last. */
@@ -61,17 +56,37 @@ typedef struct {
 } solve_history;
 
 typedef struct {
+    char path[PATH_MAX];       /* empty without --save */
+    nsd_propagator_file *file; /* NULL unless it is being written */
+    nsd_failure failure;
+} solve_saving;
+
+typedef struct {
     unsigned index; /* of the configuration */
     nsd_gauge_info gauge;
     nsd_dslash_info dslash;               /* its note is not kept */
     double *correlator;                   /* from the source's slice on; for free() */
     nsd_solve_info solves[SOLVE_COLUMNS]; /* those that ran together share their time equally */
     solve_history history;                /* of the longest solve */
-    char saved[PATH_MAX];                 /* empty without --save */
+    solve_saving saving;
 } solve_outcome;
 
 /* Collective. Start from an outcome that is zero but for its index. */
 nsd_status solve_configuration(cli_run *run, const solve_request *request, solve_outcome *outcome);
+
+/* solve_save.c: --save. Without the option these do nothing. */
+
+/* Passes every configuration's path to cli_check_output(). */
+nsd_status solve_check_save_paths(cli_run *run, const solve_request *request);
+
+/* Collective. A failure is kept in `saving`, removes the unfinished file and makes the later calls
+ * do nothing, so that the solves go on. The outcome needs its index and its gauge field's info. */
+void solve_save_begin(const cli_run *run, const solve_request *request, solve_outcome *outcome);
+void solve_save_column(solve_saving *saving, unsigned column, const void *x, const void *b);
+void solve_save_commit(solve_saving *saving);
+
+/* Releases the file, and removes it unless it was committed. */
+void solve_save_abandon(solve_saving *saving);
 
 /* solve_result.c: the document and the tables. */
 

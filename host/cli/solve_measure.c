@@ -6,8 +6,6 @@
 #include "host/runtime/system.h"
 #include "partition/comm.h"
 
-#include <nearside/propagator.h>
-
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,10 +18,9 @@ typedef struct {
     const solve_request *request;
     solve_outcome *outcome;
     nsd_solver *solver;
-    nsd_propagator_file *file; /* NULL without --save */
-    spinor *b, *x;             /* the batch's fields, one after another */
-    unsigned column, batch;    /* its first column, and how many it has */
-    solve_history history;     /* of the current solve */
+    spinor *b, *x;          /* the batch's fields, one after another */
+    unsigned column, batch; /* its first column, and how many it has */
+    solve_history history;  /* of the current solve */
 } measurement;
 
 /* A full history drops every other point, and from then on keeps half as many. */
@@ -145,28 +142,7 @@ static nsd_status allocate(measurement *job)
     NSD_REQUIRE_MEMORY(outcome->correlator);
     NSD_TRY(nsd_host_allocate(bytes, "the source", (void **)&job->b));
     memset(job->b, 0, bytes);
-    NSD_TRY(nsd_host_allocate(bytes, "the solution", (void **)&job->x));
-    return job->request->save ? solve_save_path(job->request, outcome->index, outcome->saved)
-                              : NSD_OK;
-}
-
-static nsd_status begin_file(measurement *job)
-{
-    const solve_request *request = job->request;
-    const nsd_gauge_info *gauge = &job->outcome->gauge;
-    const unsigned *at = request->source;
-    nsd_lattice lattice = request->shared.lattice;
-    memcpy(lattice.extent, gauge->extent, sizeof lattice.extent);
-    memcpy(lattice.grid, gauge->grid, sizeof lattice.grid);
-    char info[2048];
-    snprintf(info, sizeof info,
-             "M = 1 - kappa D - clover term, DeGrand-Rossi basis; %s; point source at "
-             "%u,%u,%u,%u; tolerance %g; configuration %.1024s, plaquette %.12g",
-             solve_operator_label(request).chars, at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T],
-             request->solver.tolerance, request->configurations[job->outcome->index],
-             gauge->plaquette);
-    const nsd_propagator_options options = {sizeof options, info, request->save_single};
-    return nsd_propagator_create(job->outcome->saved, &lattice, &options, &job->file);
+    return nsd_host_allocate(bytes, "the solution", (void **)&job->x);
 }
 
 /* On the rank that holds the source's site. */
@@ -216,16 +192,12 @@ static void keep_record(const measurement *job)
         outcome->history = job->history;
 }
 
-static nsd_status save_batch(const measurement *job)
+static void save_batch(const measurement *job)
 {
     show_progress(job, "saving", 1);
-    for (unsigned j = 0; j < job->batch; j++) {
-        const unsigned column = job->column + j;
-        const size_t first = j * sites_of(job);
-        NSD_TRY(nsd_propagator_append(job->file, column / 3, column % 3, job->x + first,
-                                      job->b + first, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
-    }
-    return NSD_OK;
+    for (unsigned j = 0; j < job->batch; j++)
+        solve_save_column(&job->outcome->saving, job->column + j, job->x + j * sites_of(job),
+                          job->b + j * sites_of(job));
 }
 
 static nsd_status solve_batch(measurement *job)
@@ -237,7 +209,9 @@ static nsd_status solve_batch(measurement *job)
     NSD_REQUIRE(status == NSD_OK, status, "%s: %s", label_of(job).chars, nsd_last_error());
     keep_record(job);
     add_to_correlator(job);
-    return job->file ? save_batch(job) : NSD_OK;
+    if (job->request->save)
+        save_batch(job);
+    return NSD_OK;
 }
 
 static nsd_status measure(measurement *job)
@@ -246,22 +220,22 @@ static nsd_status measure(measurement *job)
     solve_outcome *outcome = job->outcome;
     NSD_TRY(load_operator(job));
     NSD_TRY(nsd_agreed(comm, allocate(job)));
-    if (job->request->save)
-        NSD_TRY(begin_file(job));
+    solve_save_begin(job->run, job->request, outcome);
     for (job->column = 0; job->column < SOLVE_COLUMNS; job->column += job->batch) {
         set_sources(job, 1);
         NSD_TRY(solve_batch(job));
         set_sources(job, 0);
     }
     NSD_TRY(nsd_comm_sum(comm, outcome->correlator, outcome->gauge.extent[job->request->axis]));
-    return job->file ? nsd_propagator_commit(job->file) : NSD_OK;
+    solve_save_commit(&outcome->saving);
+    return NSD_OK;
 }
 
 nsd_status solve_configuration(cli_run *run, const solve_request *request, solve_outcome *outcome)
 {
     measurement job = {.run = run, .request = request, .outcome = outcome};
     const nsd_status status = measure(&job);
-    nsd_propagator_destroy(job.file);
+    solve_save_abandon(&outcome->saving);
     nsd_solver_destroy(job.solver);
     free(job.b);
     free(job.x);

@@ -22,7 +22,7 @@ const cli_option solve_options[] = {
     {"precision", "mixed|double|single|half", "of the iterations; results are always in double"},
     {"rhs", "1|2|3|4|6|12", "sources solved together (default: as many as fit the device)"},
     {"blas", "auto|fused|clblast", "the vector algebra (default: auto)"},
-    {"save", "FILE|FOLDER", "write the propagator as SciDAC; FILE may hold {name} or {index}"},
+    {"save", "FILE|FOLDER", "write the propagator; FILE may hold {name}, {index} and {kappa}"},
     {"save-precision", "double|single", "default: double"},
     {"boundary", "antiperiodic|periodic|dirichlet", "in time (default: antiperiodic)"},
     CLI_LATTICE_OPTIONS,
@@ -161,6 +161,7 @@ nsd_status solve_read_request(const cli_run *run, solve_request *request)
     *request = (solve_request){
         .configurations = run->operand_count ? run->operands : by_default,
         .configuration_count = run->operand_count ? (unsigned)run->operand_count : 1,
+        .made_up = run->operand_count == 0,
         .solver = NSD_SOLVER_OPTIONS_INIT,
     };
     NSD_TRY(read_action(run, &request->solver));

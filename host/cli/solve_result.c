@@ -127,20 +127,24 @@ static bool set_request(json_t *result, const solve_request *request)
 
 static bool set_fields(json_t *result, const solve_outcome *outcome)
 {
+    const solve_saving *saving = &outcome->saving;
+    if (saving->failure.status != NSD_OK)
+        json_set_figure(result, "saved", NAN, saving->failure.message);
+    else if (*saving->path)
+        json_object_set_new(result, "saved", json_text(saving->path));
     json_t *used = json_pack(
-        "{s:o, s:f, s:s, s:o, s:i, s:i, s:s, s:o*}", "lattice", json_extent(outcome->gauge.extent),
+        "{s:o, s:f, s:s, s:o, s:i, s:i, s:s}", "lattice", json_extent(outcome->gauge.extent),
         "plaquette", outcome->gauge.plaquette, "placement",
         bench_placement_names[outcome->dslash.placement], "grid", json_extent(outcome->dslash.grid),
         "links", (int)outcome->dslash.link_reals, "rhs", (int)outcome->dslash.rhs,
-        "iteration_precision", bench_precision_names[outcome->dslash.precision], "saved",
-        *outcome->saved ? json_text(outcome->saved) : NULL);
+        "iteration_precision", bench_precision_names[outcome->dslash.precision]);
     return json_object_update_new(result, used) == 0;
 }
 
 static json_t *begin_result(const solve_request *request, unsigned index, bool converged)
 {
-    return json_pack("{s:o, s:b}", "gauge", json_text(request->configurations[index]), "converged",
-                     converged);
+    return json_pack("{s:o, s:b, s:b}", "gauge", json_text(request->configurations[index]),
+                     "gauge_made_up", request->made_up, "converged", converged);
 }
 
 static nsd_status end_result(cli_run *run, json_t *result, bool complete)
@@ -156,8 +160,9 @@ static void print_summary(const solve_request *request, const solve_outcome *out
     const nsd_solve_info total = total_of(outcome);
     const unsigned *at = request->source;
     cli_table table = {0};
-    table_row(&table, "gauge field\t%s, %s, plaquette %.6g",
+    table_row(&table, "gauge field\t%s%s, %s, plaquette %.6g",
               request->configurations[outcome->index],
+              request->made_up ? " (MADE UP, as none was given)" : "",
               nsd_extent_label(outcome->gauge.extent).chars, outcome->gauge.plaquette);
     table_row(&table, "operator\t%s; bare mass %.6g", solve_operator_label(request).chars,
               1 / (2 * request->solver.kappa) - 4);
@@ -170,8 +175,10 @@ static void print_summary(const solve_request *request, const solve_outcome *out
     table_row(&table, "%d solves\t%u iterations in %.3g s", SOLVE_COLUMNS, total.iterations,
               total.seconds);
     table_row(&table, "true residual\t%.1e at worst", total.true_residual);
-    if (*outcome->saved)
-        table_row(&table, "saved\t%s", outcome->saved);
+    if (outcome->saving.failure.status != NSD_OK)
+        table_row(&table, "NOT saved\t%s", outcome->saving.failure.message);
+    else if (*outcome->saving.path)
+        table_row(&table, "saved\t%s", outcome->saving.path);
     table_print(&table, stdout);
 }
 

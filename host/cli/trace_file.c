@@ -1,5 +1,6 @@
 #include "host/cli/trace_file.h"
 
+#include "host/cli/output_files.h"
 #include "host/measure/trace.h"
 #include "host/runtime/files.h"
 #include "host/runtime/system.h"
@@ -8,22 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Leaves nothing behind, so that neither does an interrupted run. */
-static nsd_status try_writing(const char *path)
-{
-    nsd_draft draft;
-    NSD_TRY(nsd_draft_begin(path, &draft));
-    nsd_draft_end(&draft, NSD_IO_ERROR);
-    return NSD_OK;
-}
-
-nsd_status cli_trace_begin(const cli_run *run, double *origin)
+nsd_status cli_trace_begin(cli_run *run, double *origin)
 {
     const char *path = cli_value(run, "trace");
     if (!path)
         return NSD_OK;
     const nsd_comm *comm = run->comm;
-    NSD_TRY(nsd_comm_agree(comm, nsd_comm_rank(comm) == 0 ? try_writing(path) : NSD_OK));
+    NSD_TRY(nsd_comm_agree(
+        comm, cli_check_output(run, (cli_output){"trace", path, CLI_TRACE_FILE, NULL})));
     /* The ranks of one node share a clock. Between nodes, they have at least just met. */
     *origin = nsd_now();
     if (nsd_comm_node_size(comm) == nsd_comm_size(comm))

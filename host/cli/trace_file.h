@@ -5,7 +5,7 @@
 #include "host/cli/command.h"
 
 /* Fails at once if the file cannot be written. `origin` becomes the trace's time zero. */
-nsd_status cli_trace_begin(const cli_run *run, double *origin);
+nsd_status cli_trace_begin(cli_run *run, double *origin);
 nsd_status cli_trace_end(const cli_run *run, double origin);
 
 #endif

@@ -70,10 +70,11 @@ static void wrong_usage_exits_with_2(void **state)
 static void a_failed_write_leaves_what_was_there(void **state)
 {
     (void)state;
-    assert_refused(run_shell("mkdir full && echo old >full/a && ulimit -f 64 && "
+    assert_refused(run_shell("mkdir full && $nearside gauge unit --lattice 2^4 --write old && cp "
+                             "old full/a && ulimit -f 64 && "
                              "$nearside gauge unit --lattice 4^4 --write full/a"),
                    1, "cannot write");
-    assert_string_equal(run_shell("ls -A full; cat full/a")->out, "a\nold\n");
+    assert_string_equal(run_shell("ls -A full; cmp old full/a && echo old")->out, "a\nold\n");
     assert_refused(run_shell("$nearside gauge unit --lattice 2^4 --write full"), 1, "regular file");
 }
 

@@ -22,7 +22,7 @@ static void assert_out_holds(const char *names)
  * command with SIGINT ignored, which env undoes. */
 static const program_run *interrupt(const char *command, const char *test, int number)
 {
-    return run_shell("mkdir out; env --default-signal %s & "
+    return run_shell("mkdir out; ulimit -c 0; env --default-signal %s & "
                      "until find out -name '*.part' %s 2>/dev/null | grep -q .; do "
                      "kill -0 $! || exit; sleep 0.05; done; kill -%d $!; wait $!",
                      command, test, number);
@@ -39,7 +39,8 @@ static void assert_ends_tidily(const char *command, const char *test, int number
 static void a_signal_removes_drafts_and_scratch_folders(void **state)
 {
     (void)state;
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int signals[] = {SIGINT,  SIGTERM, SIGHUP,  SIGUSR1,
+                                  SIGUSR2, SIGALRM, SIGQUIT, SIGXCPU};
     assert_int_equal(run_shell("mkfifo pipe")->status, 0);
     for (size_t i = 0; i < NSD_COUNT_OF(signals); i++)
         assert_ends_tidily("$nearside graph import pipe out/a", "-name '*.col.*'", signals[i]);
@@ -69,6 +70,41 @@ static void an_interrupted_solve_saves_nothing(void **state)
     assert_out_holds("");
 }
 
+static void assert_interrupted_without_results(const program_run *run)
+{
+    const json_t *results = json_object_get(run->document, "results");
+    assert_that(json_is_array(results) && json_array_size(results) == 0, "printed: %s", run->out);
+    assert_true(
+        json_is_true(json_object_get(json_object_get(run->document, "context"), "interrupted")));
+    assert_out_holds("");
+}
+
+static void a_signal_before_the_first_result_leaves_a_document(void **state)
+{
+    (void)state;
+    assert_interrupted_without_results(interrupt(LONG_SOLVE " --json", "-size +0", SIGTERM));
+    assert_interrupted_without_results(interrupt(LONG_SOLVE " --json", "-size +0", SIGUSR1));
+    if (!NSD_HAVE_MPI)
+        return;
+    /* The launcher prints its own lines too. */
+    interrupt("$mpiexec -n 2 sh -c 'exec \"$0\" \"$@\" >>document' " LONG_SOLVE " --json",
+              "-size +0", SIGTERM);
+    assert_interrupted_without_results(run_shell("cat document"));
+}
+
+/* The pipe holds less than the document, so the signal comes while that is being printed. */
+static void a_signal_does_not_cut_the_document(void **state)
+{
+    (void)state;
+    const program_run *run =
+        run_shell("mkfifo narrow; $nearside solve --json --lattice 2^4 --kappa 0.1 $(yes unit | "
+                  "head -60) >narrow & "
+                  "{ dd bs=1 count=1 2>/dev/null; kill $!; cat; } <narrow; wait $!");
+    assert_true(strlen(run->out) > 1 << 16);
+    assert_int_equal(json_array_size(json_object_get(run->document, "results")), 60);
+    assert_int_equal(run->status, 128 + SIGTERM);
+}
+
 /* On the unit field with a periodic boundary the quark is light, and on a random one heavy. */
 static void an_interrupted_ensemble_keeps_its_results(void **state)
 {
@@ -88,19 +124,20 @@ static void an_interrupted_ensemble_keeps_its_results(void **state)
 }
 
 /* A limit on a file's size fails a write just as a full disk does. */
-static void assert_keeps_old(const char *command, const char *output)
+static void assert_keeps_old(const char *command)
 {
-    assert_refused(run_shell("mkdir out && echo old >out/%s && ulimit -f 2 && %s", output, command),
-                   1, "cannot write");
-    assert_string_equal(run_shell("cat out/*; rm -r out")->out, "old\n");
+    assert_int_equal(run_shell("mkdir out && %s && ls -i out >before", command)->status, 0);
+    assert_refused(run_shell("cp -r out old && ulimit -f 2 && %s", command), 1, "cannot write");
+    assert_int_equal(
+        run_shell("diff -r out old && ls -i out | cmp - before && rm -r out old")->status, 0);
 }
 
 static void a_full_disk_leaves_the_old_file(void **state)
 {
     (void)state;
-    assert_keeps_old("$nearside graph import kronecker:8 out/a", "a.bel.dst");
+    assert_keeps_old("$nearside graph import kronecker:8 out/a");
     assert_int_equal(run_shell("$nearside gauge unit --lattice 2^4 --json >a.json")->status, 0);
-    assert_keeps_old("$nearside report a.json --output out/a", "a");
+    assert_keeps_old("$nearside report a.json --output out/a");
 }
 
 static void an_unusable_cache_folder_gets_one_line(void **state)
@@ -134,6 +171,8 @@ int main(void)
         cmocka_unit_test(a_signal_removes_drafts_and_scratch_folders),
         cmocka_unit_test(nohup_still_protects),
         cmocka_unit_test(an_interrupted_solve_saves_nothing),
+        cmocka_unit_test(a_signal_before_the_first_result_leaves_a_document),
+        cmocka_unit_test(a_signal_does_not_cut_the_document),
         cmocka_unit_test(an_interrupted_ensemble_keeps_its_results),
         cmocka_unit_test(a_full_disk_leaves_the_old_file),
         cmocka_unit_test(an_unusable_cache_folder_gets_one_line),

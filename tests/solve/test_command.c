@@ -192,12 +192,13 @@ static void an_unconverged_solve_is_no_success(void **state)
 {
     (void)state;
     const program_run *run =
-        run_shell("echo older >kept.prop && " SOLVE SMALL "--max-iterations 2 --save kept.prop");
+        run_shell(SOLVE SMALL "random --save older >/dev/null && cp older kept.prop && " SOLVE SMALL
+                              "random --max-iterations 2 --save kept.prop");
     assert_refused(run, 1, "solves 1-12 of 12");
     assert_no_result(entry(run, 0), "iteration");
-    assert_string_equal(run_shell("cat kept.prop*")->out, "older\n");
+    assert_string_equal(run_shell("cat kept.prop* | cmp - older && echo older")->out, "older\n");
 
-    run = run_shell("$nearside solve " SMALL "--tolerance 1e-30 --rhs 1");
+    run = run_shell("$nearside solve " SMALL "random --tolerance 1e-30 --rhs 1");
     assert_refused(run, 1, "solve 1 of 12");
     assert_string_equal(run->out, "");
     assert_refused(run_shell(SOLVE "--kappa 0.1 absent.ildg"), 1, "absent.ildg");
@@ -227,19 +228,76 @@ static void wrong_requests_are_refused_before_any_work(void **state)
         {SMALL "--precision quad", 2, "mixed|double"},
         {SMALL "--precision half --blas clblast", 2, "half"},
         {SMALL "--rhs 5", 2, "1|2|3|4|6|12"},
-        {SMALL "--lattice 4x4x4x5", 2, "even"},
+        {"--kappa 0.12 --lattice 4x4x4x5", 2, "even"},
         {SMALL "unit random:x", 2, "seed"},
         {SMALL "--save-precision single", 2, "--save FILE"},
         {SMALL "unit random --save one.prop", 2, "{name}"},
         {SMALL "a/conf b/conf --save .", 2, "a/conf and b/conf"},
         {SMALL "input --save ./input", 2, "overwrite the configuration"},
+        {SMALL "--save k{kapa}.prop", 2, "unknown placeholder {kapa}"},
         {SMALL "--save absent/x.prop", 1, "cannot write absent/x.prop"},
-        {SMALL "a/conf b/conf --save {name}.{index}", 1, "no OpenCL device"},
+        {SMALL "a/conf b/conf --save {name}-{index}", 1, "no OpenCL device"},
     };
     assert_int_equal(run_shell("touch input")->status, 0);
     for (size_t i = 0; i < NSD_COUNT_OF(cases); i++)
         assert_refused(run_shell(SOLVE "--device none %s", cases[i].options), cases[i].status,
                        cases[i].words);
+}
+
+static void replacing_another_propagator_is_announced(void **state)
+{
+    (void)state;
+    static const char *const cases[][2] = {
+        {"unit", NULL},
+        {"unit --tolerance 1e-6", NULL},
+        {"unit --source 0,0,0,1", "k0.12.0, a propagator of another operator or source"},
+        {"unit --source 0,0,0,1 --boundary periodic", "another operator or source"},
+        {"random --source 0,0,0,1 --boundary periodic", "another gauge field"},
+    };
+    for (size_t i = 0; i < NSD_COUNT_OF(cases); i++) {
+        const program_run *run = run_shell(SOLVE SMALL "%s --save k{kappa}.{index}", cases[i][0]);
+        assert_string_equal(text_at(result_of(run, 0), "saved"), "k0.12.0");
+        if (cases[i][1])
+            assert_refused(run, 0, cases[i][1]);
+        else
+            assert_null(strstr(run->err, "nearside: "));
+    }
+}
+
+/* The limit on file sizes stands for a full disk. The first run compiles the kernels. */
+static void a_failure_to_save_keeps_the_correlator(void **state)
+{
+    (void)state;
+    static const char line[] =
+        "mkdir -p full; ulimit -f %s; " SOLVE "--lattice 4^3x8 --kappa 0.12 --save full %s";
+    const correlator expected = correlator_in(result_of(run_shell(line, "unlimited", "unit"), 0));
+    const program_run *run = run_shell(line, "1024", "unit");
+    assert_refused(run, 1, "the propagator is not saved: cannot write");
+    assert_below(disagreement(correlator_in(entry(run, 0)), 1, expected), 1e-12);
+    assert_true(json_is_null(json_object_get(entry(run, 0), "saved")));
+    assert_contains(text_at(entry(run, 0), "saved_reason"), "unit.prop");
+
+    run = run_shell(line, "1024", "random unit");
+    assert_int_equal(run->status, 1);
+    assert_contains(run->err, "2 of 2 propagators are not saved");
+    assert_below(disagreement(correlator_in(entry(run, 1)), 1, expected), 1e-12);
+    assert_string_equal(run_shell("ls full")->out, "unit.prop\n");
+}
+
+static void ignored_values_and_a_made_up_field_are_announced(void **state)
+{
+    (void)state;
+    const program_run *run = run_shell(SOLVE SMALL "unit --kappa 0.1");
+    assert_refused(run, 0, "--kappa is given more than once; only the last value, '0.1', counts");
+    assert_true(number_at(result_of(run, 0), "kappa") == 0.1);
+    assert_true(json_is_false(json_object_get(result_of(run, 0), "gauge_made_up")));
+    run = run_shell("%s " SOLVE SMALL "unit --source 1,1,1,1 --source 0,0,0,2", RANKS);
+    assert_refused(run, 0, "'0,0,0,2', counts");
+
+    run = run_shell(SOLVE SMALL);
+    assert_refused(run, 0, "WARNING: no gauge field was given");
+    assert_true(json_is_true(json_object_get(result_of(run, 0), "gauge_made_up")));
+    assert_contains(run_shell("$nearside solve " SMALL)->out, "MADE UP");
 }
 
 static void a_long_history_is_thinned_and_plotted(void **state)
@@ -272,6 +330,9 @@ int main(void)
         cmocka_unit_test(a_bad_configuration_costs_only_its_own_result),
         cmocka_unit_test(an_unconverged_solve_is_no_success),
         cmocka_unit_test(wrong_requests_are_refused_before_any_work),
+        cmocka_unit_test(replacing_another_propagator_is_announced),
+        cmocka_unit_test(a_failure_to_save_keeps_the_correlator),
+        cmocka_unit_test(ignored_values_and_a_made_up_field_are_announced),
         cmocka_unit_test(a_long_history_is_thinned_and_plotted),
     };
     if (chdir(scratch_path("").chars) != 0)

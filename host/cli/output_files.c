@@ -1,0 +1,130 @@
+#include "host/cli/output_files.h"
+
+#include "host/runtime/files.h"
+#include "io/gauge/formats.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const struct {
+    const char *name;
+    const char *opening, *words; /* its first bytes, and text that is near its start */
+    const char *input;           /* what the operands of its command are */
+} kinds[] = {
+    [CLI_TRACE_FILE] = {"a trace", "{", "\"traceEvents\":", "an input"},
+    [CLI_GAUGE_FILE] = {"a whole SU(3) gauge file", .input = "the input"},
+    [CLI_PROPAGATOR_FILE] = {"a propagator", "\x45\x67\x89\xab", "<usqcdPropFile>",
+                             "the configuration"},
+    [CLI_HTML_FILE] = {"a nearside report", "<", "<title>nearside report",
+                       "one of the result files"},
+    [CLI_CSV_FILE] = {"nearside's CSV", "", "result_file\n", "one of the result files"},
+};
+
+static bool starts_with(const char *path, const char *opening, const char *words)
+{
+    char start[1 << 16];
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const ssize_t bytes = nsd_read_at(file, 0, start, sizeof start);
+    close(file);
+    return bytes >= (ssize_t)strlen(opening) && memcmp(start, opening, strlen(opening)) == 0 &&
+           memmem(start, (size_t)bytes, words, strlen(words));
+}
+
+bool cli_file_mentions(const char *path, const char *words)
+{
+    return starts_with(path, "", words);
+}
+
+static bool is_of_kind(const char *path, cli_file_kind kind)
+{
+    if (kind != CLI_GAUGE_FILE)
+        return starts_with(path, kinds[kind].opening, kinds[kind].words);
+    nsd_gauge_file file;
+    const nsd_status status = nsd_gauge_file_open(path, (const unsigned[4]){0}, NULL, &file);
+    nsd_gauge_file_close(&file);
+    /* The second is a gauge file that states no extents. */
+    return status == NSD_OK || status == NSD_BAD_ARGUMENT;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static nsd_status check_replaceable(const cli_run *run, cli_output output)
+{
+    struct stat old, other;
+    if (stat(output.path, &old) != 0)
+        return NSD_OK;
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        NSD_REQUIRE(fstat(stream, &other) != 0 || !is_same_file(&old, &other), NSD_BAD_ARGUMENT,
+                    "--%s %s is where the command prints to: choose another name", output.option,
+                    output.path);
+    if (is_of_kind(output.path, output.kind))
+        return NSD_OK;
+    for (int i = 0; i < run->operand_count; i++)
+        NSD_REQUIRE(stat(run->operands[i], &other) != 0 || !is_same_file(&old, &other),
+                    NSD_BAD_ARGUMENT, "--%s %s would overwrite %s: choose another name",
+                    output.option, output.path, kinds[output.kind].input);
+    NSD_REQUIRE(old.st_size == 0 || access(output.path, R_OK) == 0, NSD_IO_ERROR,
+                "--%s would overwrite %s, which cannot be checked first: %s", output.option,
+                output.path, strerror(errno));
+    NSD_REQUIRE(old.st_size == 0, NSD_BAD_ARGUMENT,
+                "--%s would overwrite %s, which is not %s: give --%s another name, or remove the "
+                "file",
+                output.option, output.path, kinds[output.kind].name, output.option);
+    return NSD_OK;
+}
+
+/* Makes a draft and removes it. The file's real path is the draft's, without the draft's suffix. */
+static nsd_status try_writing(const char *path, char real_path[PATH_MAX])
+{
+    nsd_draft draft;
+    NSD_TRY(nsd_draft_begin(path, &draft));
+    const bool resolved = realpath(draft.temporary_path, real_path) != NULL;
+    nsd_draft_end(&draft, NSD_IO_ERROR);
+    NSD_REQUIRE(resolved, NSD_IO_ERROR, "cannot write %s: the path cannot be resolved", path);
+    real_path[strlen(real_path) - (strlen(draft.temporary_path) - strlen(draft.path))] = '\0';
+    return NSD_OK;
+}
+
+/* run->outputs maps each real path to its option and input. */
+static nsd_status claim(cli_run *run, cli_output output, const char *real_path)
+{
+    const json_t *earlier = json_object_get(run->outputs, real_path);
+    if (earlier) {
+        const char *option = json_string_value(json_array_get(earlier, 0));
+        NSD_REQUIRE(strcmp(option, output.option) == 0, NSD_BAD_ARGUMENT,
+                    "--%s and --%s both name %s: give two files", option, output.option,
+                    output.path);
+        return NSD_FAIL(NSD_BAD_ARGUMENT,
+                        "--%s would write both %s and %s to %s: give an existing folder, or a "
+                        "pattern with {name} or {index}, that tells them apart",
+                        option, json_string_value(json_array_get(earlier, 1)), output.input,
+                        output.path);
+    }
+    if (!run->outputs)
+        run->outputs = json_object();
+    json_t *owner =
+        json_pack("[s, o]", output.option, json_string_nocheck(output.input ? output.input : ""));
+    NSD_REQUIRE_MEMORY(json_object_set_new_nocheck(run->outputs, real_path, owner) == 0);
+    return NSD_OK;
+}
+
+nsd_status cli_check_output(cli_run *run, cli_output output)
+{
+    char real_path[PATH_MAX];
+    if (nsd_comm_rank(run->comm) != 0)
+        return NSD_OK;
+    NSD_REQUIRE(strncmp(output.path, "--", 2) != 0, NSD_BAD_ARGUMENT,
+                "--%s needs the name of a file, not '%s'", output.option, output.path);
+    NSD_TRY(try_writing(output.path, real_path));
+    NSD_TRY(check_replaceable(run, output));
+    return claim(run, output, real_path);
+}

@@ -1,0 +1,29 @@
+/* The check that every file to be written passes before a command starts its work. */
+#ifndef NSD_CLI_OUTPUT_FILES_H
+#define NSD_CLI_OUTPUT_FILES_H
+
+#include "host/cli/command.h"
+
+typedef enum {
+    CLI_TRACE_FILE,
+    CLI_GAUGE_FILE,
+    CLI_PROPAGATOR_FILE,
+    CLI_HTML_FILE,
+    CLI_CSV_FILE
+} cli_file_kind;
+
+typedef struct {
+    const char *option; /* without the dashes */
+    const char *path;
+    cli_file_kind kind;
+    const char *input; /* that a pattern was expanded for, or NULL */
+} cli_output;
+
+/* Refuses a path that cannot be written, that an earlier output has, or that holds a non-empty file
+ * of another kind. Only rank 0 checks, so the ranks must agree on the status afterwards. */
+nsd_status cli_check_output(cli_run *run, cli_output output);
+
+/* Whether the start of a file has these words. False if it cannot be read. */
+bool cli_file_mentions(const char *path, const char *words);
+
+#endif
