@@ -40,11 +40,6 @@ bool nsd_partition_owns_unit(const nsd_device *device, unsigned unit)
     return !part || part->info.isolation != NSD_OWN_UNITS || part->owns[unit];
 }
 
-bool nsd_has_unit_tables(const nsd_device *device)
-{
-    return device->info.unit_ids && device->info.compute_units <= NSD_MAX_UNITS;
-}
-
 void nsd_close_parts(nsd_device **parts, unsigned count)
 {
     for (unsigned i = 0; i < count; i++) {

@@ -1,4 +1,4 @@
-/* The host half of cl/partition/tasks.clh, whose structs these mirror. */
+/* The host half of cl/partition/tasks.clh. */
 #include "partition/tasks.h"
 
 #include "host/runtime/device.h"
@@ -8,49 +8,32 @@
 
 #include <stdlib.h>
 
-enum {
-    FOREIGN_UNIT = 2,
-    COUNTERS_PER_LAUNCH = 3,
-    LINE_WORDS = 32
-};
-
-typedef struct {
-    cl_uint counters[2][COUNTERS_PER_LAUNCH][LINE_WORDS];
-    cl_uchar home_of_unit[NSD_MAX_UNITS];
-} queue_image;
-
-typedef struct {
-    cl_uint count;
-    cl_uint on_side_0;
-    cl_uint turn;
-} launch_record;
-
 typedef struct {
     cl_mem memory;
     cl_uint turn;
     bool knows_sides;
-} task_queue;
+} queue_state;
 
 static const char task_queue_key;
 
 static void release_queue(void *state)
 {
-    task_queue *queue = state;
+    queue_state *queue = state;
     if (queue->memory)
         clReleaseMemObject(queue->memory);
     free(queue);
 }
 
 /* Replaces the queue's memory; launches that use the old one keep it until they end. */
-static nsd_status lay_out_queue(nsd_device *device, bool by_side, task_queue *queue)
+static nsd_status lay_out_queue(nsd_device *device, bool by_side, queue_state *queue)
 {
     const nsd_sides *sides = NULL;
     if (by_side)
         NSD_TRY(nsd_sides_of(device, &sides));
-    queue_image image = {0};
+    nsd_task_queue image = {0};
     for (unsigned unit = 0; unit < NSD_MAX_UNITS; unit++) {
         const cl_uchar side = sides && sides->info.found ? sides->side_of_unit[unit] : unit & 1;
-        image.home_of_unit[unit] = nsd_partition_owns_unit(device, unit) ? side : FOREIGN_UNIT;
+        image.home_of_unit[unit] = nsd_partition_owns_unit(device, unit) ? side : NSD_FOREIGN_UNIT;
     }
     cl_int code;
     cl_mem memory =
@@ -58,11 +41,11 @@ static nsd_status lay_out_queue(nsd_device *device, bool by_side, task_queue *qu
     NSD_TRY(nsd_opencl(code, "create a task queue"));
     if (queue->memory)
         clReleaseMemObject(queue->memory);
-    *queue = (task_queue){.memory = memory, .knows_sides = by_side};
+    *queue = (queue_state){.memory = memory, .knows_sides = by_side};
     return NSD_OK;
 }
 
-static nsd_status queue_of(nsd_device *device, bool by_side, task_queue **queue)
+static nsd_status queue_of(nsd_device *device, bool by_side, queue_state **queue)
 {
     *queue = nsd_device_attached(device, &task_queue_key);
     if (!*queue) {
@@ -105,11 +88,11 @@ static size_t groups_to_launch(nsd_device *device, const nsd_tasks *tasks)
     }
 }
 
-static nsd_status set_task_args(cl_kernel kernel, const task_queue *queue, const nsd_tasks *tasks)
+static nsd_status set_task_args(cl_kernel kernel, const queue_state *queue, const nsd_tasks *tasks)
 {
-    const launch_record launch = {(cl_uint)tasks->count,
-                                  (cl_uint)(tasks->by_side ? tasks->on_side_0 : tasks->count),
-                                  queue->turn};
+    const nsd_task_launch launch = {(cl_uint)tasks->count,
+                                    (cl_uint)(tasks->by_side ? tasks->on_side_0 : tasks->count),
+                                    queue->turn};
     const nsd_arg args[] = {NSD_ARG(queue->memory), NSD_ARG(launch)};
     cl_uint total = 0;
     NSD_TRY(nsd_opencl(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof total, &total, NULL),
@@ -127,7 +110,7 @@ nsd_status nsd_enqueue_tasks(nsd_device *device, cl_kernel kernel, const nsd_tas
                 tasks->count, tasks->on_side_0, tasks->group_size);
     if (tasks->count == 0)
         return NSD_OK;
-    task_queue *queue;
+    queue_state *queue;
     NSD_TRY(queue_of(device, tasks->by_side, &queue));
     NSD_TRY(set_task_args(kernel, queue, tasks));
     const nsd_ordering ordering = {.after = tasks->after, .done = tasks->done};

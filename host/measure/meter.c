@@ -3,6 +3,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/files.h"
 #include "host/runtime/system.h"
+#include "host/runtime/traits.h"
 
 #include <nearside/measure.h>
 
@@ -80,7 +81,7 @@ static nsd_status find_gpu_meter(const nsd_device_info *info, nsd_meter *meter)
 
 nsd_status nsd_meter_find(const nsd_device_info *info, nsd_meter *meter)
 {
-    *meter = (nsd_meter){.rapl = info->type == NSD_DEVICE_CPU};
+    *meter = (nsd_meter){.rapl = nsd_traits_for(info, 0).on_host};
     if (!meter->rapl)
         return find_gpu_meter(info, meter);
     NSD_REQUIRE(find_zones(meter, "class/powercap/intel-rapl:*"), NSD_UNSUPPORTED,

@@ -51,7 +51,8 @@ static nsd_status start(nsd_region *region, const nsd_region_options *options)
 {
     nsd_figure_name(&region->figures[WALL_TIME], "seconds");
     if (!options->skip_counters)
-        NSD_TRY(nsd_tally_create(options->counters, region->device->info.type, &region->tally));
+        NSD_TRY(
+            nsd_tally_create(options->counters, region->device->traits.on_host, &region->tally));
     NSD_TRY(nsd_device_finish(region->device));
     if (!options->skip_energy)
         start_meter(region);

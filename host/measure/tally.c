@@ -145,7 +145,7 @@ static void choose_event(nsd_tally *tally, unsigned slot)
             nsd_figure_withhold(&c->figure, nsd_last_error());
 }
 
-nsd_status nsd_tally_create(const char *names, nsd_device_type type, nsd_tally **tally)
+nsd_status nsd_tally_create(const char *names, bool device_is_host, nsd_tally **tally)
 {
     *tally = NULL;
     nsd_tally *fresh = calloc(1, sizeof *fresh);
@@ -156,7 +156,7 @@ nsd_status nsd_tally_create(const char *names, nsd_device_type type, nsd_tally *
         free(fresh);
         return status;
     }
-    fresh->device_is_host = type == NSD_DEVICE_CPU;
+    fresh->device_is_host = device_is_host;
     for (unsigned slot = 0; slot < fresh->count; slot++)
         if (slot == 0 || names || fresh->device_is_host)
             choose_event(fresh, slot);

@@ -16,8 +16,8 @@ typedef struct nsd_tally nsd_tally;
 /* Checks a list of names, as in nsd_region_options. */
 nsd_status nsd_tally_check_names(const char *names);
 
-/* Gets ready to count `names`, or the defaults for NULL, for work on a device of that type. */
-nsd_status nsd_tally_create(const char *names, nsd_device_type type, nsd_tally **tally);
+/* Prepares to count `names`. NULL means the defaults, which need kernels that run on the host. */
+nsd_status nsd_tally_create(const char *names, bool device_is_host, nsd_tally **tally);
 
 /* These accept NULL. */
 void nsd_tally_start(nsd_tally *tally);

@@ -10,6 +10,7 @@ target_sources(nearside PRIVATE
   dispatch.c
   error.c
   files.c
+  open.c
   pinned.c
   program.c
   program_cache.c

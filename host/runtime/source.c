@@ -30,9 +30,11 @@ static const char *include_operand(const char *line)
 static nsd_status find_embedded(const char *name, const nsd_embedded_file **found)
 {
     const size_t length = strcspn(name, ">\"\n");
-    for (*found = nsd_embedded_files; (*found)->name; ++*found)
-        if (strlen((*found)->name) == length && strncmp((*found)->name, name, length) == 0)
-            return NSD_OK;
+    const nsd_embedded_file *const tables[] = {nsd_embedded_files, nsd_program_files};
+    for (size_t i = 0; i < NSD_COUNT_OF(tables); i++)
+        for (*found = tables[i]; *found && (*found)->name; ++*found)
+            if (strlen((*found)->name) == length && strncmp((*found)->name, name, length) == 0)
+                return NSD_OK;
     return NSD_FAIL(NSD_BAD_ARGUMENT, "there is no device header <nearside/%.*s>", (int)length,
                     name);
 }

@@ -11,8 +11,10 @@ typedef struct {
     const char *text;
 } nsd_embedded_file;
 
-/* Generated at build time; ends with a NULL name. */
+/* Generated at build time; each ends with a NULL name. The second holds the benchmarks' kernels,
+ * and exists only in the nearside program. */
 extern const nsd_embedded_file nsd_embedded_files[];
+extern const nsd_embedded_file nsd_program_files[] __attribute__((weak, visibility("hidden")));
 
 /* Appends `source` with each `#include <nearside/NAME>` replaced by that embedded file. Sets
  * `*includes_others` if `source` itself includes anything else. */

@@ -1,5 +1,6 @@
 #include "host/runtime/vendor.h"
 
+#include "cl/runtime/self_test.clh"
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
@@ -31,18 +32,8 @@ void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info)
     }
 }
 
-/* What the self-test's kernel reads and writes. */
-typedef struct {
-    cl_float sent[4];
-    cl_float received[4];
-    cl_uint has_streaming_hints;
-    cl_uint unit_id;
-    cl_uint unit_id_limit;
-    cl_uint cycles;
-} self_test;
-
 static nsd_status run_self_test(nsd_device *device, cl_kernel kernel, nsd_buffer *buffer,
-                                self_test *test)
+                                nsd_self_test *test)
 {
     cl_mem memory = nsd_buffer_mem(buffer);
     NSD_TRY(nsd_buffer_write(buffer, 0, sizeof *test, test));
@@ -51,11 +42,11 @@ static nsd_status run_self_test(nsd_device *device, cl_kernel kernel, nsd_buffer
     return nsd_buffer_read(buffer, 0, sizeof *test, test);
 }
 
-static bool passes_self_test(nsd_device *device, self_test *test)
+static bool passes_self_test(nsd_device *device, nsd_self_test *test)
 {
     cl_kernel kernel = NULL;
     nsd_buffer *buffer = NULL;
-    *test = (self_test){.sent = {1.5F, -2, 3.25F, 4}};
+    *test = (nsd_self_test){.sent = {1.5F, -2, 3.25F, 4}};
     bool passed = nsd_kernel_build(device, "#include <nearside/runtime/self_test.cl>", NULL,
                                    "self_test", &kernel) == NSD_OK &&
                   nsd_buffer_create(device, sizeof *test, &buffer) == NSD_OK &&
@@ -73,7 +64,7 @@ void nsd_vendor_enable_extras(nsd_device *device)
         [NSD_EXTRAS_CPU_BUILTINS] = "-DNSD_CPU_BUILTINS", [NSD_EXTRAS_PTX] = "-DNSD_PTX"};
     const char *extras = options[device->traits.extras];
     snprintf(device->defines, sizeof device->defines, "%s", extras ? extras : "");
-    self_test test;
+    nsd_self_test test;
     if (!extras || nsd_switched_on("NEARSIDE_PORTABLE") || !passes_self_test(device, &test)) {
         nsd_device_forgo_extras(device);
         return;

@@ -1,5 +1,6 @@
 target_sources(nearside PRIVATE
   adapt.c
+  adaptation.c
   backlog.c
   job.c
   predict.c

@@ -1,24 +1,13 @@
 /* A job under the selector: joins its window, the rule and the tuner. */
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
-#include "host/schedule/predict.h"
+#include "host/schedule/adaptation.h"
 #include "host/schedule/setting.h"
 #include "host/schedule/slice.h"
 #include "partition/comm.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-typedef struct nsd_adaptation {
-    const nsd_ladder *ladder;
-    nsd_label labels[NSD_MOST_RUNGS];
-    const char *names[NSD_MOST_RUNGS];
-    nsd_tuner tuner;
-    nsd_buffer *record;
-    nsd_window window;
-    nsd_job_tuning shown;
-} nsd_adaptation;
 
 static nsd_status run_rung(void *context, unsigned rung, uint64_t end, nsd_stopwatch *watch)
 {
@@ -107,38 +96,4 @@ nsd_status nsd_job_run(nsd_job *job, uint64_t count)
     own->shown.stage = nsd_tuner_stage(&own->tuner);
     own->shown.leader = &own->ladder->rungs[nsd_tuner_leader(&own->tuner)];
     return status;
-}
-
-void nsd_job_retune(nsd_job *job)
-{
-    if (!job)
-        return;
-    job->retunes = true;
-    if (job->adaptation) {
-        nsd_tuner_clear(&job->adaptation->tuner);
-        job->adaptation->tuner.retunes = true;
-        job->adaptation->shown.stage = NSD_UNPROFILED;
-    }
-}
-
-const nsd_job_tuning *nsd_job_get_tuning(const nsd_job *job)
-{
-    return job && job->adaptation ? &job->adaptation->shown : NULL;
-}
-
-double nsd_job_feature(const nsd_job *job, nsd_feature feature)
-{
-    const nsd_job_tuning *tuning = nsd_job_get_tuning(job);
-    if (!tuning || tuning->profiles == 0 || (unsigned)feature >= NSD_FEATURES)
-        return NAN;
-    return job->adaptation->window.features[feature];
-}
-
-void nsd_adaptation_destroy(nsd_adaptation *adaptation)
-{
-    if (!adaptation)
-        return;
-    nsd_tuner_clear(&adaptation->tuner);
-    nsd_buffer_destroy(adaptation->record);
-    free(adaptation);
 }

@@ -7,7 +7,7 @@
 #define TWO_LEVEL(team) sizeof(nsd_schedule), NSD_TWO_LEVEL, 8, .active = (team)
 #define LRR(slots) sizeof(nsd_schedule), NSD_LRR, slots, .active = (slots)
 
-static const nsd_ladder gpu_ladder = {
+static const nsd_ladder gpu_candidates = {
     .count = 8,
     .plain = 4,
     .steady = true,
@@ -25,7 +25,7 @@ static const nsd_ladder gpu_ladder = {
                      {NSD_SPREAD, .above = false, 0.27, .rung = 3}},
 };
 
-static const nsd_ladder cpu_ladder = {
+static const nsd_ladder cpu_candidates = {
     .count = 6,
     .plain = 1,
     .rungs = {[0] = {GTO(8)},
@@ -42,7 +42,10 @@ static const nsd_ladder cpu_ladder = {
 
 const nsd_ladder *nsd_ladder_for(nsd_device_type type)
 {
-    return type == NSD_DEVICE_CPU ? &cpu_ladder : &gpu_ladder;
+    static const nsd_ladder *const by_type[] = {[NSD_DEVICE_CPU] = &cpu_candidates,
+                                                [NSD_DEVICE_GPU] = &gpu_candidates,
+                                                [NSD_DEVICE_OTHER] = &gpu_candidates};
+    return by_type[type];
 }
 
 static bool is_met(const nsd_clause *clause, const double *features)

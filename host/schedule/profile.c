@@ -1,5 +1,6 @@
 #include "host/schedule/profile.h"
 
+#include "cl/schedule/protocol.clh"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
@@ -10,20 +11,6 @@
 #include <nearside/measure.h>
 
 #include <math.h>
-
-/* As in cl/schedule/profile.clh. */
-enum {
-    COUNTED_TASKS = 256,
-    TRACED_TASKS = 8,
-    TRACED_STEPS = 256
-};
-
-typedef struct {
-    cl_uint steps[COUNTED_TASKS];
-    cl_uint stalls[COUNTED_TASKS];
-    cl_uint lines[TRACED_TASKS][TRACED_STEPS];
-    cl_uint has_lines;
-} profile_record;
 
 /* One launch of the window. */
 typedef struct {
@@ -54,7 +41,7 @@ static double clock_hertz(const nsd_device *device)
 
 /* A set of cache lines, by open addressing. It is at most half full. */
 typedef struct {
-    uint64_t entries[2 * TRACED_STEPS];
+    uint64_t entries[2 * NSD_TRACED_STEPS];
 } line_set;
 
 static uint64_t *entry_for(line_set *set, uint32_t line)
@@ -75,14 +62,14 @@ static bool add_line(line_set *set, uint32_t line)
 }
 
 /* From the last traced task to the first, so that each finds the set of the next one. */
-static void describe_lines(const profile_record *record, size_t tasks, double *features)
+static void describe_lines(const nsd_profile *record, size_t tasks, double *features)
 {
     line_set next = {{0}};
     double steps = 0, reused = 0, shared = 0, scattered = 0;
     for (size_t task = tasks; task-- > 0;) {
         line_set own = {{0}};
         const cl_uint *lines = record->lines[task];
-        for (size_t step = 0; step < nsd_min(record->steps[task], TRACED_STEPS); step++) {
+        for (size_t step = 0; step < nsd_min(record->steps[task], NSD_TRACED_STEPS); step++) {
             const bool reuses = add_line(&own, lines[step]);
             if (task + 1 == tasks)
                 continue;
@@ -100,10 +87,10 @@ static void describe_lines(const profile_record *record, size_t tasks, double *f
     features[NSD_SCATTER] = steps > 0 ? scattered / steps : NAN;
 }
 
-static void describe(const nsd_device *device, const profile_record *record, const stretch *last,
+static void describe(const nsd_device *device, const nsd_profile *record, const stretch *last,
                      double *features)
 {
-    const size_t counted = nsd_min(last->tasks, COUNTED_TASKS);
+    const size_t counted = nsd_min(last->tasks, NSD_COUNTED_TASKS);
     double steps = 0, squares = 0, stalls = 0;
     for (size_t task = 0; task < counted; task++) {
         steps += record->steps[task];
@@ -117,7 +104,7 @@ static void describe(const nsd_device *device, const profile_record *record, con
     features[NSD_STEP_CYCLES] =
         last->seconds * clock_hertz(device) * device->info.compute_units / all_steps;
     features[NSD_STEP_MISSES] = last->cache_misses / all_steps;
-    describe_lines(record, record->has_lines ? nsd_min(counted, TRACED_TASKS) : 0, features);
+    describe_lines(record, record->has_lines ? nsd_min(counted, NSD_TRACED_TASKS) : 0, features);
 }
 
 /* Counters see only a CPU's work. Finding that they are missing takes long, so it is noted. */
@@ -133,7 +120,7 @@ static nsd_status start_counting(nsd_device *device, nsd_region **region)
     const nsd_region_options options = {sizeof options, "cache_misses", .skip_device_time = true,
                                         .skip_energy = true};
     *region = NULL;
-    if (device->info.type != NSD_DEVICE_CPU || nsd_device_attached(device, &lacks_counters))
+    if (!device->traits.on_host || nsd_device_attached(device, &lacks_counters))
         return NSD_OK;
     return nsd_region_begin(device, &options, region);
 }
@@ -202,7 +189,7 @@ static nsd_status fill_window(nsd_job *job, const nsd_buffer *record, nsd_window
 
 nsd_status nsd_profile_window(nsd_job *job, nsd_buffer **record, nsd_window *window)
 {
-    profile_record seen;
+    nsd_profile seen;
     stretch last = {0};
     *window = (nsd_window){0};
     if (!*record)

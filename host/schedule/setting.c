@@ -73,7 +73,7 @@ static unsigned slots_used(const nsd_schedule *schedule, bool stalls)
 nsd_label nsd_schedule_form(const nsd_device *device, const nsd_schedule *schedule, bool stalls)
 {
     /* A core runs one group at a time, so it has no use for the barriers of a draw. */
-    const bool draws = device->info.type != NSD_DEVICE_CPU || schedule->warps;
+    const bool draws = device->traits.resident_groups > 1 || schedule->warps;
     const char *resident = draws ? " -DNSD_TASKS_RESIDENT" : "";
     const unsigned slots = slots_used(schedule, stalls);
     nsd_label form = {""};
@@ -89,10 +89,10 @@ nsd_label nsd_schedule_form(const nsd_device *device, const nsd_schedule *schedu
 
 size_t nsd_default_group_size(const nsd_device *device, const nsd_schedule *schedule)
 {
-    const bool cpu = device->info.type == NSD_DEVICE_CPU;
+    const bool scalar = device->traits.simd_width == 1;
     if (schedule->policy == NSD_PLAIN)
-        return cpu ? 16 : 256;
-    if (cpu)
+        return scalar ? 16 : 256;
+    if (scalar)
         return 1;
     unsigned warps = 4;
     while (schedule->warps % warps != 0)
@@ -115,11 +115,11 @@ size_t nsd_batch_size(const nsd_device *device, const nsd_schedule *schedule, bo
     };
     if (schedule->batch)
         return schedule->batch;
-    const bool cpu = device->info.type == NSD_DEVICE_CPU;
+    const bool serial = device->traits.resident_groups == 1;
     const size_t slots = slots_used(schedule, stalls);
-    if (!cpu && !schedule->warps)
+    if (!serial && !schedule->warps)
         return slots;
-    const size_t items_per_unit = cpu ? group_size : (size_t)schedule->warps * NSD_WARP_ITEMS;
+    const size_t items_per_unit = serial ? group_size : (size_t)schedule->warps * NSD_WARP_ITEMS;
     const size_t fills = tasks / (device->info.compute_units * items_per_unit * slots * DRAWS_EACH);
-    return slots * nsd_max(1, nsd_min(fills, cpu ? LARGEST_BATCH / slots : MOST_ROUNDS_ON_GPU));
+    return slots * nsd_max(1, nsd_min(fills, serial ? LARGEST_BATCH / slots : MOST_ROUNDS_ON_GPU));
 }

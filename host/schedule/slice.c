@@ -1,5 +1,6 @@
 #include "host/schedule/slice.h"
 
+#include "cl/schedule/protocol.clh"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
@@ -9,22 +10,14 @@
 /* Places in a slice are 32 bits wide, with room to round up to whole draws. */
 #define LARGEST_SLICE ((size_t)1 << 30)
 
-/* As in cl/schedule/feed.clh. */
-typedef struct {
-    cl_ulong first;
-    cl_uint resumed, total, batch, patience;
-} slice_record;
-
-typedef struct {
-    cl_uint parked, advanced;
-} tally_record;
+_Static_assert(sizeof(unsigned long) == sizeof(cl_ulong), "nsd_slice_range needs a 64-bit host");
 
 /* Takes in what the last launch left, which means waiting only if it may have parked tasks. */
 static nsd_status collect(nsd_job *job)
 {
     if (!job->in_flight)
         return NSD_OK;
-    tally_record tally = {0};
+    nsd_slice_result tally = {0};
     if (nsd_job_stalls(job))
         NSD_TRY(nsd_buffer_read(job->parking.tally, 0, sizeof tally, &tally));
     nsd_job_progress *progress = &job->progress;
@@ -38,7 +31,7 @@ static nsd_status collect(nsd_job *job)
 
 static nsd_status make_room_to_park(nsd_job *job, size_t tasks)
 {
-    static const tally_record nothing;
+    static const nsd_slice_result nothing;
     nsd_parking *parking = &job->parking;
     nsd_buffer **lot = &parking->lots[parking->turn];
     const size_t bytes = tasks * job->options.state_bytes;
@@ -78,8 +71,8 @@ static nsd_status enqueue(nsd_job *job, const nsd_slice *slice, size_t total)
     const size_t group_size = group_size_for(job, schedule, form);
     const size_t batch =
         nsd_batch_size(job->device, schedule, nsd_job_stalls(job), group_size, total);
-    const slice_record record = {job->progress.begun, (cl_uint)job->progress.parked, (cl_uint)total,
-                                 (cl_uint)batch, job->options.patience};
+    const nsd_slice_range record = {job->progress.begun, (cl_uint)job->progress.parked,
+                                    (cl_uint)total, (cl_uint)batch, job->options.patience};
     const nsd_parking *parking = &job->parking;
     cl_mem resume = nsd_buffer_mem(parking->lots[!parking->turn]);
     cl_mem park = nsd_buffer_mem(parking->lots[parking->turn]);

@@ -93,11 +93,11 @@ static void a_queue_without_times_is_a_reason(void **state)
 static void the_hosts_cycles_never_pass_for_a_gpus(void **state)
 {
     nsd_device *device = *state;
-    const nsd_device_type type = device->info.type;
+    const nsd_traits traits = device->traits;
     nsd_region *region;
-    device->info.type = NSD_DEVICE_GPU;
+    device->traits.on_host = false;
     assert_ok(nsd_region_begin(device, NULL, &region));
-    device->info.type = type;
+    device->traits = traits;
     assert_withheld(region, "seconds", "not ended");
     assert_ok(nsd_region_end(region));
     assert_withheld(region, "cycles", "host's cores");

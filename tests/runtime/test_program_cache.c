@@ -6,6 +6,7 @@
 
 #include <glob.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Runs a kernel on a freshly opened device, and returns how many programs that compiled. */
 static uint64_t compilations_to_get(int answer, const char *options)
@@ -55,6 +56,19 @@ static void embedded_files_never_prevent_keeping(void **state)
             free(expanded.chars);
         }
     }
+}
+
+static void the_benchmarks_kernels_are_in_the_program_only(void **state)
+{
+    (void)state;
+    for (const nsd_embedded_file *file = nsd_embedded_files; file->name; file++)
+        assert_null(strstr(file->name, "bench/"));
+    nsd_text expanded = {0};
+    bool includes_others;
+    assert_ok(
+        nsd_expand_source("#include <nearside/bench/launch.cl>", &expanded, &includes_others));
+    assert_contains(expanded.chars, "count_launch");
+    free(expanded.chars);
 }
 
 static void damaged_entries_are_replaced(void **state)
@@ -112,6 +126,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_program_is_compiled_once_for_its_options),
         cmocka_unit_test(embedded_files_never_prevent_keeping),
+        cmocka_unit_test(the_benchmarks_kernels_are_in_the_program_only),
         cmocka_unit_test(damaged_entries_are_replaced),
         cmocka_unit_test(an_unusable_folder_costs_only_time),
         cmocka_unit_test(processes_can_share_an_empty_cache),
