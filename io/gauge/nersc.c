@@ -47,8 +47,8 @@ static nsd_status end_header(nsd_gauge_file *file, char *text)
     if (last)
         last += strspn(last, blanks);
     NSD_REQUIRE(last && *last == '\n', NSD_BAD_DATA,
-                "it is cut short (truncated) or damaged: its NERSC header has no END_HEADER line; "
-                "copy it again");
+                "its NERSC header has no END_HEADER line: the file is cut short (truncated), or "
+                "the header holds a NUL byte or ends its lines with CR alone; copy it again");
     file->header.payload_offset = (uint64_t)(last + 1 - text);
     text[file->header.payload_offset] = '\0';
     return NSD_OK;
