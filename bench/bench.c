@@ -34,7 +34,7 @@ static nsd_status run_bench(cli_run *run)
                         json_boolean(session.quick));
     if (cli_prints_text(run))
         printf("%s%s\n", nsd_device_get_info(run->device)->name,
-               session.quick ? " (quick: small cases, whose figures say little)" : "");
+               session.quick ? " (quick: small cases, whose timings mean little)" : "");
     return bench_run_experiments(&session, experiments + first, count);
 }
 

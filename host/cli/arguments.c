@@ -7,15 +7,15 @@
 static const cli_option common_options[] = {
     {"device", "gpu|cpu|INDEX|NAME", "the device (default: NEARSIDE_DEVICE, else the best GPU)"},
     {"json", NULL, "print one JSON document instead of a table"},
-    {"trace", "FILE", "write a Chrome trace of the queues and host services"},
+    {"trace", "FILE", "write a timeline of the run, in Chrome's trace format"},
     {"help", NULL, "show this help"},
     {0},
 };
 
-/* getopt_long() returns an option's index plus this, clear of its own answers. */
+/* getopt_long() returns an option's index plus this, which is above its other return values. */
 enum {
     FIRST_OPTION = 256,
-    OPERAND = 1 /* its answer for a word that is no option */
+    OPERAND = 1 /* returned for a word that is no option */
 };
 
 static void add_options(cli_run *run, const cli_option *options)
@@ -71,7 +71,7 @@ nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
                                    FIRST_OPTION + (int)i};
     const int help = FIRST_OPTION + (int)run->option_count - 1;
 
-    /* Operands gather, in order, in the places of words that have been read. */
+    /* The operands are moved to the front of argv, over words that have already been read. */
     run->operands = argv;
     optind = 0;
     for (int answer; (answer = getopt_long(argc, argv, "-:h", known, NULL)) != -1;) {

@@ -39,14 +39,14 @@ static void print_device(unsigned index, const nsd_device_info *info, bool chose
     cli_table table = {0};
     table_row(&table, "   platform\t%s, driver %s", info->platform, info->driver);
     table_row(&table, "   compute units\t%u at %u MHz", info->compute_units, info->clock_mhz);
-    table_row(&table, "   memory\t%s, at most %s a buffer",
+    table_row(&table, "   memory\t%s, at most %s per buffer",
               nsd_bytes_label(info->memory_bytes).chars,
               nsd_bytes_label(info->max_buffer_bytes).chars);
     table_row(&table, "   double precision\t%s", yes_no(info->fp64));
     table_row(&table, "   shared virtual memory\t%s", svm_name(info));
     table_row(&table, "   sub-devices\t%s", yes_no(info->sub_devices));
-    table_row(&table, "   streaming hints\t%s", yes_no(info->streaming_hints));
-    table_row(&table, "   compute unit ids\t%s", yes_no(info->unit_ids));
+    table_row(&table, "   can bypass its cache\t%s", yes_no(info->streaming_hints));
+    table_row(&table, "   reports a kernel's compute unit\t%s", yes_no(info->unit_ids));
     table_print(&table, stdout);
 }
 

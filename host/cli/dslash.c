@@ -12,9 +12,10 @@
 static const cli_option dslash_options[] = {
     {"gauge", "FILE|unit|random[:SEED]", "the gauge field (default: random)"},
     {"lattice", "XxYxZxT", "the extents (default: the file's, or a size that suits the device)"},
-    {"precision", "double|single|half", "default: single"},
+    {"precision", "double|single|half", "of the links and spinors (default: single)"},
     {"rhs", "N", "right-hand sides in each application (default: 1)"},
-    {"boundary", "periodic|antiperiodic|dirichlet", "in time (default: periodic)"},
+    {"boundary", "periodic|antiperiodic|dirichlet",
+     "the quarks' boundary condition in time (default: periodic)"},
     CLI_LATTICE_OPTIONS,
     BENCH_COUNTERS_OPTION,
     {"quick", NULL, "time briefly: for checking the result rather than the speed"},
@@ -47,12 +48,13 @@ static void add_set_up(cli_table *table, const cli_run *run, const dslash_job *j
     table_row(table, "device\t%s", nsd_device_get_info(run->device)->name);
     table_row(table, "gauge field\t%s, %s, plaquette %.6g", text(result, "gauge"),
               nsd_extent_label(gauge->extent).chars, gauge->plaquette);
-    table_row(table, "operator\t%s precision, %u reals a link, placement %s",
-              text(result, "precision"), info->link_reals, text(result, "placement"));
+    table_row(table, "operator\t%s precision, %u real numbers stored per link",
+              text(result, "precision"), info->link_reals);
+    cli_add_placement_row(table, info->placement);
     if (info->rhs > 1)
-        table_row(table, "right-hand sides\t%u an application", info->rhs);
+        table_row(table, "right-hand sides\t%u per application", info->rhs);
     if (info->halo_bytes)
-        table_row(table, "grid\t%s, %s of halo a rank", nsd_extent_label(info->grid).chars,
+        table_row(table, "grid\t%s, %s of halo per rank", nsd_extent_label(info->grid).chars,
                   nsd_bytes_label(info->halo_bytes).chars);
 }
 
@@ -61,20 +63,22 @@ static void print_result(const cli_run *run, const bench_subject *dslash, const 
     const dslash_job *job = dslash->context;
     cli_table table = {0};
     add_set_up(&table, run, job, result);
-    table_row(&table, "time\t%.1f us an application (spread %.1f%%)", 1e6 * dslash->seconds,
-              100 * dslash->spread);
+    table_row(&table, "time\t%.1f us per application (timings vary by %.1f%%)",
+              1e6 * dslash->seconds, 100 * dslash->spread);
     table_row(&table, "speed\t%.1f GFLOP/s", figure(result, "gflops"));
     if (isnan(figure(result, "roofline")))
-        table_row(&table, "floor\tnot measured: %s", text(result, "roofline_reason"));
+        table_row(&table, "efficiency\tnot measured: %s", text(result, "roofline_reason"));
     else
-        table_row(&table, "floor\t%.2f of the speed that copying at %.1f GB/s allows",
-                  figure(result, "roofline"), figure(result, "copy_gigabytes_per_second"));
+        table_row(
+            &table,
+            "efficiency\t%.0f%% of the memory-bandwidth limit (a plain copy reaches %.1f GB/s)",
+            100 * figure(result, "roofline"), figure(result, "copy_gigabytes_per_second"));
     if (!isnan(figure(result, "joules_per_site")))
-        table_row(&table, "sustained\t%.1f us an application, and %.1f nJ a site",
+        table_row(&table, "in a long run\t%.1f us per application, and %.1f nJ per site",
                   1e6 * dslash->sustained_seconds, 1e9 * figure(result, "joules_per_site"));
-    table_row(&table, "error\t%.1e against the host reference, on %ju sites", job->error,
-              (uintmax_t)job->sites_checked);
-    table_row(&table, "norm2\t%.15g", job->norm2);
+    table_row(&table, "error\t%.1e relative to a reference computed on the host, on %ju sites",
+              job->error, (uintmax_t)job->sites_checked);
+    table_row(&table, "|result|^2\t%.15g", job->norm2);
     bench_tabulate_counters(&table, run, result, "");
     table_print(&table, stdout);
 }

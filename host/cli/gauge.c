@@ -9,7 +9,7 @@
 
 static const cli_option options[] = {
     {"lattice", "XxYxZxT", "the extents, for a generated field or a file that states none"},
-    {"grid", "XxYxZxT", "ranks along each axis under mpiexec (default: chosen)"},
+    {"grid", "XxYxZxT", "ranks along each axis under mpiexec (default: automatic)"},
     {"no-verify", NULL, "accept a wrong checksum, plaquette or link trace"},
     {"write", "OUT", "write the field to this file"},
     {"format", "ildg|nersc", "the format of OUT (default: nersc for *.nersc, else ildg)"},
@@ -90,11 +90,15 @@ static void print_field(const cli_run *run, const nsd_gauge_info *info, double s
     table_row(&table, "plaquette\t%.14g%s", info->plaquette, check_remark(info->plaquette_check));
     table_row(&table, "link trace\t%.14g%s", info->link_trace,
               check_remark(info->link_trace_check));
-    table_row(&table, "third row error\t%.1e", info->third_row_error);
+    table_row(&table, "SU(3) check\tthird rows follow from the first two to %.1e",
+              info->third_row_error);
     if (info->zero_links)
-        table_row(&table, "zero links\t%ju", (uintmax_t)info->zero_links);
+        table_row(&table, "zero links\t%ju, which form an open or Dirichlet boundary",
+                  (uintmax_t)info->zero_links);
     if (from_file) {
-        table_row(&table, "checksum\t%s", check_name(info->checksum));
+        table_row(&table, "checksum\t%s",
+                  info->checksum == NSD_CHECK_ABSENT ? "none in the file"
+                                                     : check_name(info->checksum));
         table_row(&table, "read and checked\t%s in %.3g s (%.0f MB/s)",
                   nsd_bytes_label(info->file_bytes).chars, seconds,
                   1e-6 * (double)info->file_bytes / seconds);

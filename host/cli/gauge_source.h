@@ -9,7 +9,7 @@
 /* Whether `source` names a file, rather than "unit", "random" or "random:SEED". */
 bool cli_gauge_is_file(const char *source);
 
-/* Refuses a name that can be no field's, without opening anything. */
+/* Refuses an empty name or a bad seed, without opening anything. */
 nsd_status cli_check_gauge_source(const char *source);
 
 /* Collective. Generates or reads the field, honouring --no-verify. For a file the extents of

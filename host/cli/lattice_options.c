@@ -37,7 +37,7 @@ static nsd_status read_placement(const cli_run *run, nsd_dslash_options *dslash)
     return NSD_OK;
 }
 
-/* Moves `factor` out of the ranks' grid into the partitions', from t down, if it is in there. */
+/* Divides the ranks' grid by `factor`, starting with t, and gives those cuts to the partitions. */
 static void share_grid(unsigned factor, cli_lattice_options *options)
 {
     for (int axis = NSD_T; axis >= NSD_X; axis--) {
@@ -50,7 +50,7 @@ static void share_grid(unsigned factor, cli_lattice_options *options)
     }
 }
 
-/* A grid with more boxes than there are ranks is for the partitions too. */
+/* If the grid has more boxes than there are ranks, the extra boxes are partitions. */
 static nsd_status read_grid(const cli_run *run, cli_lattice_options *options)
 {
     const unsigned *grid = options->lattice.grid, ranks = nsd_comm_size(run->comm);
@@ -78,6 +78,14 @@ nsd_status cli_read_lattice_options(const cli_run *run, nsd_boundary boundary,
     return read_grid(run, options);
 }
 
+void cli_add_placement_row(cli_table *table, nsd_placement placement)
+{
+    if (placement == NSD_PLACE_SIDES)
+        table_row(table, "memory\thalf of the lattice on each of the device's two NUMA nodes");
+    else if (placement == NSD_PLACE_PARTITIONS)
+        table_row(table, "memory\tone part of the lattice on each sub-device");
+}
+
 bool cli_is_twisted(const nsd_dslash_options *options)
 {
     const double *twist = options->twist;
@@ -89,17 +97,18 @@ void cli_note_fallbacks(const cli_run *run, const nsd_dslash_options *asked,
 {
     const bool other_links = asked->link_reals && asked->link_reals != used->link_reals;
     if (other_links && cli_is_twisted(asked))
-        cli_note(run, "keeping %u reals a link, as a twist needs", used->link_reals);
+        cli_note(run, "storing %u real numbers per link, as a twist needs", used->link_reals);
     else if (other_links && used->link_reals == 12 && gauge->zero_links > 0)
-        cli_note(run, "keeping 12 reals a link: 8 cannot hold this field's zero links");
+        cli_note(run, "storing 12 real numbers per link: 8 cannot hold this field's zero links");
     else if (other_links && used->link_reals == 12)
-        cli_note(run, "keeping 12 reals a link: this field is unitary only to %.1e",
+        cli_note(run, "storing 12 real numbers per link: this field is unitary only to %.1e",
                  gauge->unitarity_error);
     else if (other_links)
-        cli_note(run,
-                 "keeping %u reals a link: this field's third rows can be rebuilt only to %.1e",
-                 used->link_reals, gauge->third_row_error);
+        cli_note(
+            run,
+            "storing %u real numbers per link: this field's third rows can be rebuilt only to %.1e",
+            used->link_reals, gauge->third_row_error);
     if (used->placement_note)
-        cli_note(run, "running unplaced, as there are no clear NUMA sides: %s",
+        cli_note(run, "not splitting the lattice, as the device shows no distinct NUMA nodes: %s",
                  used->placement_note);
 }

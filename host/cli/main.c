@@ -58,7 +58,7 @@ static void print_answer(const cli_run *run, const char *word)
         printf("nearside %s\n", nsd_version());
 }
 
-/* Wrong usage too is agreed among the ranks, so that it is reported once. */
+/* The ranks are joined even after wrong usage, so that only rank 0 reports it. */
 static nsd_status run_in_world(cli_run *run, nsd_status usage)
 {
     const nsd_status ready = usage == NSD_OK ? cli_begin_document(run) : usage;

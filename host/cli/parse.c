@@ -63,15 +63,15 @@ nsd_status parse_extent(const char *option, const char *text, unsigned extent[4]
     return NSD_OK;
 }
 
-nsd_status parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
+nsd_status parse_count(const char *option, const char *text, uint64_t min, uint64_t max,
                        uint64_t *count)
 {
     if (!text)
         return NSD_OK;
     const char *rest = text;
-    NSD_REQUIRE(take_number(&rest, count) && !*rest && *count >= least && *count <= most,
+    NSD_REQUIRE(take_number(&rest, count) && !*rest && *count >= min && *count <= max,
                 NSD_BAD_ARGUMENT, "--%s '%s': give a whole number from %ju to %ju", option, text,
-                (uintmax_t)least, (uintmax_t)most);
+                (uintmax_t)min, (uintmax_t)max);
     return NSD_OK;
 }
 

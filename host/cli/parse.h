@@ -10,7 +10,7 @@
 /* Four positive numbers: "32x32x32x64", "32,32,32,64", "32.32.32.64", "32^3x64" or "8^4". */
 nsd_status parse_extent(const char *option, const char *text, unsigned extent[4]);
 
-nsd_status parse_count(const char *option, const char *text, uint64_t least, uint64_t most,
+nsd_status parse_count(const char *option, const char *text, uint64_t min, uint64_t max,
                        uint64_t *count);
 
 /* Bytes: "4096", "4k", "512M", "1.5 GB" or "2GiB", in any case. Every unit is a power of 1024. */

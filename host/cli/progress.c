@@ -18,8 +18,8 @@ static const double quiet_seconds = 2;
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t ended;
-    pthread_t painter;
-    bool enabled, painting;
+    pthread_t thread;
+    bool enabled, running;
     double start, fraction;
     char what[160];
 } progress = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
@@ -58,11 +58,11 @@ static void wait_for_next_frame(void)
     pthread_cond_timedwait(&progress.ended, &progress.lock, &until);
 }
 
-static void *paint(void *unused)
+static void *redraw(void *unused)
 {
     bool drawn = false;
     pthread_mutex_lock(&progress.lock);
-    while (progress.painting) {
+    while (progress.running) {
         const double seconds = nsd_now() - progress.start;
         if (seconds >= quiet_seconds) {
             draw(seconds);
@@ -86,8 +86,8 @@ void cli_progress(const char *what, double fraction)
         if ((unsigned char)*c < ' ')
             *c = '?';
     progress.fraction = fraction;
-    if (!progress.painting)
-        progress.painting = pthread_create(&progress.painter, NULL, paint, NULL) == 0;
+    if (!progress.running)
+        progress.running = pthread_create(&progress.thread, NULL, redraw, NULL) == 0;
     pthread_mutex_unlock(&progress.lock);
 }
 
@@ -99,11 +99,11 @@ void cli_progress_callback(void *unused, const char *what, double fraction)
 
 void cli_progress_end(void)
 {
-    if (!progress.painting)
+    if (!progress.running)
         return;
     pthread_mutex_lock(&progress.lock);
-    progress.painting = false;
+    progress.running = false;
     pthread_cond_signal(&progress.ended);
     pthread_mutex_unlock(&progress.lock);
-    pthread_join(progress.painter, NULL);
+    pthread_join(progress.thread, NULL);
 }

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A failure to load a file names it already. */
-static nsd_status naming(const char *configuration, nsd_status status)
+/* Puts the configuration's name before an error message, unless it is there already. */
+static nsd_status name_in_error(const char *configuration, nsd_status status)
 {
     const size_t length = strlen(configuration);
     const char *message = nsd_last_error();
@@ -24,7 +24,7 @@ static nsd_status solve_and_report(cli_run *run, const solve_request *request, u
         status = nsd_comm_agree(run->comm, solve_report(run, request, &outcome));
     free(outcome.correlator);
     *unsaved = outcome.saving.failure;
-    return naming(request->configurations[index], status);
+    return name_in_error(request->configurations[index], status);
 }
 
 static nsd_status record_failure(cli_run *run, const solve_request *request, unsigned index)
@@ -44,7 +44,7 @@ static nsd_status solve_one(cli_run *run, const solve_request *request)
     return NSD_OK;
 }
 
-/* Among many, even a configuration that does not suit the options costs only its own result. */
+/* A configuration that fails, even by not fitting the options, does not stop the others. */
 static nsd_status solve_many(cli_run *run, const solve_request *request)
 {
     const unsigned count = request->configuration_count;

@@ -86,7 +86,8 @@ static size_t sites_of(const measurement *job)
 /* Collective. The largest batch whose fields take at most half of every rank's device. */
 static nsd_status choose_batch(measurement *job)
 {
-    /* At most, with a clover term and with the vectors for finishing in double precision. */
+    /* Upper bounds, which include a clover term and the vectors for finishing in double precision.
+     */
     const double bytes_per_site = 2200, bytes_per_column = 2100;
     const double memory = (double)nsd_device_get_info(job->run->device)->memory_bytes;
     const double room_per_site = memory / 2 / (double)sites_of(job) - bytes_per_site;
@@ -122,7 +123,7 @@ static nsd_status create_solver(measurement *job, const nsd_gauge *gauge)
     return NSD_OK;
 }
 
-/* The host's copy of the links goes before the spinors come. */
+/* Frees the host's copy of the links before the spinors are allocated. */
 static nsd_status load_operator(measurement *job)
 {
     const unsigned index = job->outcome->index;

@@ -12,19 +12,24 @@ const cli_option solve_options[] = {
     {"kappa", "K", "the hopping parameter; this or --mass is required"},
     {"mass", "M", "the bare mass: kappa = 1 / (2 (4 + M))"},
     {"csw", "C", "the clover coefficient (default: 0)"},
-    {"gauge", "FILE|unit|random[:SEED]", "a configuration, as each FILE is (default: random)"},
+    {"gauge", "FILE|unit|random[:SEED]",
+     "another way to give a configuration (default: a made-up random field)"},
     {"lattice", "XxYxZxT", "the extents (default: the file's, or 8x8x8x16)"},
     {"source", "X,Y,Z,T", "the site of the point source (default: 0,0,0,0)"},
-    {"axis", "x|y|z|t", "along which the correlator runs (default: t)"},
-    {"tolerance", "R", "of |b - M x| / |b| (default: 1e-12)"},
-    {"max-iterations", "N", "of each solve (default: 10000)"},
-    {"method", "auto|cg|bicgstab", "default: auto, which is BiCGStab, and CG if that stalls"},
-    {"precision", "mixed|double|single|half", "of the iterations; results are always in double"},
+    {"axis", "x|y|z|t", "the direction of the correlator (default: t)"},
+    {"tolerance", "R", "the limit on the residual |b - M x| / |b| (default: 1e-12)"},
+    {"max-iterations", "N", "the limit for each solve (default: 10000)"},
+    {"method", "auto|cg|bicgstab",
+     "the solver (default: auto, which is BiCGStab, then CG if that stalls)"},
+    {"precision", "mixed|double|single|half",
+     "of the iterations (default: mixed); results are always in double"},
     {"rhs", "1|2|3|4|6|12", "sources solved together (default: as many as fit the device)"},
-    {"blas", "auto|fused|clblast", "the vector algebra (default: auto)"},
+    {"blas", "auto|fused|clblast",
+     "vector operations by nearside's kernels or by CLBlast (default: auto)"},
     {"save", "FILE|FOLDER", "write the propagator; FILE may hold {name}, {index} and {kappa}"},
-    {"save-precision", "double|single", "default: double"},
-    {"boundary", "antiperiodic|periodic|dirichlet", "in time (default: antiperiodic)"},
+    {"save-precision", "double|single", "of the saved propagator (default: double)"},
+    {"boundary", "antiperiodic|periodic|dirichlet",
+     "the quarks' boundary condition in time (default: antiperiodic)"},
     CLI_LATTICE_OPTIONS,
     {0},
 };
@@ -40,9 +45,9 @@ static nsd_status read_choice(const cli_run *run, const char *option, const char
     return parse_choice(option, cli_value(run, option), choices, index);
 }
 
-static bool is_whole(double number, double least, double most)
+static bool is_whole(double number, double min, double max)
 {
-    return number >= least && number <= most && number == floor(number);
+    return number >= min && number <= max && number == floor(number);
 }
 
 static nsd_status read_action(const cli_run *run, nsd_solver_options *solver)
@@ -143,7 +148,7 @@ nsd_lattice solve_lattice_for(const solve_request *request, unsigned index)
     return lattice;
 }
 
-/* As far as it can be done without opening a file. */
+/* Makes the checks that need no file to be opened. */
 static nsd_status check_configuration(const solve_request *request, unsigned index)
 {
     const nsd_lattice lattice = solve_lattice_for(request, index);

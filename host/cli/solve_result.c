@@ -13,7 +13,7 @@ typedef struct {
     unsigned count;
     /* With a Dirichlet or open boundary, how many come before it. The others lie behind the
      * source. Otherwise 0. */
-    unsigned before_wall;
+    unsigned before_boundary;
 } correlator;
 
 static correlator correlator_of(const solve_request *request, const solve_outcome *outcome)
@@ -21,9 +21,9 @@ static correlator correlator_of(const solve_request *request, const solve_outcom
     const nsd_gauge_info *gauge = &outcome->gauge;
     const unsigned count = gauge->extent[request->axis];
     const bool open = gauge->zero_links >= nsd_volume(gauge->extent) / gauge->extent[NSD_T];
-    const bool walled =
+    const bool bounded =
         request->axis == NSD_T && (open || request->shared.dslash.time_boundary == NSD_DIRICHLET);
-    return (correlator){outcome->correlator, count, walled ? count - request->source[NSD_T] : 0};
+    return (correlator){outcome->correlator, count, bounded ? count - request->source[NSD_T] : 0};
 }
 
 /* Not finite where it is undefined. */
@@ -31,21 +31,21 @@ static double effective_mass(const correlator *c, unsigned i)
 {
     const double next = c->values[(i + 1) % c->count];
     const double previous = c->values[(i + c->count - 1) % c->count];
-    if (!c->before_wall)
+    if (!c->before_boundary)
         return i == 0 ? NAN : acosh((previous + next) / (2 * c->values[i]));
-    if (i + 1 == c->before_wall || i == c->before_wall)
+    if (i + 1 == c->before_boundary || i == c->before_boundary)
         return NAN;
-    return log(c->values[i] / (i < c->before_wall ? next : previous));
+    return log(c->values[i] / (i < c->before_boundary ? next : previous));
 }
 
 static const char *why_undefined(const correlator *c)
 {
-    return c->before_wall
+    return c->before_boundary
                ? "undefined beside the boundary, and where the correlator is zero"
                : "undefined at the source, and where C(n-1) + C(n+1) < 2 C(n) or C(n) is zero";
 }
 
-/* The twelve solves as one: sums, but the worst residual. The method is AUTO if they differ. */
+/* Totals over the twelve solves, with the worst residual. The method is AUTO if they differ. */
 static nsd_solve_info total_of(const solve_outcome *outcome)
 {
     nsd_solve_info total = {.method = outcome->solves[0].method};
@@ -87,7 +87,7 @@ static bool set_correlator(json_t *result, const correlator *c)
             append_figure(values, c->values[i]) && append_figure(masses, effective_mass(c, i));
     return json_object_update_new(
                result, json_pack("{s:o, s:o, s:s, s:s}", "correlator", values, "effective_mass",
-                                 masses, "effective_mass_form", c->before_wall ? "log" : "cosh",
+                                 masses, "effective_mass_form", c->before_boundary ? "log" : "cosh",
                                  "effective_mass_reason", why_undefined(c))) == 0 &&
            complete;
 }
@@ -167,9 +167,10 @@ static void print_summary(const solve_request *request, const solve_outcome *out
     table_row(&table, "operator\t%s; bare mass %.6g", solve_operator_label(request).chars,
               1 / (2 * request->solver.kappa) - 4);
     table_row(&table, "source\ta point at %u,%u,%u,%u", at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T]);
-    table_row(&table, "solver\t%s, iterating in %s precision, %u at a time, placement %s",
+    table_row(&table, "solver\t%s, iterating in %s precision, %u source%s at a time",
               method_name(total.method), bench_precision_names[outcome->dslash.precision],
-              outcome->dslash.rhs, bench_placement_names[outcome->dslash.placement]);
+              outcome->dslash.rhs, outcome->dslash.rhs == 1 ? "" : "s");
+    cli_add_placement_row(&table, outcome->dslash.placement);
     if (outcome->dslash.halo_bytes)
         table_row(&table, "grid\t%s", nsd_extent_label(outcome->dslash.grid).chars);
     table_row(&table, "%d solves\t%u iterations in %.3g s", SOLVE_COLUMNS, total.iterations,
@@ -186,7 +187,7 @@ static void print_correlator(const solve_request *request, const correlator *c)
 {
     cli_table table = {0};
     table_row(&table, "n\t%c\tpion correlator\teffective mass (%s)", axis_names[request->axis],
-              c->before_wall ? "log" : "cosh");
+              c->before_boundary ? "log" : "cosh");
     for (unsigned i = 0; i < c->count; i++) {
         char mass[32] = "-";
         if (isfinite(effective_mass(c, i)))

@@ -9,12 +9,12 @@
 
 enum {
     MAX_COLUMNS = 16,
-    LONGEST_ROW = 2048
+    MAX_ROW_BYTES = 2048
 };
 
 void table_row(cli_table *table, const char *format, ...)
 {
-    char row[LONGEST_ROW];
+    char row[MAX_ROW_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(row, sizeof row, format, arguments);

@@ -17,14 +17,16 @@ nsd_status cli_trace_begin(cli_run *run, double *origin)
     const nsd_comm *comm = run->comm;
     NSD_TRY(nsd_comm_agree(
         comm, cli_check_output(run, (cli_output){"trace", path, CLI_TRACE_FILE, NULL})));
-    /* The ranks of one node share a clock. Between nodes, they have at least just met. */
+    /* The ranks of one node share a clock. Ranks on different nodes use the time of the collective
+     * call above. */
     *origin = nsd_now();
     if (nsd_comm_node_size(comm) == nsd_comm_size(comm))
         NSD_TRY(nsd_comm_broadcast(comm, 0, origin, sizeof *origin));
     return nsd_comm_agree(comm, nsd_trace_begin());
 }
 
-/* Rank 0's file. After a failure it takes no more, but the ranks' messages are still received. */
+/* Rank 0's file. After a failure nothing more is written, but the ranks' messages are still
+ * received. */
 typedef struct {
     nsd_draft draft;
     uint64_t length;
@@ -38,7 +40,7 @@ static void append(trace_file *file, const char *chars, size_t length)
     file->length += length;
 }
 
-/* In pieces, the last of them short, so that rank 0 never holds more than its own part. */
+/* Sends a rank's part to rank 0 in pieces, which bounds rank 0's memory. A short piece ends it. */
 static nsd_status pass_part(const nsd_comm *comm, unsigned from, const nsd_text *part,
                             trace_file *file)
 {

@@ -1,4 +1,5 @@
-/* --trace FILE: one file for all ranks. Both calls are collective, and idle without the option. */
+/* --trace FILE: one file for all ranks. Both calls are collective, and do nothing without the
+ * option. */
 #ifndef NSD_CLI_TRACE_FILE_H
 #define NSD_CLI_TRACE_FILE_H
 

@@ -9,21 +9,21 @@
 #include <unistd.h>
 
 enum {
-    MOST_TEMPORARIES = 64
+    MAX_TEMPORARIES = 64
 };
 
 /* Whoever empties a slot owns its path. A signal handler does so without the lock, and frees
  * nothing. */
-static _Atomic(char *) slots[MOST_TEMPORARIES];
+static _Atomic(char *) slots[MAX_TEMPORARIES];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void nsd_temporary_note(const char *path)
 {
     pthread_mutex_lock(&lock);
     size_t i = 0;
-    while (i < MOST_TEMPORARIES && atomic_load(&slots[i]))
+    while (i < MAX_TEMPORARIES && atomic_load(&slots[i]))
         i++;
-    if (i < MOST_TEMPORARIES)
+    if (i < MAX_TEMPORARIES)
         atomic_store(&slots[i], strdup(path));
     pthread_mutex_unlock(&lock);
 }
@@ -31,7 +31,7 @@ void nsd_temporary_note(const char *path)
 void nsd_temporary_forget(const char *path)
 {
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < MOST_TEMPORARIES; i++) {
+    for (size_t i = 0; i < MAX_TEMPORARIES; i++) {
         const char *listed = atomic_load(&slots[i]);
         if (listed && strcmp(listed, path) == 0)
             free(atomic_exchange(&slots[i], NULL));
@@ -39,7 +39,7 @@ void nsd_temporary_forget(const char *path)
     pthread_mutex_unlock(&lock);
 }
 
-/* Without opendir(), which allocates. */
+/* Avoids opendir(), which allocates and so is unsafe in a signal handler. */
 static bool remove_folder(const char *path)
 {
     const int folder = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -71,7 +71,7 @@ void nsd_temporary_remove(const char *path)
 bool nsd_temporaries_remove_all(void)
 {
     bool removed = false;
-    for (size_t i = 0; i < MOST_TEMPORARIES; i++) {
+    for (size_t i = 0; i < MAX_TEMPORARIES; i++) {
         const char *path = atomic_exchange(&slots[i], NULL);
         removed |= path && remove_path(path);
     }

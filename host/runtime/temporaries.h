@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Lists a path until it is forgotten. A path for which there is no room stays off the list. */
+/* Adds a path to the list, or takes it off. If the list is full, the path is not added. */
 void nsd_temporary_note(const char *path);
 void nsd_temporary_forget(const char *path);
 

@@ -1,6 +1,7 @@
 target_sources(nearside PRIVATE
   boundary.c
   checksum.c
+  formats.c
   header.c
   input.c
   lime.c

@@ -6,8 +6,8 @@
 
 #include <zlib.h>
 
-/* SciDAC turns each site's CRC, and MILC each word, left by its index modulo these. Terms a period
- * apart turn alike, so they are combined first and turned once. */
+/* SciDAC rotates each site's CRC, and MILC each word, left by its index modulo these. Terms a
+ * period apart rotate by the same amount, so they are combined first and rotated once. */
 static const unsigned periods[2] = {29, 31};
 
 static uint32_t rotate_left(uint32_t word, unsigned by)
@@ -15,8 +15,9 @@ static uint32_t rotate_left(uint32_t word, unsigned by)
     return word << by | word >> (-by & 31);
 }
 
-/* The XOR of the CRCs of every `period`th site. A CRC is affine in its data, so the sites are
- * combined first, at the speed of memory, and an even number of them needs the CRC of zeros too. */
+/* The XOR of the CRCs of every `period`th site. A CRC is affine in its data, so this is the CRC of
+ * the sites' XOR, which is faster. For an even number of sites, the CRC of zeros is XORed in too.
+ */
 static uint32_t crc_of_every(const unsigned char *stored, size_t site_bytes, size_t count,
                              unsigned period, uint32_t crc_of_zeros)
 {
@@ -88,7 +89,7 @@ void nsd_sums_merge(nsd_gauge_format format, nsd_sums part, nsd_sums *sums)
     }
 }
 
-/* How many ranks have each bit set gives the sum and the XOR alike. */
+/* Counts the ranks that have each bit set. Both the sum and the XOR follow from the counts. */
 nsd_status nsd_sums_reduce(nsd_gauge_format format, const nsd_comm *comm, nsd_sums *sums)
 {
     double ranks_with[64];

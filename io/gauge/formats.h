@@ -31,20 +31,22 @@ nsd_status nsd_read_openqcd_header(nsd_gauge_file *file, const nsd_opening *open
 void nsd_frame_ildg(const nsd_gauge_header *header, nsd_text *before, nsd_text *after);
 void nsd_frame_nersc(const nsd_gauge_header *header, nsd_text *before);
 
-/* openQCD alone has its own order of links. */
+/* Only openQCD stores the links in another order than payload.h describes. */
 nsd_status nsd_read_openqcd_links(const nsd_gauge_file *file, const nsd_gauge_part *part,
                                   nsd_progress progress);
 
-/* header.c */
+/* formats.c */
 
 /* Recognises an open file and reads its header. `given` is all zero, or the user's extents. */
 nsd_status nsd_read_header(nsd_gauge_file *file, const unsigned given[4]);
 
-/* As QIO writes a date. */
+/* The current time in QIO's format. */
 nsd_label nsd_date_now(void);
 
-/* The frame of either format that can be written. The first call dates the header. */
+/* The bytes before and after an ILDG or NERSC payload. The first call sets the header's date. */
 nsd_status nsd_frame(nsd_gauge_header *header, nsd_text *before, nsd_text *after);
+
+/* header.c */
 
 /* Refuses extents that no field can have. After it, the sizes below cannot overflow. */
 nsd_status nsd_check_stated_extents(const nsd_gauge_header *header);

@@ -10,7 +10,7 @@
 /* Opens a regular file that is not empty. On failure the descriptor is negative or still open. */
 nsd_status nsd_input_open(const char *path, nsd_gauge_file *file);
 
-/* Reads all of `bytes`, or says that the file is cut. */
+/* Reads all of `bytes`, or fails because the file is truncated. */
 nsd_status nsd_input_read(const nsd_gauge_file *file, uint64_t offset, void *data, size_t bytes);
 
 /* Refuses a file of fewer than `bytes`. */
@@ -27,7 +27,7 @@ unsigned nsd_stated_count(const char *text);
 /* A plaquette or link trace; NaN where `text` is NULL, no number, or the placeholder 0. */
 double nsd_stated_figure(const char *text);
 
-/* A checksum in hexadecimal; all ones, to show as a mismatch, where it cannot be read. */
+/* A checksum in hexadecimal; if it cannot be parsed, all ones, which gives a mismatch. */
 uint32_t nsd_stated_sum(const char *text);
 
 static inline uint32_t nsd_load_32(const unsigned char *bytes, bool big_endian)

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t offset, bytes; /* of its data */
 } record;
 
-/* What the records so far have said. */
+/* What is known from the records read so far. */
 typedef struct {
     nsd_gauge_header *header;
     bool has_extents;
@@ -109,7 +109,7 @@ static nsd_status take_checksum(findings *found, const char *xml)
     return NSD_OK;
 }
 
-/* The record's XML is its writer's own, and only USQCD's form has a known meaning. */
+/* Each code puts its own XML in this record, and only USQCD's has a known meaning. */
 static nsd_status take_usqcd_info(findings *found, const char *xml)
 {
     if (strstr(xml, "<usqcdInfo")) {

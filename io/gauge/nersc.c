@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_HEADER = 1 << 20
+    MAX_HEADER_BYTES = 1 << 20
 };
 
 static const char blanks[] = " \t\r";
@@ -17,7 +17,7 @@ bool nsd_is_nersc(const nsd_opening *opening)
     return memcmp(opening->bytes, "BEGIN_HEADER", strlen("BEGIN_HEADER")) == 0;
 }
 
-/* What follows `key` on the first line, after the opening one, that has it as its first word. */
+/* The text after `key` on the first line that starts with that word, or NULL. Skips line 1. */
 static const char *after_key(const char *text, const char *key)
 {
     for (const char *line = strchr(text, '\n'); line; line = strchr(line, '\n')) {
@@ -117,7 +117,7 @@ static nsd_status take_header(nsd_gauge_file *file, char *text, size_t length)
 
 nsd_status nsd_read_nersc_header(nsd_gauge_file *file)
 {
-    const size_t length = nsd_min(file->bytes, LONGEST_HEADER);
+    const size_t length = nsd_min(file->bytes, MAX_HEADER_BYTES);
     char *text = malloc(length + 1);
     NSD_REQUIRE_MEMORY(text);
     const nsd_status status = take_header(file, text, length);

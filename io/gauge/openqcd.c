@@ -62,7 +62,7 @@ nsd_status nsd_read_openqcd_header(nsd_gauge_file *file, const nsd_opening *open
     header->real_bytes = sizeof(double);
     for (int i = 0; i < 4; i++)
         header->extent[file_axes[i]] = nsd_load_32(opening->bytes + 4 * i, header->big_endian);
-    /* A NaN here is a wrong statement, not a missing one. */
+    /* A stored NaN must give a mismatch, and NaN in the header would mean "not stated". */
     const double trace = nsd_load_double(opening->bytes + PLAQUETTE_AT, header->big_endian);
     header->plaquette = isnan(trace) ? INFINITY : trace / 3;
     header->tolerance = binary_tolerance;

@@ -14,7 +14,7 @@ typedef struct {
     const nsd_gauge_part *part;
     nsd_progress progress;
     nsd_sums sums[NSD_MAX_WORKERS];
-} movement;
+} transfer;
 
 /* Sites that are consecutive both in the box and in the file. */
 typedef struct {
@@ -69,7 +69,7 @@ static void encode_doubles(const double *reals, size_t count, unsigned char *sto
 }
 
 /* The longest piece from the box's site `first` that ends by `end`. */
-static piece piece_at(const movement *job, size_t first, size_t end)
+static piece piece_at(const transfer *job, size_t first, size_t end)
 {
     const nsd_box *box = &job->part->box;
     size_t rest = first, run = 1;
@@ -82,12 +82,12 @@ static piece piece_at(const movement *job, size_t first, size_t end)
         run *= consecutive ? box->extent[axis] : 1;
         consecutive &= box->extent[axis] == job->header->extent[axis];
     }
-    const size_t most = nsd_min(end - first, NSD_PIECE_BYTES / nsd_site_bytes(job->header));
-    return (piece){first, in_file, nsd_min(most, run - first % run)};
+    const size_t limit = nsd_min(end - first, NSD_PIECE_BYTES / nsd_site_bytes(job->header));
+    return (piece){first, in_file, nsd_min(limit, run - first % run)};
 }
 
 /* Leaves the piece's file bytes in `stored`. */
-static nsd_status move_piece(const movement *job, piece next, unsigned char *stored)
+static nsd_status transfer_piece(const transfer *job, piece next, unsigned char *stored)
 {
     const size_t site_bytes = nsd_site_bytes(job->header);
     const uint64_t offset = job->header->payload_offset + next.in_file * site_bytes;
@@ -106,16 +106,16 @@ static nsd_status move_piece(const movement *job, piece next, unsigned char *sto
     return nsd_shared_draft_write(job->target, offset, stored, next.count * site_bytes);
 }
 
-static nsd_status move_sites(void *context, size_t begin, size_t end, unsigned worker)
+static nsd_status transfer_sites(void *context, size_t begin, size_t end, unsigned worker)
 {
-    movement *job = context;
+    transfer *job = context;
     unsigned char *stored = malloc(NSD_PIECE_BYTES);
     NSD_REQUIRE_MEMORY(stored);
     nsd_status status = NSD_OK;
     nsd_sums sums = {0};
     for (size_t site = begin; site < end;) {
         const piece next = piece_at(job, site, end);
-        status = move_piece(job, next, stored);
+        status = transfer_piece(job, next, stored);
         if (status != NSD_OK)
             break;
         if (job->header->has_sums)
@@ -128,12 +128,12 @@ static nsd_status move_sites(void *context, size_t begin, size_t end, unsigned w
     return status;
 }
 
-static nsd_status move_part(movement *job, nsd_sums *sums)
+static nsd_status transfer_part(transfer *job, nsd_sums *sums)
 {
     *sums = (nsd_sums){0};
     const size_t sites = nsd_site_count(job->part->box.extent);
-    NSD_TRY(
-        nsd_comm_agree(job->part->comm, nsd_parallel_for(sites, NSD_GAUGE_GRAIN, move_sites, job)));
+    NSD_TRY(nsd_comm_agree(job->part->comm,
+                           nsd_parallel_for(sites, NSD_GAUGE_GRAIN, transfer_sites, job)));
     for (int worker = 0; worker < NSD_MAX_WORKERS; worker++)
         nsd_sums_merge(job->header->format, job->sums[worker], sums);
     return nsd_sums_reduce(job->header->format, job->part->comm, sums);
@@ -142,13 +142,13 @@ static nsd_status move_part(movement *job, nsd_sums *sums)
 nsd_status nsd_read_payload(const nsd_gauge_file *file, const nsd_gauge_part *part,
                             nsd_progress progress, nsd_sums *sums)
 {
-    movement job = {.source = file, .header = &file->header, .part = part, .progress = progress};
-    return move_part(&job, sums);
+    transfer job = {.source = file, .header = &file->header, .part = part, .progress = progress};
+    return transfer_part(&job, sums);
 }
 
 nsd_status nsd_write_payload(nsd_shared_draft *draft, const nsd_gauge_header *header,
                              const nsd_gauge_part *part, nsd_progress progress, nsd_sums *sums)
 {
-    movement job = {.target = draft, .header = header, .part = part, .progress = progress};
-    return move_part(&job, sums);
+    transfer job = {.target = draft, .header = header, .part = part, .progress = progress};
+    return transfer_part(&job, sums);
 }

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* {0} tells nobody. */
+/* {0} reports nothing. */
 typedef struct {
     void (*tell)(void *context, double fraction);
     void *context;
@@ -19,8 +19,8 @@ static inline nsd_progress nsd_progress_part(nsd_progress whole, double from, do
                           whole.from + to * span};
 }
 
-/* For the workers of nsd_parallel_for(). They keep pace with each other, so the first, which runs
- * on the caller's thread, speaks for all. */
+/* For the workers of nsd_parallel_for(). They advance at about the same rate, so only the first,
+ * which runs on the caller's thread, reports. */
 static inline void nsd_progress_tell(const nsd_progress *pass, unsigned worker, size_t done,
                                      size_t count)
 {

@@ -1,5 +1,5 @@
 /* Gauge files written byte by byte from the formats' descriptions, with none of the library's
- * format code, and ways to spoil them. */
+ * format code, and ways to damage them. */
 #ifndef NSD_TESTS_PLAIN_FILES_H
 #define NSD_TESTS_PLAIN_FILES_H
 

@@ -162,12 +162,12 @@ static void a_failure_on_one_rank_fails_all(void **state)
     nsd_gauge_destroy(gauge);
     free(field.links);
 
-    const plain_field spoilt = plain_random(extents[0], 12);
-    spoilt.links[4 * spoilt.sites - 1].at[2][2] = NAN;
-    path = shared_file(&spoilt, kind_named("nersc 64"));
+    const plain_field damaged = plain_random(extents[0], 12);
+    damaged.links[4 * damaged.sites - 1].at[2][2] = NAN;
+    path = shared_file(&damaged, kind_named("nersc 64"));
     assert_fails(nsd_gauge_load(path.chars, &lattice, NULL, &gauge), NSD_BAD_DATA, "(7,5,1,3)");
     assert_null(gauge);
-    free(spoilt.links);
+    free(damaged.links);
 }
 
 static nsd_status create_from_box(const plain_field *field, const nsd_lattice *lattice)

@@ -20,7 +20,7 @@ static nsd_lattice lattice = {.size = sizeof lattice, .extent = {4, 2, 2, 2}};
 static struct {
     bool watching;
     unsigned writes, unlocked_writes, folder_syncs;
-    unsigned spoilt_write; /* counts from 1 */
+    unsigned damaged_write; /* counts from 1 */
 } storage;
 
 /* The rule of Linux's nfs_can_extend_write(): a lock on less than the whole file. */
@@ -37,7 +37,7 @@ static bool holds_range_lock(int descriptor)
     return locked;
 }
 
-/* A spoilt write reports success, and stores a wrong last byte. */
+/* A damaged write reports success, and stores a wrong last byte. */
 ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 {
     const ssize_t written = syscall(SYS_pwrite64, fd, buf, n, offset);
@@ -45,7 +45,7 @@ ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
         return written;
     storage.unlocked_writes += !holds_range_lock(fd);
     const char wrong = (char)~((const char *)buf)[written - 1];
-    if (++storage.writes == storage.spoilt_write)
+    if (++storage.writes == storage.damaged_write)
         syscall(SYS_pwrite64, fd, &wrong, 1, offset + written - 1);
     return written;
 }
@@ -106,10 +106,10 @@ static struct stat status_of(const char *path)
     return about;
 }
 
-static nsd_status save_watched(size_t saver, const char *path, unsigned spoilt_write)
+static nsd_status save_watched(size_t saver, const char *path, unsigned damaged_write)
 {
     memset(&storage, 0, sizeof storage);
-    storage.spoilt_write = spoilt_write;
+    storage.damaged_write = damaged_write;
     storage.watching = true;
     const nsd_status status = savers[saver](path);
     storage.watching = false;
@@ -127,7 +127,7 @@ static void ranks_write_under_locks_and_the_folder_is_synced(void **state)
     }
 }
 
-static void any_spoilt_write_leaves_the_older_file(void **state)
+static void any_damaged_write_leaves_the_older_file(void **state)
 {
     (void)state;
     const test_path path = shared_path("kept");
@@ -138,9 +138,9 @@ static void any_spoilt_write_leaves_the_older_file(void **state)
         for (unsigned rank = 0; rank < nsd_comm_size(world); rank++) {
             unsigned writes = own_writes;
             assert_ok(nsd_comm_broadcast(world, rank, &writes, sizeof writes));
-            for (unsigned spoilt = 1; spoilt <= writes; spoilt++) {
+            for (unsigned damaged = 1; damaged <= writes; damaged++) {
                 assert_fails(
-                    save_watched(saver, path.chars, rank == nsd_comm_rank(world) ? spoilt : 0),
+                    save_watched(saver, path.chars, rank == nsd_comm_rank(world) ? damaged : 0),
                     NSD_IO_ERROR, "reads back differently");
                 assert_int_equal(status_of(path.chars).st_ino, older);
             }
@@ -175,7 +175,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks_write_under_locks_and_the_folder_is_synced),
-        cmocka_unit_test(any_spoilt_write_leaves_the_older_file),
+        cmocka_unit_test(any_damaged_write_leaves_the_older_file),
         cmocka_unit_test(a_read_only_file_is_replaced_and_stays_read_only),
     };
     /* A rank that went on to its next test would leave the others waiting. */
