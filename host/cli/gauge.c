@@ -90,7 +90,7 @@ static void print_field(const cli_run *run, const nsd_gauge_info *info, double s
     table_row(&table, "plaquette\t%.14g%s", info->plaquette, check_remark(info->plaquette_check));
     table_row(&table, "link trace\t%.14g%s", info->link_trace,
               check_remark(info->link_trace_check));
-    table_row(&table, "SU(3) check\tthird rows follow from the first two to %.1e",
+    table_row(&table, "SU(3) deviation\t%.1e at most, in the third row of a link",
               info->third_row_error);
     if (info->zero_links)
         table_row(&table, "zero links\t%ju, which form an open or Dirichlet boundary",

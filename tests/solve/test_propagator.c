@@ -148,7 +148,7 @@ static size_t files_named(const char *pattern)
 static void assert_sorted_for_milc(unsigned stride, unsigned sets, unsigned first_source)
 {
     const test_path path = shared_path("sorted.prop");
-    const nsd_lattice lattice = lattice_cut_along(stride % 4);
+    const nsd_lattice lattice = lattice_cut_along((int)(stride % 4));
     nsd_propagator_file *file;
     nsd_box box;
     assert_ok(nsd_lattice_local_box(&lattice, &box));
