@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 /* A unit belongs to a side if this share of the pairs say so. */
-static const double least_agreement = 0.85;
+static const double min_agreement = 0.85;
 /* Below this ratio of far to near latency, the difference is between cache slices, not sides. */
-static const double least_contrast = 1.2;
-static const double least_share_of_units = 0.25;
+static const double min_contrast = 1.2;
+static const double min_share_of_units = 0.25;
 
 static unsigned nearer_of_pair(const uint32_t *cycles, size_t pair)
 {
@@ -46,18 +46,17 @@ static const char *sort_units(const uint32_t (*cycles)[NSD_PROBED_CHUNKS], unsig
         if (cycles[unit][0] == 0)
             return "the probe did not reach every compute unit";
         const double like_unit_0 = agreement(cycles[unit], cycles[0]);
-        undecided += like_unit_0 < least_agreement && 1 - like_unit_0 < least_agreement;
+        undecided += like_unit_0 < min_agreement && 1 - like_unit_0 < min_agreement;
         side_of_unit[unit] = like_unit_0 < 0.5;
         info->units[side_of_unit[unit]]++;
         near += median_latency(cycles[unit], false);
         far += median_latency(cycles[unit], true);
     }
-    if (far < least_contrast * near)
+    if (far < min_contrast * near)
         return "all memory is about equally far";
     if (undecided > units / 16)
         return "the compute units do not agree on which memory is near";
-    if (info->units[0] < least_share_of_units * units ||
-        info->units[1] < least_share_of_units * units)
+    if (info->units[0] < min_share_of_units * units || info->units[1] < min_share_of_units * units)
         return "the compute units do not fall into two halves";
     info->near_cycles = (unsigned)(near / units);
     info->far_cycles = (unsigned)(far / units);

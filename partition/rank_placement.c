@@ -11,15 +11,15 @@
 #include <hwloc.h>
 #include <stdlib.h>
 
-nsd_rank_share nsd_deal_devices(const nsd_rank_wish *wishes, unsigned ranks, unsigned rank,
-                                unsigned devices)
+nsd_rank_share nsd_assign_devices(const nsd_rank_locality *localities, unsigned ranks,
+                                  unsigned rank, unsigned devices)
 {
     unsigned users[NSD_MAX_DEVICES] = {0};
     nsd_rank_share share = {0};
     for (unsigned each = 0; each < ranks; each++) {
-        if (wishes[each].node != wishes[rank].node)
+        if (localities[each].node != localities[rank].node)
             continue;
-        const uint64_t near = wishes[each].near_devices;
+        const uint64_t near = localities[each].near_devices;
         unsigned best = 0;
         for (unsigned device = 1; device < devices; device++)
             if (users[device] < users[best] ||
@@ -64,15 +64,16 @@ static uint64_t find_near_devices(const nsd_device_list *devices)
 static nsd_status agree_on_share(const nsd_comm *comm, const nsd_device_list *devices,
                                  nsd_rank_share *share)
 {
-    const nsd_rank_wish mine = {nsd_comm_node(comm), find_near_devices(devices)};
-    nsd_rank_wish *wishes = NULL;
-    nsd_status status = nsd_comm_agree(
-        comm, nsd_host_allocate(nsd_comm_size(comm) * sizeof mine, "the ranks", (void **)&wishes));
+    const nsd_rank_locality mine = {nsd_comm_node(comm), find_near_devices(devices)};
+    nsd_rank_locality *localities = NULL;
+    nsd_status status = nsd_comm_agree(comm, nsd_host_allocate(nsd_comm_size(comm) * sizeof mine,
+                                                               "the ranks", (void **)&localities));
     if (status == NSD_OK)
-        status = nsd_comm_gather(comm, &mine, sizeof mine, wishes);
+        status = nsd_comm_gather(comm, &mine, sizeof mine, localities);
     if (status == NSD_OK)
-        *share = nsd_deal_devices(wishes, nsd_comm_size(comm), nsd_comm_rank(comm), devices->count);
-    free(wishes);
+        *share = nsd_assign_devices(localities, nsd_comm_size(comm), nsd_comm_rank(comm),
+                                    devices->count);
+    free(localities);
     return status;
 }
 

@@ -1,4 +1,4 @@
-/* Dealing a node's devices to its ranks. */
+/* Assigns a node's devices to its ranks. */
 #ifndef NSD_PARTITION_RANK_PLACEMENT_H
 #define NSD_PARTITION_RANK_PLACEMENT_H
 
@@ -7,8 +7,8 @@
 /* What each rank tells the others. */
 typedef struct {
     uint64_t node;
-    uint64_t near_devices; /* bit d: device d hangs off the cores that the rank may use */
-} nsd_rank_wish;
+    uint64_t near_devices; /* bit d: device d is attached to the cores that the rank may use */
+} nsd_rank_locality;
 
 typedef struct {
     unsigned device;
@@ -17,7 +17,7 @@ typedef struct {
 } nsd_rank_share;
 
 /* Each rank of a node in turn takes a least used device, and of those a near one. */
-nsd_rank_share nsd_deal_devices(const nsd_rank_wish *wishes, unsigned ranks, unsigned rank,
-                                unsigned devices);
+nsd_rank_share nsd_assign_devices(const nsd_rank_locality *localities, unsigned ranks,
+                                  unsigned rank, unsigned devices);
 
 #endif

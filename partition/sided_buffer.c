@@ -104,7 +104,8 @@ typedef struct {
     size_t done;
 } side_copy;
 
-/* The sides interleave, so whole pairs travel: one large copy beats a small one for each chunk. */
+/* The sides interleave, so whole pairs are copied: one large copy is faster than one for each
+ * chunk. */
 static nsd_status copy_some(const nsd_sided_buffer *buffer, side_copy *copy, char *staging)
 {
     const size_t first = copy->offset / NSD_CHUNK_BYTES;

@@ -18,25 +18,25 @@ static const char sides_key;
 typedef struct {
     cl_kernel kernel;
     nsd_buffer *by_unit;
-    nsd_buffer *answers;
+    nsd_buffer *results;
 } probe;
 
 static nsd_status run_probe(nsd_device *device, const probe *parts, cl_mem memory, cl_uint count,
-                            size_t groups_per_unit, void *answers)
+                            size_t groups_per_unit, void *results)
 {
-    cl_mem by_unit = nsd_buffer_mem(parts->by_unit), written = nsd_buffer_mem(parts->answers);
+    cl_mem by_unit = nsd_buffer_mem(parts->by_unit), written = nsd_buffer_mem(parts->results);
     NSD_TRY(NSD_SET_ARGS(parts->kernel, NSD_ARG(memory), NSD_ARG(count), NSD_ARG(by_unit),
                          NSD_ARG(written)));
     NSD_TRY(
         nsd_kernel_launch(device, parts->kernel, device->info.compute_units * groups_per_unit, 1));
-    return nsd_buffer_read(parts->answers, 0, nsd_buffer_size(parts->answers), answers);
+    return nsd_buffer_read(parts->results, 0, nsd_buffer_size(parts->results), results);
 }
 
 static nsd_status end_probe(probe *parts, nsd_status status)
 {
     nsd_release_kernel(parts->kernel);
     nsd_buffer_destroy(parts->by_unit);
-    nsd_buffer_destroy(parts->answers);
+    nsd_buffer_destroy(parts->results);
     return status;
 }
 
@@ -50,7 +50,7 @@ static nsd_status sort_by_latency(nsd_device *device, const nsd_sides *sides, cl
     if (status == NSD_OK)
         status = nsd_buffer_create_from(device, NSD_MAX_UNITS, sides->side_of_unit, &parts.by_unit);
     if (status == NSD_OK)
-        status = nsd_buffer_create(device, pairs, &parts.answers);
+        status = nsd_buffer_create(device, pairs, &parts.results);
     if (status == NSD_OK)
         status = run_probe(device, &parts, memory, (cl_uint)pairs, 2, choice);
     NSD_TRY(end_probe(&parts, status));
@@ -65,7 +65,7 @@ static nsd_status time_units(nsd_device *device, cl_mem memory, size_t bytes, vo
     if (status == NSD_OK)
         status = nsd_buffer_create(device, NSD_MAX_UNITS * sizeof(cl_uint), &parts.by_unit);
     if (status == NSD_OK)
-        status = nsd_buffer_create(device, bytes, &parts.answers);
+        status = nsd_buffer_create(device, bytes, &parts.results);
     if (status == NSD_OK)
         status = run_probe(device, &parts, memory, NSD_PROBED_CHUNKS, 32, cycles);
     return end_probe(&parts, status);

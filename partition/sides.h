@@ -25,7 +25,7 @@ struct nsd_sides {
 /* The sides of the whole device, probed on the first call. */
 nsd_status nsd_sides_of(nsd_device *device, const nsd_sides **sides);
 
-/* Has the device take `sides` for its own, in place of a probe. */
+/* Sets the device's sides without probing, for tests. */
 nsd_status nsd_sides_assume(nsd_device *device, const nsd_sides *sides);
 
 /* Runs the device's sorter. Without sides, every choice is 0. */

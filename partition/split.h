@@ -6,7 +6,7 @@
 
 #include <nearside/partition.h>
 
-/* `unit` is an id on the whole device. Only NSD_OWN_UNITS partitions ever say no. */
+/* `unit` is an id on the whole device. The result is false only for NSD_OWN_UNITS partitions. */
 bool nsd_partition_owns_unit(const nsd_device *device, unsigned unit);
 
 /* Whether tables by unit can be used on the device. */

@@ -1,4 +1,4 @@
-/* The library's own form of a task launch. */
+/* Task launches with the options that only the library uses. */
 #ifndef NSD_PARTITION_TASKS_H
 #define NSD_PARTITION_TASKS_H
 

@@ -28,7 +28,7 @@ static void compact(nsd_busy_time *busy, int64_t horizon)
     busy->count = kept;
 }
 
-/* Commands come in the order of enqueuing, so none to come starts before this one was queued. */
+/* Commands arrive in the order of enqueuing, so no later one starts before `queued`. */
 static bool make_room(nsd_busy_time *busy, int64_t queued)
 {
     if (busy->count < busy->capacity)

@@ -18,7 +18,7 @@ nsd_status nsd_events_recognise(const char *name);
 /* `slot` is the caller's number for the event, below NSD_MAX_EVENTS. */
 nsd_status nsd_events_add(nsd_events **events, const char *name, unsigned slot);
 
-/* Their failures show when the events are read. */
+/* A failure to start or stop is reported when the events are read. */
 void nsd_events_start(nsd_events *events);
 void nsd_events_stop(nsd_events *events);
 

@@ -46,7 +46,7 @@ static unsigned long thread_identity(void)
     return (unsigned long)pthread_self();
 }
 
-/* Each step does nothing if the application, or an earlier call, has taken it. */
+/* Initialises PAPI. Steps that the application or an earlier call has taken are skipped. */
 static nsd_status join_papi(void)
 {
     const int version = (int)PAPI_VER_CURRENT;
@@ -98,7 +98,8 @@ static void drop_first_set(nsd_events *events)
     free(set);
 }
 
-/* Attached to `thread` unless that is 0, and then inherited by the threads that it starts. */
+/* Adds an event set. Unless `thread` is 0, it is attached to that thread and inherited by the
+ * threads that it starts. */
 static int push_set(nsd_events *events, int component, pid_t thread)
 {
     event_set *set = malloc(sizeof *set);
@@ -221,7 +222,7 @@ nsd_status nsd_events_add(nsd_events **events, const char *name, unsigned slot)
     return status;
 }
 
-/* A handle may have moved to a thread that PAPI has not met. */
+/* Registers the calling thread, since the handle may have moved to one that PAPI does not know. */
 static bool enter(const nsd_events *events)
 {
     if (!events || !events->sets)

@@ -9,7 +9,7 @@ enum {
     NSD_FIGURE_TEXT_BYTES = 256
 };
 
-/* It points into itself, so it stays where it was named. */
+/* It points into itself, so it must not move after nsd_figure_name(). */
 typedef struct {
     nsd_figure shown;
     char name[NSD_FIGURE_NAME_BYTES];

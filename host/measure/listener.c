@@ -9,7 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* It retains the device, because an event keeps its queue, which must not outlive a sub-device. */
+/* A command that has not been delivered. It retains the device, because its event holds the queue,
+ * which must not outlive a sub-device. */
 typedef struct pending {
     nsd_timed_command command;
     cl_event event;
@@ -21,7 +22,7 @@ struct nsd_listener {
     nsd_command_handler handle;
     void *context;
     pending *oldest, **tail;
-    unsigned heard;
+    unsigned received;
     nsd_listener *next;
 };
 
@@ -47,7 +48,7 @@ static bool has_ended(cl_event event)
     return state <= CL_COMPLETE;
 }
 
-static void hand_on_oldest(nsd_listener *listener)
+static void deliver_oldest(nsd_listener *listener)
 {
     pending *oldest = listener->oldest;
     nsd_timed_command *command = &oldest->command;
@@ -65,13 +66,13 @@ static void hand_on_oldest(nsd_listener *listener)
     free(oldest);
 }
 
-static void hear(nsd_listener *listener, const nsd_timed_command *command, cl_event event)
+static void add_pending(nsd_listener *listener, const nsd_timed_command *command, cl_event event)
 {
-    /* Asking the driver what has ended is not free, so it is done now and then. */
+    /* Querying events is slow, so it is done once for a batch of commands. */
     const unsigned batch = 64;
-    if (++listener->heard % batch == 0)
+    if (++listener->received % batch == 0)
         while (listener->oldest && has_ended(listener->oldest->event))
-            hand_on_oldest(listener);
+            deliver_oldest(listener);
 
     pending *newest = malloc(sizeof *newest);
     if (!newest) {
@@ -96,16 +97,16 @@ static void name_command(const nsd_command *command, char name[NSD_SPAN_NAME_BYT
 
 static void watch(const nsd_command *command)
 {
-    nsd_timed_command heard = {.device = command->device,
-                               .queue = command->queue,
-                               .bytes = command->bytes,
-                               .is_work = command->is_work,
-                               .seen = (int64_t)(1e9 * nsd_now())};
-    name_command(command, heard.name);
+    nsd_timed_command received = {.device = command->device,
+                                  .queue = command->queue,
+                                  .bytes = command->bytes,
+                                  .is_work = command->is_work,
+                                  .seen = (int64_t)(1e9 * nsd_now())};
+    name_command(command, received.name);
     pthread_mutex_lock(&lock);
     for (nsd_listener *listener = listeners; listener; listener = listener->next)
         if (covers(listener, command->device))
-            hear(listener, &heard, command->event);
+            add_pending(listener, &received, command->event);
     pthread_mutex_unlock(&lock);
 }
 
@@ -138,6 +139,6 @@ void nsd_listener_stop(nsd_listener *listener)
     pthread_mutex_unlock(&lock);
 
     while (listener->oldest)
-        hand_on_oldest(listener);
+        deliver_oldest(listener);
     free(listener);
 }

@@ -1,4 +1,4 @@
-/* Shares the runtime's one command watcher, and hands on each command once it has its times. */
+/* Shares the runtime's one command watcher, and delivers each command once its times are known. */
 #ifndef NSD_MEASURE_LISTENER_H
 #define NSD_MEASURE_LISTENER_H
 
@@ -29,7 +29,7 @@ typedef void (*nsd_command_handler)(void *context, const nsd_timed_command *comm
 nsd_status nsd_listener_start(const nsd_device *device, nsd_command_handler handle, void *context,
                               nsd_listener **listener);
 
-/* Waits for the commands heard so far, hands them on, and frees the listener. Accepts NULL. */
+/* Waits for the pending commands, delivers them, and frees the listener. Accepts NULL. */
 void nsd_listener_stop(nsd_listener *listener);
 
 #endif

@@ -117,10 +117,10 @@ nsd_status nsd_meter_read_current(const nsd_meter *meter, nsd_meter_reading *rea
 /* RAPL's total wraps within minutes. One wrap can be undone, so long as two are impossible. */
 static nsd_status undo_wrap(const char *folder, double seconds, uint64_t before, uint64_t *after)
 {
-    const double most_package_watts = 600;
+    const double max_package_watts = 600;
     uint64_t range;
     NSD_TRY(read_number(folder, "max_energy_range_uj", &range));
-    const double safe_seconds = 1e-6 * (double)range / most_package_watts;
+    const double safe_seconds = 1e-6 * (double)range / max_package_watts;
     NSD_REQUIRE(seconds < safe_seconds, NSD_UNSUPPORTED,
                 "RAPL's total may wrap unseen in a region of over %.0f s", safe_seconds);
     *after += *after < before ? range : 0;

@@ -14,7 +14,7 @@ enum {
 
 /* Holds nothing to release. */
 typedef struct {
-    char source[96]; /* the same for two devices of a node just if they share the meter */
+    char source[96]; /* equal for two devices of a node only if they share the meter */
     nsd_nvml_gpu *gpu;
     bool rapl;
     unsigned zones; /* the GPU, or each CPU package */

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Its calls return 0 for success. */
+/* NVML's functions, which return 0 for success. */
 static struct {
     int (*start)(void);
     const char *(*explain)(int code);

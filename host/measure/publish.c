@@ -9,7 +9,7 @@ static long long read_total(void *kind)
     return (long long)nsd_count_total(*(const nsd_count_kind *)kind);
 }
 
-/* Nothing calls this, so the build names it to the linker. */
+/* Nothing calls this, so the build tells the linker to keep it. */
 __attribute__((constructor)) void nsd_publish_counters(void)
 {
     static nsd_count_kind kinds[NSD_COUNT_KINDS];

@@ -46,7 +46,7 @@ static void stop_meter(nsd_region *region, double seconds)
         nsd_figure_withhold(&region->figures[ENERGY], nsd_last_error());
 }
 
-/* The slow steps come first, so that the others do not measure them. */
+/* The slow measurements start first, so that the others do not include their set-up. */
 static nsd_status start(nsd_region *region, const nsd_region_options *options)
 {
     nsd_figure_name(&region->figures[WALL_TIME], "seconds");

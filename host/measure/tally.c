@@ -80,7 +80,8 @@ static const recipe *find_recipe(const char *name)
     return NULL;
 }
 
-/* Where PAPI cannot tell, whatever has the look of its names passes, and ends as a reason. */
+/* Where PAPI cannot check a name, one that looks like an event is accepted, and its figure is later
+ * missing with a reason. */
 static bool is_event(const char *name)
 {
     /* PAPI takes any software-defined name, in case it is published later. */

@@ -86,10 +86,10 @@ static track *queue_track(recording *trace, const nsd_timed_command *command)
  * difference is the best offset. It may creep upwards, as the two clocks drift. */
 static int64_t start_on_host_clock(track *queue, const nsd_timed_command *command)
 {
-    const int64_t most_drift = (command->seen - queue->last_seen) / 10000;
+    const int64_t max_drift = (command->seen - queue->last_seen) / 10000;
     const int64_t difference = command->seen - command->queued;
-    const bool better = !queue->has_offset || difference < queue->offset + most_drift;
-    queue->offset = better ? difference : queue->offset + most_drift;
+    const bool better = !queue->has_offset || difference < queue->offset + max_drift;
+    queue->offset = better ? difference : queue->offset + max_drift;
     queue->has_offset = true;
     queue->last_seen = command->seen;
     /* A better offset must not make the commands of an in-order queue overlap. */
@@ -172,8 +172,8 @@ static nsd_status stop_recording(recording **trace)
     return NSD_OK;
 }
 
-/* Fit to stand between quotes in JSON. */
-static nsd_label plain(const char *name)
+/* Replaces the characters that a JSON string would need escaped. */
+static nsd_label json_safe(const char *name)
 {
     nsd_label label;
     snprintf(label.chars, sizeof label.chars, "%.63s", name);
@@ -183,7 +183,7 @@ static nsd_label plain(const char *name)
     return label;
 }
 
-/* By way of integers, since the application's locale may write a decimal comma. */
+/* Formats through integers, since the application's locale may write a decimal comma. */
 static nsd_label microseconds(int64_t nanoseconds)
 {
     nsd_label label;
@@ -203,7 +203,7 @@ static void describe_tracks(const recording *trace, unsigned rank, nsd_text *par
         nsd_text_printf(part,
                         ",\n{\"ph\":\"M\",\"pid\":%u,\"tid\":%zu,\"name\":\"thread_name\","
                         "\"args\":{\"name\":\"%s\"}}",
-                        rank + 1, i + 1, plain(trace->tracks[i].name.chars).chars);
+                        rank + 1, i + 1, json_safe(trace->tracks[i].name.chars).chars);
 }
 
 static void describe_total(const recorded_span *point, unsigned rank, double origin, nsd_text *part)
@@ -225,7 +225,7 @@ static void describe(const recording *trace, unsigned rank, double origin, nsd_t
         }
         nsd_text_printf(
             part, ",\n{\"ph\":\"X\",\"pid\":%u,\"tid\":%td,\"name\":\"%s\",\"ts\":%s,\"dur\":%s",
-            rank + 1, span->track - trace->tracks + 1, plain(span->name).chars,
+            rank + 1, span->track - trace->tracks + 1, json_safe(span->name).chars,
             microseconds(span->start - (int64_t)(1e9 * origin)).chars,
             microseconds(span->end - span->start).chars);
         if (span->bytes)

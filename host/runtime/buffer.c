@@ -25,7 +25,7 @@ uint64_t nsd_device_peak_bytes(const nsd_device *device)
 
 static uint64_t bytes_free(const nsd_device *device, uint64_t wanted)
 {
-    /* A CPU device would take the memory and let the system kill the process. */
+    /* A CPU driver would overcommit, and the system would later kill the process. */
     const bool ask_host = device->info.shares_host_memory && wanted >= (uint64_t)16 << 20;
     uint64_t least = ask_host ? nsd_host_bytes_available() : UINT64_MAX;
     do {

@@ -17,8 +17,8 @@ nsd_status nsd_cache_check(void);
 /* The same for the folder in which PoCL compiles. */
 nsd_status nsd_driver_cache_check(void);
 
-/* Takes the lock that goes with a cache file, for nsd_cache_unlock(). The wait is bounded, and
- * ends without the lock if need be: a lock saves repeated work, renaming keeps files whole. */
+/* Takes the lock of a cache file, for nsd_cache_unlock(). After a minute it returns without it: the
+ * lock only saves repeated work, since files are replaced by renaming. */
 int nsd_cache_lock(const char *path);
 void nsd_cache_unlock(int lock);
 

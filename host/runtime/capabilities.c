@@ -7,20 +7,20 @@
 #include <string.h>
 
 enum {
-    LONGEST_ANSWER = 2048
+    MAX_TEXT_BYTES = 2048
 };
 
-/* An answer of any integer type up to 64 bits; zero where the driver does not know the query. */
+/* The result of a query of any integer type up to 64 bits, or 0 if the driver does not know it. */
 static uint64_t query_number(cl_device_id id, cl_device_info key)
 {
     union {
         uint32_t narrow;
         uint64_t wide;
-    } answer = {.wide = 0};
+    } value = {.wide = 0};
     size_t bytes = 0;
-    if (clGetDeviceInfo(id, key, sizeof answer, &answer, &bytes) != CL_SUCCESS)
+    if (clGetDeviceInfo(id, key, sizeof value, &value, &bytes) != CL_SUCCESS)
         return 0;
-    return bytes == sizeof answer.narrow ? answer.narrow : answer.wide;
+    return bytes == sizeof value.narrow ? value.narrow : value.wide;
 }
 
 static void copy_trimmed(char *to, size_t capacity, const char *from)
@@ -35,10 +35,9 @@ static void copy_trimmed(char *to, size_t capacity, const char *from)
 
 static nsd_status query_text(cl_device_id id, cl_device_info key, char *text, size_t capacity)
 {
-    char answer[LONGEST_ANSWER] = "";
-    NSD_TRY(
-        nsd_opencl(clGetDeviceInfo(id, key, sizeof answer - 1, answer, NULL), "query a device"));
-    copy_trimmed(text, capacity, answer);
+    char value[MAX_TEXT_BYTES] = "";
+    NSD_TRY(nsd_opencl(clGetDeviceInfo(id, key, sizeof value - 1, value, NULL), "query a device"));
+    copy_trimmed(text, capacity, value);
     return NSD_OK;
 }
 
@@ -48,11 +47,11 @@ static nsd_status query_names(cl_device_id id, nsd_device_info *info)
     NSD_TRY(query_text(id, CL_DRIVER_VERSION, info->driver, sizeof info->driver));
     NSD_TRY(query_text(id, CL_DEVICE_VERSION, info->opencl_version, sizeof info->opencl_version));
     cl_platform_id platform = NULL;
-    char answer[LONGEST_ANSWER] = "";
+    char value[MAX_TEXT_BYTES] = "";
     cl_int code = clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
     if (code == CL_SUCCESS)
-        code = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof answer - 1, answer, NULL);
-    copy_trimmed(info->platform, sizeof info->platform, answer);
+        code = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof value - 1, value, NULL);
+    copy_trimmed(info->platform, sizeof info->platform, value);
     return nsd_opencl(code, "query a platform");
 }
 

@@ -45,8 +45,8 @@ static void release_attachments(nsd_device *device)
 /* Events hold their queue, and PoCL's workers drop theirs only after clFinish() has returned. */
 static bool events_are_gone(cl_command_queue queue)
 {
-    const int most_waits = 200;
-    for (int waits = 0; waits < most_waits; waits++) {
+    const int max_waits = 200;
+    for (int waits = 0; waits < max_waits; waits++) {
         cl_uint references = 1;
         clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof references, &references,
                               NULL);
@@ -68,7 +68,8 @@ static void destroy(nsd_device *device)
         clReleaseCommandQueue(device->queue);
     if (device->context)
         clReleaseContext(device->context);
-    /* Last or never, because PoCL's queues do not retain their sub-device. */
+    /* Released last, or leaked if still in use, because PoCL's queues do not retain their
+     * sub-device. */
     if (!still_used)
         clReleaseDevice(device->id);
     free(device);

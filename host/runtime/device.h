@@ -38,7 +38,7 @@ nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned in
 /* Makes a freshly opened device behave as under NEARSIDE_PORTABLE=1. */
 void nsd_device_forgo_extras(nsd_device *device);
 
-/* One more reference, for nsd_device_close(). */
+/* Adds a reference, which nsd_device_close() drops. */
 nsd_device *nsd_device_retain(nsd_device *device);
 
 /* The whole device that `device` is, or is a part of. */

@@ -85,12 +85,13 @@ void nsd_set_opencl_error(cl_int code, const char *doing)
 nsd_status nsd_take_options(void *ours, size_t our_size, const void *theirs)
 {
     enum {
-        LARGEST_STRUCT = 4096
+        MAX_STRUCT_BYTES = 4096
     };
     memset(ours, 0, our_size);
     if (theirs) {
         const size_t their_size = *(const size_t *)theirs;
-        NSD_REQUIRE(their_size >= sizeof(size_t) && their_size <= LARGEST_STRUCT, NSD_BAD_ARGUMENT,
+        NSD_REQUIRE(their_size >= sizeof(size_t) && their_size <= MAX_STRUCT_BYTES,
+                    NSD_BAD_ARGUMENT,
                     "an option struct has no size: start it from its _INIT macro");
         for (size_t i = our_size; i < their_size; i++)
             NSD_REQUIRE(((const char *)theirs)[i] == 0, NSD_UNSUPPORTED,

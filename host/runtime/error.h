@@ -34,7 +34,7 @@ void nsd_set_error(const char *format, ...) __attribute__((format(printf, 1, 2))
 
 #define NSD_REQUIRE_MEMORY(pointer) NSD_REQUIRE(pointer, NSD_OUT_OF_MEMORY, "out of host memory")
 
-/* The first of some failures, kept for later or for another thread. It starts as {0}. */
+/* Keeps the first failure of several, for later or for another thread. It starts as {0}. */
 typedef struct {
     nsd_status status;
     char message[NSD_MESSAGE_BYTES];

@@ -54,7 +54,8 @@ static void release_staging(void *pinned)
     free(pinned);
 }
 
-/* NULL if none can be had. Pinning takes as long as many copies, so it is done once. */
+/* The device's staging memory, or NULL if it cannot be pinned. Pinning is slow, so it is done once.
+ */
 static void *pinned_staging(nsd_device *device)
 {
     nsd_pinned *kept = nsd_device_attached(device, &staging_key);

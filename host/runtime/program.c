@@ -11,13 +11,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* All that decides what the compiler makes. The key ends with the source. */
+/* Everything that determines the compiler's output. The key ends with the source. */
 typedef struct {
     nsd_text key;
     nsd_text options;
     size_t source_offset;
     bool includes_others;
-} recipe;
+} build_spec;
 
 typedef struct built_program {
     char *key;
@@ -28,8 +28,8 @@ typedef struct built_program {
 /* The key under which a device keeps the head of its list of programs. */
 static const char built_programs_key;
 
-static nsd_status write_recipe(const nsd_device *device, const char *source, const char *options,
-                               recipe *wanted)
+static nsd_status write_spec(const nsd_device *device, const char *source, const char *options,
+                             build_spec *wanted)
 {
     const nsd_device_info *info = &device->info;
     /* Without -w, PoCL counts warnings on standard error. */
@@ -68,7 +68,7 @@ static nsd_status explain_build_failure(const nsd_device *device, cl_program pro
     return NSD_DEVICE_ERROR;
 }
 
-static nsd_status build(const nsd_device *device, const recipe *wanted, cl_program *program)
+static nsd_status build(const nsd_device *device, const build_spec *wanted, cl_program *program)
 {
     const cl_int code = clBuildProgram(*program, 1, &device->id, wanted->options.chars, NULL, NULL);
     const nsd_status status = code == CL_BUILD_PROGRAM_FAILURE
@@ -81,7 +81,7 @@ static nsd_status build(const nsd_device *device, const recipe *wanted, cl_progr
     return status;
 }
 
-static nsd_status compile(const nsd_device *device, const recipe *wanted, cl_program *program)
+static nsd_status compile(const nsd_device *device, const build_spec *wanted, cl_program *program)
 {
     if (device->traits.compiles_on_disk)
         NSD_TRY(check_host(device));
@@ -94,7 +94,7 @@ static nsd_status compile(const nsd_device *device, const recipe *wanted, cl_pro
 }
 
 /* Under the lock one process compiles and the others find its result. */
-static nsd_status load_or_compile(const nsd_device *device, const recipe *wanted,
+static nsd_status load_or_compile(const nsd_device *device, const build_spec *wanted,
                                   cl_program *program)
 {
     char path[PATH_MAX];
@@ -142,8 +142,8 @@ static nsd_status find_entry(nsd_device *device, const char *key, built_program 
     return NSD_OK;
 }
 
-/* Returns a reference of the caller's own. */
-static nsd_status obtain_program(nsd_device *device, const recipe *wanted, cl_program *program)
+/* The caller releases the program. */
+static nsd_status obtain_program(nsd_device *device, const build_spec *wanted, cl_program *program)
 {
     if (wanted->includes_others)
         return compile(device, wanted, program);
@@ -162,9 +162,9 @@ nsd_status nsd_kernel_build(nsd_device *device, const char *source, const char *
     *kernel = NULL;
     NSD_REQUIRE_GIVEN(device && source && name);
     NSD_TRY(nsd_opencl(nsd_enter_opencl(), "build a kernel"));
-    recipe wanted = {0};
+    build_spec wanted = {0};
     cl_program program = NULL;
-    nsd_status status = write_recipe(device, source, options, &wanted);
+    nsd_status status = write_spec(device, source, options, &wanted);
     if (status == NSD_OK)
         status = obtain_program(device, &wanted, &program);
     free(wanted.key.chars);

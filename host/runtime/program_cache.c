@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 enum {
-    LARGEST_ENTRY = 256 << 20
+    MAX_ENTRY_BYTES = 256 << 20
 };
 
 /* The key and the binary follow. The tag's last character is the format's version. */
@@ -54,7 +54,7 @@ cl_program nsd_program_cache_load(const nsd_device *device, const char *path, co
 {
     char *entry;
     size_t bytes;
-    if (nsd_read_file(path, LARGEST_ENTRY, &entry, &bytes) != NSD_OK)
+    if (nsd_read_file(path, MAX_ENTRY_BYTES, &entry, &bytes) != NSD_OK)
         return NULL;
     cl_program program = program_from_entry(device, key, entry, bytes);
     free(entry);

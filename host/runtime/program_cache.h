@@ -7,7 +7,8 @@
 
 #include <nearside/device.h>
 
-/* The file for `key`, which is all that decides what the compiler makes. False without a cache. */
+/* The file for `key`, which holds all that determines the compiler's output. False without a cache.
+ */
 bool nsd_program_cache_path(const char *key, char path[PATH_MAX]);
 
 /* A program that is ready for clBuildProgram(), or NULL. */

@@ -50,7 +50,7 @@ static nsd_status expand(expansion *state, const char *name, const char *source)
         if (operand && *operand && strncmp(operand + 1, prefix, strlen(prefix)) == 0) {
             const nsd_embedded_file *file;
             NSD_TRY(find_embedded(operand + 1 + strlen(prefix), &file));
-            /* What else an embedded file includes is for the host's compiler. */
+            /* An embedded file's other includes are only for the host's compiler. */
             NSD_TRY(expand(&(expansion){.text = state->text}, file->name, file->text));
             nsd_text_printf(state->text, "#line %u \"%s\"", number + 1, name);
         } else {

@@ -5,9 +5,9 @@
 #include "host/schedule/predict.h"
 
 typedef struct nsd_adaptation {
-    const nsd_ladder *ladder;
-    nsd_label labels[NSD_MOST_RUNGS];
-    const char *names[NSD_MOST_RUNGS];
+    const nsd_ladder *candidates;
+    nsd_label labels[NSD_MAX_CANDIDATES];
+    const char *names[NSD_MAX_CANDIDATES];
     nsd_tuner tuner;
     nsd_buffer *record;
     nsd_window window;

@@ -1,7 +1,7 @@
 /* The rules are fitted by `nearside bench schedule`, which prints a fresh fit beside them. */
 #include "host/schedule/predict.h"
 
-/* The members of a schedule that is filled in. */
+/* Schedules with all defaults filled in, as by nsd_take_schedule(). */
 #define PLAIN sizeof(nsd_schedule), NSD_PLAIN, 1, 1, .batch = 1
 #define GTO(slots) sizeof(nsd_schedule), NSD_GTO, slots, .active = 1
 #define TWO_LEVEL(team) sizeof(nsd_schedule), NSD_TWO_LEVEL, 8, .active = (team)

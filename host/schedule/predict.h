@@ -23,11 +23,12 @@ typedef struct {
     nsd_clause clauses[NSD_MOST_CLAUSES];
 } nsd_rule;
 
-/* The rungs are filled in, and ordered by the tasks that a compute unit has under way. */
+/* A device's candidate schedules, ordered by the tasks that a compute unit has in flight. `plain`
+ * is the index of the plain launch. */
 typedef struct {
     unsigned count, plain;
     bool steady; /* as in nsd_tuner */
-    nsd_schedule rungs[NSD_MOST_RUNGS];
+    nsd_schedule rungs[NSD_MAX_CANDIDATES];
     nsd_rule rule;
 } nsd_ladder;
 

@@ -16,7 +16,7 @@
 typedef struct {
     size_t tasks;
     double seconds, cache_misses;
-} stretch;
+} profiled_launch;
 
 static const nsd_schedule plain = {.size = sizeof plain, .slots = 1, .active = 1, .batch = 1};
 
@@ -87,8 +87,8 @@ static void describe_lines(const nsd_profile *record, size_t tasks, double *feat
     features[NSD_SCATTER] = steps > 0 ? scattered / steps : NAN;
 }
 
-static void describe(const nsd_device *device, const nsd_profile *record, const stretch *last,
-                     double *features)
+static void describe(const nsd_device *device, const nsd_profile *record,
+                     const profiled_launch *last, double *features)
 {
     const size_t counted = nsd_min(last->tasks, NSD_COUNTED_TASKS);
     double steps = 0, squares = 0, stalls = 0;
@@ -107,7 +107,8 @@ static void describe(const nsd_device *device, const nsd_profile *record, const 
     describe_lines(record, record->has_lines ? nsd_min(counted, NSD_TRACED_TASKS) : 0, features);
 }
 
-/* Counters see only a CPU's work. Finding that they are missing takes long, so it is noted. */
+/* Counters see only a CPU's work. Finding that there are none is slow, so the device remembers it.
+ */
 static char lacks_counters;
 
 static void keep(void *state)
@@ -148,14 +149,15 @@ static nsd_status launch_timed(nsd_job *job, const nsd_slice *slice, double *sec
     return nsd_stopwatch_read(slice->watch, seconds);
 }
 
-static nsd_status run_stretch(nsd_job *job, const nsd_buffer *record, uint64_t tasks, stretch *ran)
+static nsd_status run_profiled(nsd_job *job, const nsd_buffer *record, uint64_t tasks,
+                               profiled_launch *ran)
 {
     nsd_stopwatch watch = {0};
     const nsd_slice slice = {&plain, tasks, record, &watch};
     const uint64_t before = job->progress.begun;
-    nsd_form *form;
+    nsd_form *variant;
     nsd_region *region;
-    NSD_TRY(nsd_slice_form(job, &slice, &form));
+    NSD_TRY(nsd_slice_variant(job, &slice, &variant));
     NSD_TRY(start_counting(job->device, &region));
     nsd_status status = launch_timed(job, &slice, &ran->seconds);
     if (status == NSD_OK)
@@ -166,15 +168,15 @@ static nsd_status run_stretch(nsd_job *job, const nsd_buffer *record, uint64_t t
     return status;
 }
 
-/* One wave, then as many as the last stretch's pace says are missing. Parked tasks end the window:
- * they wait for the host. */
+/* Launches one wave, then as many as the previous launch's speed says will fill the window. Parked
+ * tasks end the window, because they wait for the host. */
 static nsd_status fill_window(nsd_job *job, const nsd_buffer *record, nsd_window *window,
-                              stretch *last)
+                              profiled_launch *last)
 {
     const double wanted = job->options.window_cycles / clock_hertz(job->device);
     const uint64_t wave = nsd_wave_of(job->device);
     for (uint64_t waves = 1; !window->filled && job->progress.begun < job->count;) {
-        NSD_TRY(run_stretch(job, record, waves * wave, last));
+        NSD_TRY(run_profiled(job, record, waves * wave, last));
         window->tasks += last->tasks;
         window->filled = job->progress.parked > 0;
         if (isnan(last->seconds))
@@ -190,7 +192,7 @@ static nsd_status fill_window(nsd_job *job, const nsd_buffer *record, nsd_window
 nsd_status nsd_profile_window(nsd_job *job, nsd_buffer **record, nsd_window *window)
 {
     nsd_profile seen;
-    stretch last = {0};
+    profiled_launch last = {0};
     *window = (nsd_window){0};
     if (!*record)
         NSD_TRY(nsd_buffer_create(job->device, sizeof seen, record));

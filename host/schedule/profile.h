@@ -21,8 +21,8 @@ const char *nsd_feature_name(nsd_feature feature);
 /* The tasks that the device holds at once in a plain launch. */
 uint64_t nsd_wave_of(const nsd_device *device);
 
-/* Runs the first tasks of a job that has just begun, plainly and for good, recording into
- * `*record`, which is created if it is NULL. */
+/* Runs the first tasks of a job that has just begun, in plain launches whose work counts. They
+ * record into `*record`, which is created if it is NULL. */
 nsd_status nsd_profile_window(nsd_job *job, nsd_buffer **record, nsd_window *window);
 
 #endif

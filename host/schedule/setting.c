@@ -9,9 +9,9 @@
 enum {
     DEFAULT_SLOTS = 8,
     DEFAULT_ACTIVE = 2,
-    MOST_SLOTS = 64,
-    LARGEST_BATCH = 1 << 16,
-    LARGEST_GROUP = 1 << 14
+    MAX_SLOTS = 64,
+    MAX_BATCH = 1 << 16,
+    MAX_GROUP_SIZE = 1 << 14
 };
 
 const char *nsd_policy_name(nsd_policy policy)
@@ -37,13 +37,13 @@ nsd_status nsd_take_schedule(const nsd_schedule *given, nsd_schedule *schedule)
         schedule->active = schedule->policy == NSD_LRR ? schedule->slots : 1;
     else if (!schedule->active)
         schedule->active = DEFAULT_ACTIVE;
-    NSD_REQUIRE(schedule->slots <= MOST_SLOTS, NSD_BAD_ARGUMENT,
-                "a work-item holds up to %d tasks, not %u", MOST_SLOTS, schedule->slots);
+    NSD_REQUIRE(schedule->slots <= MAX_SLOTS, NSD_BAD_ARGUMENT,
+                "a work-item holds up to %d tasks, not %u", MAX_SLOTS, schedule->slots);
     NSD_REQUIRE(schedule->slots % schedule->active == 0, NSD_BAD_ARGUMENT,
                 "%u slots do not make teams of %u", schedule->slots, schedule->active);
-    NSD_REQUIRE(schedule->batch <= LARGEST_BATCH && schedule->group_size <= LARGEST_GROUP,
+    NSD_REQUIRE(schedule->batch <= MAX_BATCH && schedule->group_size <= MAX_GROUP_SIZE,
                 NSD_BAD_ARGUMENT, "a batch is at most %d tasks, and a group %d work-items",
-                LARGEST_BATCH, LARGEST_GROUP);
+                MAX_BATCH, MAX_GROUP_SIZE);
     return NSD_OK;
 }
 
@@ -70,21 +70,21 @@ static unsigned slots_used(const nsd_schedule *schedule, bool stalls)
     return stalls ? schedule->slots : schedule->active;
 }
 
-nsd_label nsd_schedule_form(const nsd_device *device, const nsd_schedule *schedule, bool stalls)
+nsd_label nsd_schedule_options(const nsd_device *device, const nsd_schedule *schedule, bool stalls)
 {
-    /* A core runs one group at a time, so it has no use for the barriers of a draw. */
+    /* A unit that runs one group at a time gains nothing from resident groups that draw tasks. */
     const bool draws = device->traits.resident_groups > 1 || schedule->warps;
     const char *resident = draws ? " -DNSD_TASKS_RESIDENT" : "";
     const unsigned slots = slots_used(schedule, stalls);
-    nsd_label form = {""};
+    nsd_label options = {""};
     if (schedule->policy == NSD_PLAIN)
-        return form;
+        return options;
     if (schedule->policy == NSD_GTO || slots == 1)
-        snprintf(form.chars, sizeof form.chars, "-DNSD_SLOTS=%u%s", slots, resident);
+        snprintf(options.chars, sizeof options.chars, "-DNSD_SLOTS=%u%s", slots, resident);
     else
-        snprintf(form.chars, sizeof form.chars, "-DNSD_SLOTS=%u -DNSD_ACTIVE=%u%s", slots,
+        snprintf(options.chars, sizeof options.chars, "-DNSD_SLOTS=%u -DNSD_ACTIVE=%u%s", slots,
                  schedule->active, resident);
-    return form;
+    return options;
 }
 
 size_t nsd_default_group_size(const nsd_device *device, const nsd_schedule *schedule)
@@ -111,7 +111,7 @@ size_t nsd_batch_size(const nsd_device *device, const nsd_schedule *schedule, bo
 {
     enum {
         DRAWS_EACH = 32,
-        MOST_ROUNDS_ON_GPU = 4
+        MAX_ROUNDS_ON_GPU = 4
     };
     if (schedule->batch)
         return schedule->batch;
@@ -121,5 +121,5 @@ size_t nsd_batch_size(const nsd_device *device, const nsd_schedule *schedule, bo
         return slots;
     const size_t items_per_unit = serial ? group_size : (size_t)schedule->warps * NSD_WARP_ITEMS;
     const size_t fills = tasks / (device->info.compute_units * items_per_unit * slots * DRAWS_EACH);
-    return slots * nsd_max(1, nsd_min(fills, serial ? LARGEST_BATCH / slots : MOST_ROUNDS_ON_GPU));
+    return slots * nsd_max(1, nsd_min(fills, serial ? MAX_BATCH / slots : MAX_ROUNDS_ON_GPU));
 }

@@ -1,4 +1,4 @@
-/* What a schedule comes to on a device: the kernel's form and the launch's shape. */
+/* Turns a schedule into the kernel's compiler options and the launch's shape. */
 #ifndef NSD_SCHEDULE_SETTING_H
 #define NSD_SCHEDULE_SETTING_H
 
@@ -10,13 +10,13 @@
 /* Checks a caller's schedule and fills in `slots` and `active`. NULL is the plain launch. */
 nsd_status nsd_take_schedule(const nsd_schedule *given, nsd_schedule *schedule);
 
-/* These take a schedule that is filled in. */
+/* The rest take a schedule from nsd_take_schedule(). */
 
 /* "plain", "gto-8@16", "two-level-2of8" */
 nsd_label nsd_schedule_label(const nsd_schedule *schedule);
 
 /* The compiler options. Schedules that cannot differ on a kernel get the same ones. */
-nsd_label nsd_schedule_form(const nsd_device *device, const nsd_schedule *schedule, bool stalls);
+nsd_label nsd_schedule_options(const nsd_device *device, const nsd_schedule *schedule, bool stalls);
 
 size_t nsd_default_group_size(const nsd_device *device, const nsd_schedule *schedule);
 

@@ -7,12 +7,12 @@
 #include "host/schedule/setting.h"
 #include "partition/tasks.h"
 
-/* Places in a slice are 32 bits wide, with room to round up to whole draws. */
-#define LARGEST_SLICE ((size_t)1 << 30)
+/* Indices in a slice are 32 bits wide, and need room to be rounded up to whole draws. */
+#define MAX_SLICE_TASKS ((size_t)1 << 30)
 
 _Static_assert(sizeof(unsigned long) == sizeof(cl_ulong), "nsd_slice_range needs a 64-bit host");
 
-/* Takes in what the last launch left, which means waiting only if it may have parked tasks. */
+/* Updates the progress with the last launch's result. It waits only if tasks can stall. */
 static nsd_status collect(nsd_job *job)
 {
     if (!job->in_flight)
@@ -33,42 +33,43 @@ static nsd_status make_room_to_park(nsd_job *job, size_t tasks)
 {
     static const nsd_slice_result nothing;
     nsd_parking *parking = &job->parking;
-    nsd_buffer **lot = &parking->lots[parking->turn];
+    nsd_buffer **states = &parking->lots[parking->turn];
     const size_t bytes = tasks * job->options.state_bytes;
     if (!parking->tally)
         NSD_TRY(nsd_buffer_create(job->device, sizeof nothing, &parking->tally));
-    if (!*lot || nsd_buffer_size(*lot) < bytes) {
-        nsd_buffer_destroy(*lot);
-        NSD_TRY(nsd_buffer_create(job->device, bytes, lot));
+    if (!*states || nsd_buffer_size(*states) < bytes) {
+        nsd_buffer_destroy(*states);
+        NSD_TRY(nsd_buffer_create(job->device, bytes, states));
     }
     return nsd_enqueue_write(job->device, nsd_buffer_mem(parking->tally), 0, sizeof nothing,
                              &nothing, NULL);
 }
 
-nsd_status nsd_slice_form(nsd_job *job, const nsd_slice *slice, nsd_form **form)
+nsd_status nsd_slice_variant(nsd_job *job, const nsd_slice *slice, nsd_form **variant)
 {
     if (slice->profile)
-        return nsd_job_form(job, (nsd_label){"-DNSD_PROFILE"}, form);
-    return nsd_job_form(job, nsd_schedule_form(job->device, slice->schedule, nsd_job_stalls(job)),
-                        form);
+        return nsd_job_form(job, (nsd_label){"-DNSD_PROFILE"}, variant);
+    return nsd_job_form(
+        job, nsd_schedule_options(job->device, slice->schedule, nsd_job_stalls(job)), variant);
 }
 
-static size_t group_size_for(const nsd_job *job, const nsd_schedule *schedule, const nsd_form *form)
+static size_t group_size_for(const nsd_job *job, const nsd_schedule *schedule,
+                             const nsd_form *variant)
 {
     if (schedule->group_size)
         return schedule->group_size;
     const bool given = schedule->policy == NSD_PLAIN && job->options.group_size;
     return nsd_min(given ? job->options.group_size : nsd_default_group_size(job->device, schedule),
-                   form->max_group_size);
+                   variant->max_group_size);
 }
 
 static nsd_status enqueue(nsd_job *job, const nsd_slice *slice, size_t total)
 {
-    nsd_form *form;
-    NSD_TRY(nsd_slice_form(job, slice, &form));
-    NSD_TRY(nsd_job_pass_args(job, form));
+    nsd_form *variant;
+    NSD_TRY(nsd_slice_variant(job, slice, &variant));
+    NSD_TRY(nsd_job_pass_args(job, variant));
     const nsd_schedule *schedule = slice->schedule;
-    const size_t group_size = group_size_for(job, schedule, form);
+    const size_t group_size = group_size_for(job, schedule, variant);
     const size_t batch =
         nsd_batch_size(job->device, schedule, nsd_job_stalls(job), group_size, total);
     const nsd_slice_range record = {job->progress.begun, (cl_uint)job->progress.parked,
@@ -79,21 +80,21 @@ static nsd_status enqueue(nsd_job *job, const nsd_slice *slice, size_t total)
     cl_mem tally = nsd_buffer_mem(parking->tally), profile = nsd_buffer_mem(slice->profile);
     const nsd_arg args[NSD_SCHEDULE_PARAMETERS - NSD_QUEUE_PARAMETERS] = {
         NSD_ARG(resume), NSD_ARG(park), NSD_ARG(tally), NSD_ARG(profile), NSD_ARG(record)};
-    NSD_REQUIRE(nsd_set_args(form->kernel, job->arg_count, args, NSD_COUNT_OF(args)) == NSD_OK,
+    NSD_REQUIRE(nsd_set_args(variant->kernel, job->arg_count, args, NSD_COUNT_OF(args)) == NSD_OK,
                 NSD_BAD_ARGUMENT, "the parameters of '%s' must end with NSD_SCHEDULE", job->name);
     const nsd_tasks draws = {.count = nsd_divide_up(total, batch * group_size),
                              .group_size = group_size,
                              .groups_per_unit = nsd_groups_per_unit(schedule, group_size),
                              .done = nsd_stopwatch_event(slice->watch)};
-    nsd_stopwatch_note_launch(slice->watch, total, &form->largest_launch);
-    return nsd_enqueue_tasks(job->device, form->kernel, &draws);
+    nsd_stopwatch_note_launch(slice->watch, total, &variant->largest_launch);
+    return nsd_enqueue_tasks(job->device, variant->kernel, &draws);
 }
 
 nsd_status nsd_launch_slice(nsd_job *job, const nsd_slice *slice)
 {
     NSD_TRY(collect(job));
     nsd_job_progress *progress = &job->progress;
-    const size_t room = nsd_job_stalls(job) ? job->options.most_parked : LARGEST_SLICE;
+    const size_t room = nsd_job_stalls(job) ? job->options.most_parked : MAX_SLICE_TASKS;
     const size_t fresh =
         nsd_min(nsd_min(slice->new_tasks, job->count - progress->begun), room - progress->parked);
     const size_t total = progress->parked + fresh;
@@ -110,7 +111,7 @@ nsd_status nsd_launch_slice(nsd_job *job, const nsd_slice *slice)
 }
 
 /* `stuck_since` is when launches stopped advancing, or 0. */
-static nsd_status attend_to_parked(nsd_job *job, double *stuck_since)
+static nsd_status serve_parked(nsd_job *job, double *stuck_since)
 {
     const nsd_job_options *options = &job->options;
     if (job->progress.advanced)
@@ -130,7 +131,7 @@ nsd_status nsd_run_until(nsd_job *job, const nsd_schedule *schedule, uint64_t en
     double stuck_since = 0;
     NSD_TRY(collect(job));
     while (job->progress.ended < end) {
-        NSD_TRY(attend_to_parked(job, &stuck_since));
+        NSD_TRY(serve_parked(job, &stuck_since));
         const uint64_t begun = nsd_min(job->progress.begun, end);
         NSD_TRY(nsd_launch_slice(
             job, &(nsd_slice){.schedule = schedule, .new_tasks = end - begun, .watch = watch}));

@@ -12,8 +12,8 @@ typedef struct {
     nsd_stopwatch *watch;         /* optional, and running */
 } nsd_slice;
 
-/* Builds the form that the slice needs, so that a timed launch does not. */
-nsd_status nsd_slice_form(nsd_job *job, const nsd_slice *slice, nsd_form **form);
+/* Builds the kernel variant that the slice needs, so that no compiling is timed. */
+nsd_status nsd_slice_variant(nsd_job *job, const nsd_slice *slice, nsd_form **variant);
 
 nsd_status nsd_launch_slice(nsd_job *job, const nsd_slice *slice);
 

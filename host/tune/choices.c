@@ -28,20 +28,20 @@
 enum {
     CRC_WIDTH = 9, /* each with its space */
     KEY_WIDTH = 33,
-    LONGEST_LINE = CRC_WIDTH + KEY_WIDTH + 32 + NSD_LONGEST_CHOICE,
-    LARGEST_FILE = 1 << 20
+    MAX_LINE_BYTES = CRC_WIDTH + KEY_WIDTH + 32 + NSD_MAX_NAME_LENGTH,
+    MAX_FILE_BYTES = 1 << 20
 };
 
-void nsd_choice_key_add(nsd_choice_key *key, const char *text)
+void nsd_tune_hash_add(nsd_tune_hash *hash, const char *text)
 {
     do {
-        key->words[0] = nsd_mix(key->words[0] ^ (unsigned char)*text);
-        key->words[1] = nsd_mix(key->words[1] + key->words[0]);
+        hash->words[0] = nsd_mix(hash->words[0] ^ (unsigned char)*text);
+        hash->words[1] = nsd_mix(hash->words[1] + hash->words[0]);
     } while (*text++);
 }
 
-nsd_status nsd_choice_key_begin(const nsd_device *device, const nsd_comm *comm, const char *source,
-                                nsd_choice_key *key)
+nsd_status nsd_tune_hash_begin(const nsd_device *device, const nsd_comm *comm, const char *source,
+                               nsd_tune_hash *hash)
 {
     const nsd_device_info *info = &device->info;
     nsd_text text = {0};
@@ -50,21 +50,21 @@ nsd_status nsd_choice_key_begin(const nsd_device *device, const nsd_comm *comm, 
                     info->name, info->driver, device->defines, info->compute_units,
                     nsd_partition_get_info(device)->isolation, nsd_comm_size(comm));
     const nsd_status status = nsd_expand_source(source ? source : "", &text, &includes_others);
-    *key = (nsd_choice_key){{0}};
+    *hash = (nsd_tune_hash){{0}};
     if (status == NSD_OK)
-        nsd_choice_key_add(key, text.chars);
+        nsd_tune_hash_add(hash, text.chars);
     free(text.chars);
     return status;
 }
 
-static nsd_label key_label(const nsd_question *question)
+static nsd_label key_label(const nsd_tune_key *key)
 {
-    nsd_choice_key key = question->key;
-    for (unsigned i = 0; i < question->count; i++)
-        nsd_choice_key_add(&key, question->names[i]);
+    nsd_tune_hash hash = key->hash;
+    for (unsigned i = 0; i < key->count; i++)
+        nsd_tune_hash_add(&hash, key->names[i]);
     nsd_label label;
-    snprintf(label.chars, sizeof label.chars, "%016" PRIx64 "%016" PRIx64 " ", key.words[0],
-             key.words[1]);
+    snprintf(label.chars, sizeof label.chars, "%016" PRIx64 "%016" PRIx64 " ", hash.words[0],
+             hash.words[1]);
     return label;
 }
 
@@ -76,47 +76,47 @@ static nsd_label crc_label(const char *body)
     return label;
 }
 
-static void read_line(const char *line, const char *key, const nsd_question *question,
-                      nsd_answer *answer)
+static void read_line(const char *line, const char *label, const nsd_tune_key *key,
+                      nsd_tune_entry *entry)
 {
-    if (strlen(line) <= CRC_WIDTH + KEY_WIDTH || strncmp(line + CRC_WIDTH, key, KEY_WIDTH) != 0 ||
+    if (strlen(line) <= CRC_WIDTH + KEY_WIDTH || strncmp(line + CRC_WIDTH, label, KEY_WIDTH) != 0 ||
         strncmp(line, crc_label(line + CRC_WIDTH).chars, CRC_WIDTH) != 0)
         return;
     char *end;
     const double seconds = 1e-12 * (double)strtoull(line + CRC_WIDTH + KEY_WIDTH, &end, 10);
-    for (unsigned i = 0; *end == ' ' && i < question->count; i++)
-        if (strcmp(end + 1, question->names[i]) == 0)
-            *answer = (nsd_answer){i, seconds};
+    for (unsigned i = 0; *end == ' ' && i < key->count; i++)
+        if (strcmp(end + 1, key->names[i]) == 0)
+            *entry = (nsd_tune_entry){i, seconds};
 }
 
-static void look_up(const nsd_question *question, nsd_answer *answer)
+static void look_up(const nsd_tune_key *key, nsd_tune_entry *entry)
 {
     char path[PATH_MAX], *text;
     size_t bytes;
     if (!nsd_cache_path(NSD_CHOICES_FILE, path) ||
-        nsd_read_file(path, 2 * (size_t)LARGEST_FILE, &text, &bytes) != NSD_OK)
+        nsd_read_file(path, 2 * (size_t)MAX_FILE_BYTES, &text, &bytes) != NSD_OK)
         return;
-    const nsd_label key = key_label(question);
+    const nsd_label label = key_label(key);
     for (char *line = text, *end; line < text + bytes; line = end + 1) {
         end = line + strcspn(line, "\n");
         *end = '\0';
-        read_line(line, key.chars, question, answer);
+        read_line(line, label.chars, key, entry);
     }
     free(text);
 }
 
-nsd_status nsd_recall(const nsd_question *question, nsd_answer *answer)
+nsd_status nsd_recall(const nsd_tune_key *key, nsd_tune_entry *entry)
 {
-    *answer = (nsd_answer){.candidate = question->count};
-    if (nsd_comm_rank(question->comm) == 0 && !nsd_switched_on("NEARSIDE_RETUNE"))
-        look_up(question, answer);
-    return nsd_comm_broadcast(question->comm, 0, answer, sizeof *answer);
+    *entry = (nsd_tune_entry){.candidate = key->count};
+    if (nsd_comm_rank(key->comm) == 0 && !nsd_switched_on("NEARSIDE_RETUNE"))
+        look_up(key, entry);
+    return nsd_comm_broadcast(key->comm, 0, entry, sizeof *entry);
 }
 
-/* A line that the cut goes through fails its checksum. */
+/* Keeps the newer half of the file. The line that is cut in two fails its checksum. */
 static void keep_newest(const char *path, int file, off_t size)
 {
-    const size_t kept = LARGEST_FILE / 2;
+    const size_t kept = MAX_FILE_BYTES / 2;
     char *text = malloc(kept);
     if (text && pread(file, text, kept, size - (off_t)kept) == (ssize_t)kept)
         nsd_write_file(path, text, kept);
@@ -130,21 +130,21 @@ static void append(const char *path, const char *line)
     const int file = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (file >= 0) {
         const off_t size = write(file, line, strlen(line)) > 0 ? lseek(file, 0, SEEK_CUR) : 0;
-        if (size > LARGEST_FILE)
+        if (size > MAX_FILE_BYTES)
             keep_newest(path, file, size);
         close(file);
     }
     nsd_cache_unlock(lock);
 }
 
-void nsd_remember(const nsd_question *question, nsd_answer answer)
+void nsd_remember(const nsd_tune_key *key, nsd_tune_entry entry)
 {
-    char path[PATH_MAX], body[LONGEST_LINE], line[2 * LONGEST_LINE];
-    if (nsd_comm_rank(question->comm) != 0 || !nsd_cache_path(NSD_CHOICES_FILE, path))
+    char path[PATH_MAX], body[MAX_LINE_BYTES], line[2 * MAX_LINE_BYTES];
+    if (nsd_comm_rank(key->comm) != 0 || !nsd_cache_path(NSD_CHOICES_FILE, path))
         return;
-    snprintf(body, sizeof body, "%s%.0f %s", key_label(question).chars,
-             fmin(answer.seconds * 1e12, 1e19), question->names[answer.candidate]);
-    /* The newline comes first, to part this line from one that was cut short. */
+    snprintf(body, sizeof body, "%s%.0f %s", key_label(key).chars, fmin(entry.seconds * 1e12, 1e19),
+             key->names[entry.candidate]);
+    /* The newline comes first, to separate this line from one that was cut short. */
     snprintf(line, sizeof line, "\n%s%s", crc_label(body).chars, body);
     append(path, line);
 }

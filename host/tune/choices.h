@@ -1,5 +1,4 @@
-/* The file of remembered choices. Nothing here fails for want of it: the selector measures again.
- */
+/* The file of saved choices. If it cannot be used, the selector measures again. */
 #ifndef NSD_TUNE_CHOICES_H
 #define NSD_TUNE_CHOICES_H
 
@@ -8,34 +7,38 @@
 #define NSD_CHOICES_FILE "choices-1.txt"
 
 enum {
-    NSD_LONGEST_CHOICE = 255
+    NSD_MAX_NAME_LENGTH = 255
 };
 
 /* A hash of all that a choice depends on. */
 typedef struct {
     uint64_t words[2];
-} nsd_choice_key;
+} nsd_tune_hash;
 
-/* The key of the device, its driver, the number of ranks and `source`, which may be NULL. */
-nsd_status nsd_choice_key_begin(const nsd_device *device, const nsd_comm *comm, const char *source,
-                                nsd_choice_key *key);
-void nsd_choice_key_add(nsd_choice_key *key, const char *text);
+/* Hashes the device, its driver, the number of ranks and `source`, which may be NULL. */
+nsd_status nsd_tune_hash_begin(const nsd_device *device, const nsd_comm *comm, const char *source,
+                               nsd_tune_hash *hash);
+void nsd_tune_hash_add(nsd_tune_hash *hash, const char *text);
 
-/* One choice among named candidates. Rank 0 reads and writes the file for all. */
+/* Identifies one choice among named candidates. Rank 0 reads and writes the file for all ranks. */
 typedef struct {
-    nsd_choice_key key;
+    nsd_tune_hash hash;
     const nsd_comm *comm;
     const char *const *names;
     unsigned count;
-} nsd_question;
+} nsd_tune_key;
 
 typedef struct {
-    unsigned candidate; /* the question's `count` if none is remembered */
+    unsigned candidate; /* the key's `count` if none is remembered */
     double seconds;
-} nsd_answer;
+} nsd_tune_entry;
+
+/* The names that tests/fuzz uses. */
+typedef nsd_tune_key nsd_question;
+typedef nsd_tune_entry nsd_answer;
 
 /* Collective. */
-nsd_status nsd_recall(const nsd_question *question, nsd_answer *answer);
-void nsd_remember(const nsd_question *question, nsd_answer answer);
+nsd_status nsd_recall(const nsd_tune_key *key, nsd_tune_entry *entry);
+void nsd_remember(const nsd_tune_key *key, nsd_tune_entry entry);
 
 #endif

@@ -223,8 +223,8 @@ static void find_uses(program *code, const char *name)
 }
 
 /* Removes `suspected` from `*uses` if the source compiles with those built-ins forbidden. */
-static nsd_status acquit(nsd_device *device, const char *source, const char *options,
-                         const char *name, unsigned suspected, unsigned *uses)
+static nsd_status test_by_compiling(nsd_device *device, const char *source, const char *options,
+                                    const char *name, unsigned suspected, unsigned *uses)
 {
     nsd_text variant = {0};
     for (size_t i = 0; i < NSD_COUNT_OF(builtins); i++) {
@@ -259,8 +259,8 @@ static void erase_other_kernels(const program *code)
 }
 
 /* Asks the compiler about each kind of use that is possible and not certain. */
-static nsd_status settle_doubts(nsd_device *device, const program *code, const char *source,
-                                const char *options, const char *name, unsigned *uses)
+static nsd_status resolve_possible_uses(nsd_device *device, const program *code, const char *source,
+                                        const char *options, const char *name, unsigned *uses)
 {
     static const unsigned kinds[] = {NSD_USES_DIMENSIONS, NSD_USES_GLOBAL_SIZE,
                                      NSD_USES_GROUP | NSD_USES_GROUP_SIZE | NSD_USES_GROUP_ID |
@@ -268,7 +268,7 @@ static nsd_status settle_doubts(nsd_device *device, const program *code, const c
     *uses = code->uses[POSSIBLE] | code->uses[CERTAIN];
     for (size_t i = 0; i < NSD_COUNT_OF(kinds); i++)
         if (*uses & kinds[i] && !(code->uses[CERTAIN] & kinds[i]))
-            NSD_TRY(acquit(device, source, options, name, kinds[i], uses));
+            NSD_TRY(test_by_compiling(device, source, options, name, kinds[i], uses));
     return NSD_OK;
 }
 
@@ -291,7 +291,7 @@ nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char
         find_uses(&code, name);
         erase_other_kernels(&code);
         text.chars[strlen(source)] = '\0';
-        status = settle_doubts(device, &code, text.chars, options, name, uses);
+        status = resolve_possible_uses(device, &code, text.chars, options, name, uses);
     }
     free(code.tokens);
     free(code.definitions);

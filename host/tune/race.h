@@ -6,34 +6,34 @@
 #include <stdbool.h>
 
 enum {
-    NSD_MOST_LAPS = 5
+    NSD_MAX_SAMPLES = 5
 };
 
 typedef struct {
-    bool entered;
-    unsigned laps;
-    double seconds[NSD_MOST_LAPS]; /* sorted */
-} nsd_runner;
+    bool enabled;
+    unsigned samples;
+    double seconds[NSD_MAX_SAMPLES]; /* sorted */
+} nsd_candidate;
 
 typedef enum {
-    NSD_DISTURBED_LAPS, /* now and then one is slow by accident, so the median counts */
-    NSD_STEADY_LAPS,    /* they repeat to a percent or two, so two are enough */
-    NSD_ERRATIC_LAPS    /* slow ones are as real as fast ones, so the mean counts */
-} nsd_lap_kind;
+    NSD_RARE_OUTLIERS, /* a few samples are slow by accident, so the median counts */
+    NSD_STEADY_TIMES,  /* samples repeat to a percent or two, so two are enough */
+    NSD_ERRATIC_TIMES  /* slow samples are as real as fast ones, so the mean counts */
+} nsd_noise;
 
-/* Start from zeroed runners, and enter those that are to be measured. */
+/* Start from zeroed candidates, and enable those that are to be measured. */
 typedef struct {
-    nsd_runner *runners;
+    nsd_candidate *candidates;
     unsigned count;
-    unsigned favoured; /* the default, which wins unless it is clearly beaten */
-    nsd_lap_kind kind;
+    unsigned baseline; /* the default, which wins unless it is clearly beaten */
+    nsd_noise noise;
 } nsd_race;
 
 /* The candidate to measure next, or `count` when the race is decided. */
 unsigned nsd_race_next(const nsd_race *race);
 
 void nsd_race_record(nsd_race *race, unsigned candidate, double seconds);
-void nsd_race_rule_out(nsd_runner *runner);
+void nsd_race_rule_out(nsd_candidate *timed);
 
 /* The fastest so far, or `count` if none has a time. */
 unsigned nsd_race_leader(const nsd_race *race);

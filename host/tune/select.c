@@ -13,9 +13,9 @@ static nsd_status take_selection(const nsd_selection *given, nsd_selection *want
                 "a selection needs a key, named candidates and a way to time them");
     for (unsigned i = 0; i < wanted->count; i++) {
         const char *name = wanted->names[i];
-        NSD_REQUIRE(name && strlen(name) <= NSD_LONGEST_CHOICE && !strchr(name, '\n'),
+        NSD_REQUIRE(name && strlen(name) <= NSD_MAX_NAME_LENGTH && !strchr(name, '\n'),
                     NSD_BAD_ARGUMENT, "candidate %u needs a name of one line, up to %d characters",
-                    i, NSD_LONGEST_CHOICE);
+                    i, NSD_MAX_NAME_LENGTH);
         for (unsigned before = 0; before < i; before++)
             NSD_REQUIRE(strcmp(name, wanted->names[before]) != 0, NSD_BAD_ARGUMENT,
                         "two candidates are named '%s'", name);
@@ -38,34 +38,35 @@ static nsd_status time_candidate(const nsd_selection *wanted, unsigned candidate
     return nsd_comm_max(wanted->comm, seconds, 1);
 }
 
-static nsd_status run_race(const nsd_selection *wanted, nsd_race *race, nsd_answer *answer)
+static nsd_status run_race(const nsd_selection *wanted, nsd_race *race, nsd_tune_entry *entry)
 {
     for (unsigned i = 0; i < race->count; i++)
-        race->runners[i].entered = true;
+        race->candidates[i].enabled = true;
     for (unsigned next; (next = nsd_race_next(race)) < race->count;) {
         double seconds;
         NSD_TRY(time_candidate(wanted, next, &seconds));
         if (isfinite(seconds))
             nsd_race_record(race, next, seconds);
         else
-            nsd_race_rule_out(&race->runners[next]);
+            nsd_race_rule_out(&race->candidates[next]);
     }
-    answer->candidate = nsd_race_leader(race);
+    entry->candidate = nsd_race_leader(race);
     /* The last candidate's own message names the cause, even where selections are nested. */
-    NSD_REQUIRE(answer->candidate < race->count, NSD_UNSUPPORTED, "%s", nsd_last_error());
-    answer->seconds = nsd_race_seconds(race, answer->candidate);
+    NSD_REQUIRE(entry->candidate < race->count, NSD_UNSUPPORTED, "%s", nsd_last_error());
+    entry->seconds = nsd_race_seconds(race, entry->candidate);
     return NSD_OK;
 }
 
-static nsd_status measure(const nsd_selection *wanted, nsd_answer *answer)
+static nsd_status measure(const nsd_selection *wanted, nsd_tune_entry *entry)
 {
-    nsd_race race = {.runners = calloc(wanted->count, sizeof *race.runners),
+    nsd_race race = {.candidates = calloc(wanted->count, sizeof *race.candidates),
                      .count = wanted->count};
-    nsd_status status = race.runners ? NSD_OK : NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
+    nsd_status status =
+        race.candidates ? NSD_OK : NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     status = nsd_comm_agree(wanted->comm, status);
-    if (status == NSD_OK && race.runners)
-        status = run_race(wanted, &race, answer);
-    free(race.runners);
+    if (status == NSD_OK && race.candidates)
+        status = run_race(wanted, &race, entry);
+    free(race.candidates);
     return status;
 }
 
@@ -74,18 +75,18 @@ nsd_status nsd_select(nsd_device *device, const nsd_selection *selection, unsign
     NSD_REQUIRE_GIVEN(device && selection && choice);
     nsd_selection wanted;
     NSD_TRY(take_selection(selection, &wanted));
-    nsd_question question = {.comm = wanted.comm, .names = wanted.names, .count = wanted.count};
-    NSD_TRY(nsd_comm_agree(
-        wanted.comm, nsd_choice_key_begin(device, wanted.comm, wanted.source, &question.key)));
-    nsd_choice_key_add(&question.key, wanted.key);
+    nsd_tune_key key = {.comm = wanted.comm, .names = wanted.names, .count = wanted.count};
+    NSD_TRY(nsd_comm_agree(wanted.comm,
+                           nsd_tune_hash_begin(device, wanted.comm, wanted.source, &key.hash)));
+    nsd_tune_hash_add(&key.hash, wanted.key);
 
-    nsd_answer answer = {.candidate = wanted.count};
+    nsd_tune_entry entry = {.candidate = wanted.count};
     if (!wanted.retune)
-        NSD_TRY(nsd_recall(&question, &answer));
-    if (answer.candidate == wanted.count) {
-        NSD_TRY(measure(&wanted, &answer));
-        nsd_remember(&question, answer);
+        NSD_TRY(nsd_recall(&key, &entry));
+    if (entry.candidate == wanted.count) {
+        NSD_TRY(measure(&wanted, &entry));
+        nsd_remember(&key, entry);
     }
-    *choice = answer.candidate;
+    *choice = entry.candidate;
     return NSD_OK;
 }

@@ -20,8 +20,8 @@ nsd_status nsd_stopwatch_stop(nsd_device *device, nsd_stopwatch *watch);
 /* Where the next launch is to put its event, or NULL if none is wanted. */
 cl_event *nsd_stopwatch_event(nsd_stopwatch *watch);
 
-/* A driver may compile at a kernel's first launch, and again for a much larger one. `largest` is
- * the caller's record for that kernel, from 0. `watch` may be NULL. */
+/* Marks the watch as cold at a kernel's first launch, and at a much larger one, for which a driver
+ * may compile. `largest` is the caller's record for that kernel, from 0. `watch` may be NULL. */
 void nsd_stopwatch_note_launch(nsd_stopwatch *watch, size_t size, size_t *largest);
 
 /* Waits for the launches and clears the watch. The time is NaN if it may include compiling. */

@@ -32,9 +32,9 @@ struct nsd_tuned {
     nsd_ndrange range; /* of the launch under way */
     nsd_label kept;    /* the latest launch's work-group, if it was not tuned */
     const shape *shapes;
-    size_t largest_launch[NSD_MOST_RUNGS];
-    nsd_label labels[NSD_MOST_RUNGS];
-    const char *names[NSD_MOST_RUNGS];
+    size_t largest_launch[NSD_MAX_CANDIDATES];
+    nsd_label labels[NSD_MAX_CANDIDATES];
+    const char *names[NSD_MAX_CANDIDATES];
     nsd_tuner tuner;
 };
 
@@ -159,8 +159,7 @@ nsd_status nsd_tuned_launch_range(nsd_tuned *tuned, unsigned dimensions, const s
     }
     if (!group && tuned->required[0])
         group = tuned->required;
-    return nsd_comm_agree(tuned->tuner.question.comm,
-                          total ? launch_untuned(tuned, group) : NSD_OK);
+    return nsd_comm_agree(tuned->tuner.key.comm, total ? launch_untuned(tuned, group) : NSD_OK);
 }
 
 nsd_status nsd_tuned_launch(nsd_tuned *tuned, size_t items)
@@ -197,18 +196,18 @@ static nsd_status learn_kernel(nsd_tuned *tuned, const char *source, const char 
 /* All ranks need the same candidates, whatever their devices. */
 static nsd_status list_shapes(nsd_tuned *tuned)
 {
-    nsd_question *question = &tuned->tuner.question;
+    nsd_tune_key *key = &tuned->tuner.key;
     const unsigned observes_group =
         tuned->uses & ~(unsigned)(NSD_USES_DIMENSIONS | NSD_USES_GLOBAL_SIZE);
     double any[] = {!tuned->device->traits.on_host, observes_group || tuned->required[0]};
-    NSD_TRY(nsd_comm_max(question->comm, any, NSD_COUNT_OF(any)));
+    NSD_TRY(nsd_comm_max(key->comm, any, NSD_COUNT_OF(any)));
     const bool any_gpu = any[0] > 0;
     tuned->keeps_group = any[1] > 0;
     tuned->tuner.steady = any_gpu;
     tuned->shapes = any_gpu ? gpu_shapes : cpu_shapes;
-    question->count = any_gpu ? NSD_COUNT_OF(gpu_shapes) : NSD_COUNT_OF(cpu_shapes);
-    question->names = tuned->names;
-    for (unsigned i = 0; i < question->count; i++) {
+    key->count = any_gpu ? NSD_COUNT_OF(gpu_shapes) : NSD_COUNT_OF(cpu_shapes);
+    key->names = tuned->names;
+    for (unsigned i = 0; i < key->count; i++) {
         char *label = tuned->labels[i].chars;
         const int length = sprintf(label, "%u", tuned->shapes[i].group_size);
         if (tuned->shapes[i].warps)
@@ -229,19 +228,19 @@ static nsd_status adopt(nsd_status status, nsd_device *device, cl_kernel kernel,
     *made = (nsd_tuned){.device = nsd_device_retain(device),
                         .kernel = kernel,
                         .strides = options->strides,
-                        .tuner = {.question.comm = options->comm,
+                        .tuner = {.key.comm = options->comm,
                                   .context = made,
                                   .run = run_shape,
                                   .retunes = options->retune}};
     const char *build_options = options->build_options ? options->build_options : "";
-    nsd_choice_key *hash = &made->tuner.question.key;
+    nsd_tune_hash *hash = &made->tuner.key.hash;
     if (status == NSD_OK)
         status = learn_kernel(made, source, build_options);
     if (status == NSD_OK)
-        status = nsd_choice_key_begin(device, options->comm, source, hash);
-    nsd_choice_key_add(hash, key);
-    nsd_choice_key_add(hash, build_options);
-    nsd_choice_key_add(hash, options->strides ? "strides" : "");
+        status = nsd_tune_hash_begin(device, options->comm, source, hash);
+    nsd_tune_hash_add(hash, key);
+    nsd_tune_hash_add(hash, build_options);
+    nsd_tune_hash_add(hash, options->strides ? "strides" : "");
     status = nsd_comm_agree(options->comm, status);
     if (status == NSD_OK)
         status = list_shapes(made);

@@ -1,4 +1,4 @@
-/* Every time that leads to a decision is first agreed between the ranks, so they decide alike. */
+/* The ranks agree on each measured time before it is used, so they all decide alike. */
 #include "host/tune/tuner.h"
 
 #include "host/runtime/error.h"
@@ -10,10 +10,10 @@
 #include <stdlib.h>
 
 enum {
-    HEAD_SHARE = 8, /* a newcomer is screened on the first eighth of a launch */
-    LAUNCHES_BETWEEN_LOOKS = 16,
-    LAUNCHES_BETWEEN_DOUBTS = 4,
-    DOUBTS_TO_START_OVER = 3
+    HEAD_SHARE = 8, /* a new candidate is first timed on an eighth of a launch */
+    LAUNCHES_BETWEEN_CHECKS = 16,
+    LAUNCHES_BETWEEN_RECHECKS = 4,
+    OUTLIERS_TO_START_OVER = 3
 };
 
 /* Ratios of times. */
@@ -28,24 +28,24 @@ static const tolerances *tolerances_of(const nsd_tuner *tuner)
 }
 
 typedef struct {
-    bool invited;
-    unsigned screenings;
+    bool scheduled;
+    unsigned runs;
     double head_seconds;
-} newcomer;
+} screening;
 
-/* Its times are scaled to a launch of 2^size_class tasks. */
+/* The state for launches of one size class. Times are scaled to 2^size_class tasks. */
 struct nsd_tuning {
     unsigned size_class;
     nsd_tuning_stage stage;
     unsigned leader;
 
-    newcomer newcomers[NSD_MOST_RUNGS];
-    nsd_runner runners[NSD_MOST_RUNGS];
+    screening screenings[NSD_MAX_CANDIDATES];
+    nsd_candidate candidates[NSD_MAX_CANDIDATES];
 
     double settled_seconds;
-    nsd_stopwatch watch; /* of a launch that is read at the next look, long after it has ended */
+    nsd_stopwatch watch; /* read at the next check, long after its launch has ended */
     double watch_scale;  /* 0 while there is none */
-    unsigned until_look, doubts;
+    unsigned until_check, outliers;
 };
 
 typedef struct {
@@ -60,7 +60,7 @@ static nsd_status run(const launch *now, unsigned candidate, uint64_t end, nsd_s
     const nsd_tuner *tuner = now->tuner;
     const nsd_status status =
         tuner->run(tuner->context, candidate, nsd_min(end, now->count), watch);
-    return nsd_comm_agree(tuner->question.comm, status);
+    return nsd_comm_agree(tuner->key.comm, status);
 }
 
 static double scale_for(const launch *now, uint64_t tasks)
@@ -68,11 +68,11 @@ static double scale_for(const launch *now, uint64_t tasks)
     return ldexp(1, (int)now->tuning->size_class) / (double)tasks;
 }
 
-/* The slowest rank's time, or INFINITY if that of any is void. */
+/* The slowest rank's time, or INFINITY if any rank's may include compiling. */
 static nsd_status read_agreed(const launch *now, nsd_stopwatch *watch, double scale,
                               double *seconds)
 {
-    const nsd_comm *comm = now->tuner->question.comm;
+    const nsd_comm *comm = now->tuner->key.comm;
     NSD_TRY(nsd_comm_agree(comm, nsd_stopwatch_read(watch, seconds)));
     *seconds = isnan(*seconds) ? INFINITY : *seconds * scale;
     return nsd_comm_max(comm, seconds, 1);
@@ -91,13 +91,13 @@ static nsd_status run_timed(const launch *now, unsigned candidate, uint64_t end,
     return status;
 }
 
-static nsd_question question_of(const launch *now)
+static nsd_tune_key key_of(const launch *now)
 {
-    nsd_question question = now->tuner->question;
+    nsd_tune_key key = now->tuner->key;
     char size[32];
     snprintf(size, sizeof size, "2^%u tasks", now->tuning->size_class);
-    nsd_choice_key_add(&question.key, size);
-    return question;
+    nsd_tune_hash_add(&key.hash, size);
+    return key;
 }
 
 /* Settled: the choice runs, and now and then its time is compared with the one that won. */
@@ -108,11 +108,11 @@ static void start_over(nsd_tuning *tuning)
     *tuning = (nsd_tuning){.size_class = tuning->size_class, .leader = tuning->leader};
 }
 
-static void settle(nsd_tuning *tuning, nsd_answer answer)
+static void settle(nsd_tuning *tuning, nsd_tune_entry entry)
 {
     tuning->stage = NSD_SETTLED;
-    tuning->leader = answer.candidate;
-    tuning->settled_seconds = answer.seconds;
+    tuning->leader = entry.candidate;
+    tuning->settled_seconds = entry.seconds;
 }
 
 static nsd_status judge_watched_launch(const launch *now)
@@ -123,64 +123,66 @@ static nsd_status judge_watched_launch(const launch *now)
     const double ratio = seconds / tuning->settled_seconds;
     const double new_phase = tolerances_of(now->tuner)->new_phase;
     const bool differs = isfinite(seconds) && (ratio > new_phase || ratio < 1 / new_phase);
-    tuning->doubts = differs ? tuning->doubts + 1 : 0;
+    tuning->outliers = differs ? tuning->outliers + 1 : 0;
     return NSD_OK;
 }
 
 static nsd_status run_settled(const launch *now)
 {
     nsd_tuning *tuning = now->tuning;
-    if (tuning->until_look > 0) {
-        tuning->until_look--;
+    if (tuning->until_check > 0) {
+        tuning->until_check--;
         return run(now, tuning->leader, now->largest, NULL);
     }
     if (tuning->watch_scale > 0)
         NSD_TRY(judge_watched_launch(now));
-    tuning->until_look = (tuning->doubts ? LAUNCHES_BETWEEN_DOUBTS : LAUNCHES_BETWEEN_LOOKS) - 1;
+    tuning->until_check =
+        (tuning->outliers ? LAUNCHES_BETWEEN_RECHECKS : LAUNCHES_BETWEEN_CHECKS) - 1;
     tuning->watch_scale = scale_for(now, now->largest);
     const nsd_status status = run(now, tuning->leader, now->largest, &tuning->watch);
     if (status != NSD_OK)
         tuning->watch_scale = 0;
-    if (tuning->doubts == DOUBTS_TO_START_OVER)
+    if (tuning->outliers == OUTLIERS_TO_START_OVER)
         start_over(tuning);
     return status;
 }
 
-/* Checking: the prediction races the plain launch, and whichever leads races its neighbours. */
+/* Checking: the prediction is compared with the baseline, then the leader with its neighbours. */
 
-/* A whole launch under a bad candidate could cost several, so it first shows itself on a part. */
+/* A bad candidate can be several times slower, so it is first timed on a part of a launch. */
 static nsd_status screen(const launch *now, unsigned candidate, uint64_t head)
 {
     nsd_tuning *tuning = now->tuning;
-    newcomer *trying = &tuning->newcomers[candidate];
+    screening *own = &tuning->screenings[candidate];
     double seconds;
     NSD_TRY(run_timed(now, candidate, head, &seconds));
     if (!isfinite(seconds))
         return NSD_OK;
-    trying->head_seconds = trying->screenings++ ? fmin(trying->head_seconds, seconds) : seconds;
-    const newcomer *leader = &tuning->newcomers[tuning->leader];
-    const double to_match = leader->screenings ? leader->head_seconds : INFINITY;
-    const double behind = trying->head_seconds / to_match;
+    own->head_seconds = own->runs++ ? fmin(own->head_seconds, seconds) : seconds;
+    const screening *leader = &tuning->screenings[tuning->leader];
+    const double to_match = leader->runs ? leader->head_seconds : INFINITY;
+    const double behind = own->head_seconds / to_match;
     const tolerances *limits = tolerances_of(now->tuner);
     if (!(behind > limits->passes_screening))
-        tuning->runners[candidate].entered = true;
-    else if (trying->screenings > 1 || behind > limits->earns_second_screening)
-        nsd_race_rule_out(&tuning->runners[candidate]);
+        tuning->candidates[candidate].enabled = true;
+    else if (own->runs > 1 || behind > limits->earns_second_screening)
+        nsd_race_rule_out(&tuning->candidates[candidate]);
     return NSD_OK;
 }
 
-/* The plain launch comes first: if it beats the prediction, that one's neighbours are spared. */
-static void invite_rivals(const nsd_tuner *tuner, nsd_tuning *tuning)
+/* The baseline comes first: if it beats the prediction, the prediction's neighbours are not tried.
+ */
+static void schedule_next_candidates(const nsd_tuner *tuner, nsd_tuning *tuning)
 {
-    tuning->newcomers[tuner->plain].invited = true;
-    if (tuning->runners[tuner->plain].laps == 0)
+    tuning->screenings[tuner->baseline].scheduled = true;
+    if (tuning->candidates[tuner->baseline].samples == 0)
         return;
-    for (unsigned i = 0; i < tuner->question.count; i++)
+    for (unsigned i = 0; i < tuner->key.count; i++)
         if (i + 1 == tuning->leader || i == tuning->leader + 1)
-            tuning->newcomers[i].invited = true;
+            tuning->screenings[i].scheduled = true;
 }
 
-/* Whole waves of tasks, or 0 where the launch is too small for a part of it to be cheap. */
+/* The tasks to screen on, in whole waves, or 0 if the launch is too small to be split. */
 static uint64_t head_of(const launch *now)
 {
     const uint64_t wave = now->tuner->wave;
@@ -193,22 +195,22 @@ static nsd_status run_checking(const launch *now)
 {
     const nsd_tuner *tuner = now->tuner;
     nsd_tuning *tuning = now->tuning;
-    nsd_race race = {tuning->runners, tuner->question.count, tuner->plain,
-                     tuner->steady ? NSD_STEADY_LAPS : NSD_ERRATIC_LAPS};
+    nsd_race race = {tuning->candidates, tuner->key.count, tuner->baseline,
+                     tuner->steady ? NSD_STEADY_TIMES : NSD_ERRATIC_TIMES};
     const uint64_t head = head_of(now);
     for (unsigned i = 0; i < race.count; i++) {
-        if (tuning->newcomers[i].invited && !race.runners[i].entered && head > 0)
+        if (tuning->screenings[i].scheduled && !race.candidates[i].enabled && head > 0)
             return screen(now, i, head);
-        race.runners[i].entered |= tuning->newcomers[i].invited;
+        race.candidates[i].enabled |= tuning->screenings[i].scheduled;
     }
     const unsigned next = nsd_race_next(&race);
     if (next == race.count) {
-        const nsd_question question = question_of(now);
-        const nsd_answer answer = {tuning->leader, nsd_race_seconds(&race, tuning->leader)};
-        settle(tuning, answer);
+        const nsd_tune_key key = key_of(now);
+        const nsd_tune_entry entry = {tuning->leader, nsd_race_seconds(&race, tuning->leader)};
+        settle(tuning, entry);
         /* The file is written while the device works. */
         NSD_TRY(run_settled(now));
-        nsd_remember(&question, answer);
+        nsd_remember(&key, entry);
         return NSD_OK;
     }
     double seconds;
@@ -216,7 +218,7 @@ static nsd_status run_checking(const launch *now)
     if (isfinite(seconds)) {
         nsd_race_record(&race, next, seconds);
         tuning->leader = nsd_race_leader(&race);
-        invite_rivals(tuner, tuning);
+        schedule_next_candidates(tuner, tuning);
     }
     return NSD_OK;
 }
@@ -225,15 +227,15 @@ static nsd_status run_unprofiled(const launch *now)
 {
     const nsd_tuner *tuner = now->tuner;
     nsd_tuning *tuning = now->tuning;
-    const unsigned count = tuner->question.count;
+    const unsigned count = tuner->key.count;
     unsigned predicted = count;
     if (tuner->profile)
         NSD_TRY(tuner->profile(tuner->context, &predicted));
     tuning->stage = NSD_CHECKING;
-    tuning->leader = predicted < count ? predicted : tuner->plain;
-    tuning->newcomers[tuning->leader].invited = true;
+    tuning->leader = predicted < count ? predicted : tuner->baseline;
+    tuning->screenings[tuning->leader].scheduled = true;
     for (unsigned i = 0; predicted == count && i < count; i++)
-        tuning->runners[i].entered = true;
+        tuning->candidates[i].enabled = true;
     return run(now, tuning->leader, now->largest, NULL);
 }
 
@@ -246,21 +248,21 @@ static nsd_status find_tuning(launch *now)
         return NSD_OK;
     now->tuning = tuner->by_size[size_class] = malloc(sizeof *now->tuning);
     NSD_REQUIRE_MEMORY(now->tuning);
-    *now->tuning = (nsd_tuning){.size_class = size_class, .leader = tuner->plain};
+    *now->tuning = (nsd_tuning){.size_class = size_class, .leader = tuner->baseline};
     if (tuner->retunes)
         return NSD_OK;
-    const nsd_question question = question_of(now);
-    nsd_answer answer;
-    NSD_TRY(nsd_recall(&question, &answer));
-    if (answer.candidate < question.count)
-        settle(now->tuning, answer);
+    const nsd_tune_key key = key_of(now);
+    nsd_tune_entry entry;
+    NSD_TRY(nsd_recall(&key, &entry));
+    if (entry.candidate < key.count)
+        settle(now->tuning, entry);
     return NSD_OK;
 }
 
 nsd_status nsd_tuner_launch(nsd_tuner *tuner, uint64_t count)
 {
     double largest = (double)count;
-    NSD_TRY(nsd_comm_max(tuner->question.comm, &largest, 1));
+    NSD_TRY(nsd_comm_max(tuner->key.comm, &largest, 1));
     NSD_REQUIRE(largest < 0x1p53, NSD_BAD_ARGUMENT, "cannot launch %g tasks", largest);
     launch now = {.tuner = tuner, .count = count, .largest = (uint64_t)largest};
     if (now.largest == 0)
@@ -284,7 +286,7 @@ nsd_tuning_stage nsd_tuner_stage(const nsd_tuner *tuner)
 
 unsigned nsd_tuner_leader(const nsd_tuner *tuner)
 {
-    return tuner->latest ? tuner->latest->leader : tuner->plain;
+    return tuner->latest ? tuner->latest->leader : tuner->baseline;
 }
 
 void nsd_tuner_clear(nsd_tuner *tuner)

@@ -8,7 +8,7 @@
 #include "host/tune/stopwatch.h"
 
 enum {
-    NSD_MOST_RUNGS = 12,
+    NSD_MAX_CANDIDATES = 12,
     NSD_SIZE_CLASSES = 64,
     NSD_WARP_ITEMS = 32 /* the unit in which candidates limit residency */
 };
@@ -17,12 +17,12 @@ typedef struct nsd_tuning nsd_tuning;
 
 /* Fill the first part, and leave the rest zero. */
 typedef struct {
-    nsd_question question; /* the candidates are a ladder: neighbours behave alike */
-    unsigned plain;        /* the candidate that is always tried, and wins ties */
-    uint64_t wave;         /* the fewest tasks worth timing; 0 if a launch cannot be cut in two */
-    bool steady; /* the device has the launch to itself, as a GPU does, so times repeat well */
+    nsd_tune_key key;  /* neighbouring candidates must behave alike */
+    unsigned baseline; /* the candidate that is always tried, and wins ties */
+    uint64_t wave;     /* the fewest tasks worth timing; 0 if a launch cannot be cut in two */
+    bool steady;       /* times repeat well, as on a GPU that runs nothing else */
     void *context;
-    /* Carries the launch on up to task `end`, within `watch` unless that is NULL. */
+    /* Continues the launch up to task `end`, timed by `watch` unless that is NULL. */
     nsd_status (*run)(void *context, unsigned candidate, uint64_t end, nsd_stopwatch *watch);
     /* Collective, and optional. Begins the launch and predicts a candidate. If it leaves
      * `predicted` alone, all are tried. */
@@ -39,7 +39,7 @@ nsd_status nsd_tuner_launch(nsd_tuner *tuner, uint64_t count);
 nsd_tuning_stage nsd_tuner_stage(const nsd_tuner *tuner);
 unsigned nsd_tuner_leader(const nsd_tuner *tuner);
 
-/* Releases all that it has learnt. */
+/* Frees what the tuner has measured. */
 void nsd_tuner_clear(nsd_tuner *tuner);
 
 #endif

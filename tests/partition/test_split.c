@@ -92,7 +92,7 @@ static void parts_are_devices_with_budgets(void **state)
         assert_int_equal(nsd_partition_get_info(parts[i])->isolation == NSD_SUB_DEVICE,
                          device->info.sub_devices);
         assert_all_tasks_run(parts[i], NULL);
-        assert_all_tasks_run(parts[i], "-DNSD_TASKS_TO_AND_FRO");
+        assert_all_tasks_run(parts[i], "-DNSD_TASKS_ALTERNATING");
     }
     nsd_buffer *buffer;
     assert_ok(nsd_partition_set_budget(parts[0], 1000));

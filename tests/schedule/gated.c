@@ -51,13 +51,13 @@ nsd_status gated_open_further(void *test)
 
 void assert_each_step_once(gated *test, size_t count)
 {
-    static const cl_uint whole[GATED_MOST_STEPS] = {01, 012, 0123, 01234, 012345};
+    static const cl_uint whole[GATED_MAX_STEPS] = {01, 012, 0123, 01234, 012345};
     const size_t bytes = test->capacity * sizeof(cl_uint);
     cl_uint *trails = malloc(bytes);
     assert_that(trails, "out of memory");
     assert_ok(nsd_buffer_read(test->trails, 0, bytes, trails));
     for (size_t task = 0; task < test->capacity; task++) {
-        assert_that(trails[task] == (task < count ? whole[task % GATED_MOST_STEPS] : 0),
+        assert_that(trails[task] == (task < count ? whole[task % GATED_MAX_STEPS] : 0),
                     "task %zu of %zu took the steps %o", task, count, trails[task]);
         trails[task] = 0;
     }

@@ -8,7 +8,7 @@
 #include <nearside/schedule.h>
 
 enum {
-    GATED_MOST_STEPS = 5, /* task t has 1 + t % 5 */
+    GATED_MAX_STEPS = 5, /* task t has 1 + t % 5 */
     GATED_STATE_BYTES = 8
 };
 

@@ -1,9 +1,10 @@
-/* The selector on real jobs. Which schedule wins depends on the machine; what is done must not. */
+/* The selector on real jobs. Which schedule wins depends on the machine, but the results must not.
+ */
 #include "host/schedule/profile.h"
 #include "tests/schedule/gated.h"
 
 enum {
-    MOST_LAUNCHES_TO_SETTLE = 80
+    MAX_LAUNCHES_TO_SETTLE = 80
 };
 
 /* Enough for a window and for screening. */
@@ -23,7 +24,7 @@ static void create(nsd_device *device, unsigned window_cycles, gated *test)
 
 static const nsd_job_tuning *run_until_settled(gated *test, size_t tasks)
 {
-    for (int launch = 0; launch < MOST_LAUNCHES_TO_SETTLE; launch++) {
+    for (int launch = 0; launch < MAX_LAUNCHES_TO_SETTLE; launch++) {
         assert_ok(nsd_job_run(test->job, tasks));
         assert_each_step_once(test, tasks);
         if (nsd_job_get_tuning(test->job)->stage == NSD_SETTLED)
@@ -59,7 +60,7 @@ static void a_launch_shorter_than_the_window_gets_no_prediction(void **state)
 {
     gated test;
     create(*state, UINT32_MAX, &test);
-    for (int step = 0; step < GATED_MOST_STEPS; step++)
+    for (int step = 0; step < GATED_MAX_STEPS; step++)
         assert_ok(gated_open_further(&test));
     nsd_job_retune(test.job);
     const nsd_job_tuning *tuning = run_until_settled(&test, 10);
@@ -87,37 +88,37 @@ static void a_queue_that_records_no_times_is_tuned_by_the_clock(void **state)
     clReleaseCommandQueue(queue);
 }
 
-/* Each task counts its beginnings, and goes over 8 lines of its own `laps` times. A GPU's rule
- * leaves the plain launch for such reuse, and a CPU's for one lap's scatter. */
+/* Each task counts its beginnings, and goes over 8 lines of its own `passes` times. A GPU's rule
+ * leaves the plain launch for such reuse, and a CPU's for one pass's scatter. */
 static const char restless[] =
     "#include <nearside/schedule/step.clh>\n"
-    "typedef struct { __global uint *begun; uint laps; } task_context;\n"
+    "typedef struct { __global uint *begun; uint passes; } task_context;\n"
     "typedef struct { uint task, steps; } task_state;\n"
     "void task_begin(const task_context *c, task_state *t, uint task) {\n"
     "    c->begun[task]++;\n"
     "    *t = (task_state){task, 0};\n"
     "}\n"
     "nsd_step task_step(const task_context *c, task_state *t) {\n"
-    "    return ++t->steps < 8 * c->laps ? NSD_READY : NSD_DONE;\n"
+    "    return ++t->steps < 8 * c->passes ? NSD_READY : NSD_DONE;\n"
     "}\n"
     "#define NSD_TASK_ADDRESS(c, t) ((c)->begun + ((t)->task * 8 + (t)->steps % 8) * 64)\n"
     "#include <nearside/schedule/run.clh>\n"
-    "__kernel void restless(__global uint *begun, uint laps, NSD_SCHEDULE) {\n"
-    "    const task_context context = {begun, laps};\n"
+    "__kernel void restless(__global uint *begun, uint passes, NSD_SCHEDULE) {\n"
+    "    const task_context context = {begun, passes};\n"
     "    NSD_RUN_TASKS(&context);\n"
     "}\n";
 
 static void assert_first_task_begins(nsd_device *device, bool restart, cl_uint times)
 {
     const nsd_job_options options = {sizeof options, .window_cycles = 1, .restart = restart};
-    const cl_uint laps = nsd_device_get_info(device)->type == NSD_DEVICE_CPU ? 1 : 32;
+    const cl_uint passes = nsd_device_get_info(device)->type == NSD_DEVICE_CPU ? 1 : 32;
     const size_t tasks = several_waves(device);
     nsd_job *job;
     nsd_buffer *begun;
     assert_ok(nsd_job_create(device, restless, "restless", &options, &job));
     assert_ok(nsd_buffer_create(device, tasks * sizeof(cl_uint), &begun));
     assert_ok(nsd_job_set_buffer(job, 0, begun));
-    assert_ok(nsd_job_set_arg(job, 1, sizeof laps, &laps));
+    assert_ok(nsd_job_set_arg(job, 1, sizeof passes, &passes));
     nsd_job_retune(job);
     assert_ok(nsd_job_run(job, tasks));
     assert_int_not_equal(nsd_job_get_tuning(job)->predicted->policy, NSD_PLAIN);

@@ -29,7 +29,7 @@ static void assert_replays(nsd_device *device, const nsd_schedule *schedule, siz
     gated test;
     gated_create(device, options, TASKS + 100, &test);
     assert_ok(nsd_job_run_as(test.job, TASKS, schedule));
-    assert_int_equal(test.open_steps, GATED_MOST_STEPS);
+    assert_int_equal(test.open_steps, GATED_MAX_STEPS);
     assert_each_step_once(&test, TASKS);
     gated_destroy(&test);
 }
@@ -51,12 +51,12 @@ static void a_run_carries_on_under_another_policy(void **state)
     assert_ok(nsd_job_advance(test.job, NULL, 1000));
     assert_ok(nsd_job_wait(test.job, &progress));
     assert_true(progress->begun == 1000 && progress->parked == 1000 && !progress->advanced);
-    for (unsigned open = 1; open <= GATED_MOST_STEPS; open++) {
+    for (unsigned open = 1; open <= GATED_MAX_STEPS; open++) {
         assert_ok(gated_open_further(&test));
         assert_ok(nsd_job_advance(test.job, &schedules[open % NSD_COUNT_OF(schedules)], 2001));
         assert_ok(nsd_job_wait(test.job, &progress));
         assert_true(progress->advanced);
-        assert_int_equal(progress->ended, 1 + open * (TASKS / GATED_MOST_STEPS));
+        assert_int_equal(progress->ended, 1 + open * (TASKS / GATED_MAX_STEPS));
         assert_int_equal(progress->parked, TASKS - progress->ended);
     }
     assert_each_step_once(&test, TASKS);

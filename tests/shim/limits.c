@@ -26,7 +26,7 @@ __attribute__((constructor)) static void read_environment(void)
                             .group_size = number_in("SHIM_GROUP_SIZE")});
 }
 
-/* Of a size_t or a cl_ulong. */
+/* Lowers a size_t or a cl_ulong to `limit`, unless that is 0. */
 static void lower(void *answer, size_t limit)
 {
     size_t value;
@@ -53,7 +53,7 @@ static void narrow(cl_device_info key, void *answer)
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void *value,
                        size_t *size_ret)
 {
-    /* OpenCL 1.2 does not know the question. */
+    /* OpenCL 1.2 does not have this query. */
     if (key == CL_DEVICE_SVM_CAPABILITIES && shim_played.no_svm)
         return CL_INVALID_VALUE;
     const cl_int code = REAL(clGetDeviceInfo)(device, key, size, value, size_ret);

@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    MOST_STACKS = 4096,
-    DEEPEST_STACK = 48
+    MAX_STACKS = 4096,
+    MAX_STACK_DEPTH = 48
 };
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sweep {
-    call_stack stacks[MOST_STACKS];
+    call_stack stacks[MAX_STACKS];
     size_t stack_count;
     shim_plan plan;
     bool running;
@@ -55,14 +55,14 @@ const char *shim_end_run(void)
 
 static call_stack *current_stack(void)
 {
-    void *frames[DEEPEST_STACK];
+    void *frames[MAX_STACK_DEPTH];
     uint64_t hash = 0;
-    for (int i = backtrace(frames, DEEPEST_STACK); i-- > 0;)
+    for (int i = backtrace(frames, MAX_STACK_DEPTH); i-- > 0;)
         hash = (hash ^ (uintptr_t)frames[i]) * UINT64_C(0x100000001b3);
     for (size_t i = 0; i < sweep.stack_count; i++)
         if (sweep.stacks[i].hash == hash)
             return &sweep.stacks[i];
-    if (sweep.stack_count == MOST_STACKS)
+    if (sweep.stack_count == MAX_STACKS)
         abort();
     sweep.stacks[sweep.stack_count] = (call_stack){.hash = hash};
     return &sweep.stacks[sweep.stack_count++];

@@ -48,7 +48,7 @@ static void each_call_fails_in_turn(void **state)
     const device_job job = *(device_job *)*state;
     shim_end_run();
     assert_ok(run_on_fresh_device(job));
-    /* A kept program that does not load is compiled again, slowly, so one job must do for that. */
+    /* A cached program that fails to load is compiled again, slowly, so only one job tests that. */
     sweep(job, (shim_plan){.spared = job == measure_a_kernel ? NULL : "clCreateProgramWithBinary"});
     sweep(job, (shim_plan){.lasting = true});
 }

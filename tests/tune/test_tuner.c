@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    RUNGS = 6,
+    CANDIDATES = 6,
     PLAIN = 0,
     WAVE = 100,
     TASKS = 8000
@@ -14,47 +14,47 @@ enum {
 
 typedef struct {
     nsd_tuner tuner;
-    double cost[RUNGS];  /* of a task */
-    unsigned prediction; /* RUNGS for a kernel that is shorter than the window */
+    double cost[CANDIDATES]; /* of a task */
+    unsigned prediction;     /* CANDIDATES for a kernel that is shorter than the window */
     unsigned profiles;
-    uint64_t done, tasks_under[RUNGS];
+    uint64_t done, tasks_under[CANDIDATES];
     double spent;
-} pretence;
+} mock_kernel;
 
-static nsd_status pretend_to_run(void *context, unsigned rung, uint64_t end, nsd_stopwatch *watch)
+static nsd_status mock_run(void *context, unsigned candidate, uint64_t end, nsd_stopwatch *watch)
 {
-    pretence *kernel = context;
+    mock_kernel *kernel = context;
     assert_true(end >= kernel->done);
-    const double seconds = (double)(end - kernel->done) * kernel->cost[rung];
+    const double seconds = (double)(end - kernel->done) * kernel->cost[candidate];
     if (watch)
         watch->seconds = seconds;
     kernel->spent += seconds;
-    kernel->tasks_under[rung] += end - kernel->done;
+    kernel->tasks_under[candidate] += end - kernel->done;
     kernel->done = end;
     return NSD_OK;
 }
 
-static nsd_status pretend_to_profile(void *context, unsigned *predicted)
+static nsd_status mock_profile(void *context, unsigned *predicted)
 {
-    pretence *kernel = context;
+    mock_kernel *kernel = context;
     kernel->profiles++;
     *predicted = kernel->prediction;
-    return pretend_to_run(context, PLAIN, WAVE, NULL);
+    return mock_run(context, PLAIN, WAVE, NULL);
 }
 
-static void attach(pretence *kernel, const char *code)
+static void attach(mock_kernel *kernel, const char *code)
 {
-    static const char *const names[RUNGS] = {"plain", "b", "c", "d", "e", "f"};
-    kernel->tuner = (nsd_tuner){.question = {.names = names, .count = RUNGS},
+    static const char *const names[CANDIDATES] = {"plain", "b", "c", "d", "e", "f"};
+    kernel->tuner = (nsd_tuner){.key = {.names = names, .count = CANDIDATES},
                                 .wave = WAVE,
                                 .context = kernel,
-                                .run = pretend_to_run,
-                                .profile = pretend_to_profile};
-    nsd_choice_key_add(&kernel->tuner.question.key, code);
+                                .run = mock_run,
+                                .profile = mock_profile};
+    nsd_tune_hash_add(&kernel->tuner.key.hash, code);
 }
 
 /* Returns the choice, which must be settled by then. */
-static unsigned launch(pretence *kernel, uint64_t tasks, unsigned times)
+static unsigned launch(mock_kernel *kernel, uint64_t tasks, unsigned times)
 {
     while (times-- > 0) {
         kernel->done = 0;
@@ -68,7 +68,7 @@ static unsigned launch(pretence *kernel, uint64_t tasks, unsigned times)
 static void a_right_prediction_is_confirmed_cheaply(void **state)
 {
     (void)state;
-    pretence kernel = {.cost = {5, 4, 3, 1.6, 1, 1.6}, .prediction = 4};
+    mock_kernel kernel = {.cost = {5, 4, 3, 1.6, 1, 1.6}, .prediction = 4};
     attach(&kernel, "right");
     assert_int_equal(launch(&kernel, TASKS, 100), 4);
     assert_true(kernel.tasks_under[1] == 0 && kernel.tasks_under[2] == 0);
@@ -80,10 +80,10 @@ static void a_right_prediction_is_confirmed_cheaply(void **state)
 static void a_wrong_prediction_is_corrected(void **state)
 {
     (void)state;
-    pretence near = {.cost = {3, 2, 1, 1.2, 1.5, 2}, .prediction = 4};
-    attach(&near, "two rungs off");
+    mock_kernel near = {.cost = {3, 2, 1, 1.2, 1.5, 2}, .prediction = 4};
+    attach(&near, "two candidates off");
     assert_int_equal(launch(&near, TASKS, 30), 2);
-    pretence far = {.cost = {1, 1.1, 3, 3, 2, 3}, .prediction = 4};
+    mock_kernel far = {.cost = {1, 1.1, 3, 3, 2, 3}, .prediction = 4};
     attach(&far, "worse than plain");
     assert_int_equal(launch(&far, TASKS, 30), PLAIN);
     nsd_tuner_clear(&near.tuner);
@@ -93,18 +93,18 @@ static void a_wrong_prediction_is_corrected(void **state)
 static void a_short_kernel_tries_every_candidate(void **state)
 {
     (void)state;
-    pretence kernel = {.cost = {2, 3, 4, 3, 4, 1}, .prediction = RUNGS};
+    mock_kernel kernel = {.cost = {2, 3, 4, 3, 4, 1}, .prediction = CANDIDATES};
     attach(&kernel, "short");
     assert_int_equal(launch(&kernel, WAVE, 20), 5);
-    for (unsigned rung = 0; rung < RUNGS; rung++)
-        assert_true(kernel.tasks_under[rung] >= WAVE);
+    for (unsigned candidate = 0; candidate < CANDIDATES; candidate++)
+        assert_true(kernel.tasks_under[candidate] >= WAVE);
     nsd_tuner_clear(&kernel.tuner);
 }
 
 static void a_choice_is_kept_for_each_size_and_for_later_processes(void **state)
 {
     (void)state;
-    pretence kernel = {.cost = {3, 2, 1, 2, 3, 4}, .prediction = 2}, later = kernel;
+    mock_kernel kernel = {.cost = {3, 2, 1, 2, 3, 4}, .prediction = 2}, later = kernel;
     attach(&kernel, "sizes");
     launch(&kernel, TASKS, 20);
     launch(&kernel, TASKS - 1000, 1);
@@ -123,7 +123,7 @@ static void a_choice_is_kept_for_each_size_and_for_later_processes(void **state)
 static void a_new_phase_is_profiled_and_a_hiccup_is_not(void **state)
 {
     (void)state;
-    pretence kernel = {.cost = {3, 2, 1, 2, 3, 4}, .prediction = 2};
+    mock_kernel kernel = {.cost = {3, 2, 1, 2, 3, 4}, .prediction = 2};
     attach(&kernel, "phases");
     launch(&kernel, TASKS, 20);
     for (int hiccup = 0; hiccup < 20; hiccup++) {
@@ -134,7 +134,7 @@ static void a_new_phase_is_profiled_and_a_hiccup_is_not(void **state)
     }
     assert_int_equal(kernel.profiles, 1);
 
-    memcpy(kernel.cost, (double[RUNGS]){6, 6, 6, 5, 4, 2}, sizeof kernel.cost);
+    memcpy(kernel.cost, (double[CANDIDATES]){6, 6, 6, 5, 4, 2}, sizeof kernel.cost);
     kernel.prediction = 4;
     assert_int_equal(launch(&kernel, TASKS, 80), 5);
     assert_int_equal(kernel.profiles, 2);

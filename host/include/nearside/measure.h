@@ -42,7 +42,7 @@ nsd_status nsd_region_end(nsd_region *region);
 /* The figures, by position or name; NULL where there is none, as for those that were skipped.
  *
  *   seconds         wall time
- *   device_seconds  time in which a launch or copy made through the library was running
+ *   device_seconds  time in which a launch, copy or fill made through the library was running
  *   joules          of the whole GPU, or of all CPU packages; needs a region of a second or more
  *   cpu_seconds     of all the process's threads, which include a CPU device's workers
  *   then each counter under the name it was asked for, over all those threads too */

@@ -57,7 +57,7 @@ typedef struct {
 
 #define NSD_JOB_OPTIONS_INIT NSD_DEFAULTS(nsd_job_options)
 
-/* Builds kernel `name` of `source` for the plain launch; other forms are built when first used. */
+/* Builds kernel `name` of `source` for the plain launch; policies are compiled when first used. */
 nsd_status nsd_job_create(nsd_device *device, const char *source, const char *name,
                           const nsd_job_options *options, nsd_job **job);
 void nsd_job_destroy(nsd_job *job);
@@ -112,7 +112,7 @@ typedef struct {
     bool advanced; /* some step of the last launch did not stall */
 } nsd_job_progress;
 
-/* Drops what is left of the run before. */
+/* Starts a run, and drops the unfinished tasks of the previous one. */
 nsd_status nsd_job_begin(nsd_job *job, uint64_t count);
 
 /* Launches the parked tasks and up to `new_tasks` more, and returns at once. */
