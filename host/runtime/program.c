@@ -1,3 +1,5 @@
+#include "host/runtime/program.h"
+
 #include "host/runtime/cache_folder.h"
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
@@ -5,8 +7,6 @@
 #include "host/runtime/program_cache.h"
 #include "host/runtime/source.h"
 #include "host/runtime/system.h"
-
-#include <nearside/kernel.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct built_program {
     char *key;
+    size_t source_offset;
     cl_program program;
     struct built_program *next;
 } built_program;
@@ -149,6 +150,7 @@ static nsd_status obtain_program(nsd_device *device, const build_spec *wanted, c
         return compile(device, wanted, program);
     built_program *entry;
     NSD_TRY(find_entry(device, wanted->key.chars, &entry));
+    entry->source_offset = wanted->source_offset;
     if (!entry->program)
         NSD_TRY(load_or_compile(device, wanted, &entry->program));
     *program = entry->program;
@@ -177,4 +179,35 @@ nsd_status nsd_kernel_build(nsd_device *device, const char *source, const char *
     NSD_REQUIRE(code != CL_INVALID_KERNEL_NAME, NSD_BAD_ARGUMENT, "the source has no kernel '%s'",
                 name);
     return nsd_opencl(code, "create a kernel");
+}
+
+/* The driver does not know the source of a program that came from the cache folder. */
+static const char *source_of(const nsd_device *device, cl_program program)
+{
+    const built_program *each = nsd_device_attached(device, &built_programs_key);
+    while (each && !(each->key && each->program == program))
+        each = each->next;
+    return each ? each->key + each->source_offset : NULL;
+}
+
+nsd_status nsd_kernel_origin(const nsd_device *device, cl_kernel kernel, char **source,
+                             char **options)
+{
+    cl_program program = NULL;
+    size_t source_bytes = 0, options_bytes = 0;
+    const cl_program_build_info key = CL_PROGRAM_BUILD_OPTIONS;
+    cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &source_bytes);
+    if (code == CL_SUCCESS)
+        code = clGetProgramBuildInfo(program, device->id, key, 0, NULL, &options_bytes);
+    const char *known = source_of(device, program);
+    *source = known ? strdup(known) : calloc(source_bytes + 1, 1);
+    *options = calloc(options_bytes + 1, 1);
+    NSD_REQUIRE_MEMORY(*source && *options);
+    if (code == CL_SUCCESS && !known)
+        code = clGetProgramInfo(program, CL_PROGRAM_SOURCE, source_bytes + 1, *source, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetProgramBuildInfo(program, device->id, key, options_bytes + 1, *options, NULL);
+    return nsd_opencl(code, "query a kernel's program");
 }

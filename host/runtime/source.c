@@ -1,9 +1,7 @@
 #include "host/runtime/source.h"
 
-#include "host/runtime/device.h"
 #include "host/runtime/error.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -73,25 +71,4 @@ nsd_status nsd_expand_source(const char *source, nsd_text *expanded, bool *inclu
     NSD_REQUIRE_MEMORY(!expanded->failed);
     *includes_others = state.includes_others;
     return NSD_OK;
-}
-
-nsd_status nsd_kernel_origin(const nsd_device *device, cl_kernel kernel, char **source,
-                             char **options)
-{
-    cl_program program = NULL;
-    size_t source_bytes = 0, options_bytes = 0;
-    const cl_program_build_info key = CL_PROGRAM_BUILD_OPTIONS;
-    cl_int code = clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetProgramInfo(program, CL_PROGRAM_SOURCE, 0, NULL, &source_bytes);
-    if (code == CL_SUCCESS)
-        code = clGetProgramBuildInfo(program, device->id, key, 0, NULL, &options_bytes);
-    *source = calloc(source_bytes + 1, 1);
-    *options = calloc(options_bytes + 1, 1);
-    NSD_REQUIRE_MEMORY(*source && *options);
-    if (code == CL_SUCCESS)
-        code = clGetProgramInfo(program, CL_PROGRAM_SOURCE, source_bytes + 1, *source, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetProgramBuildInfo(program, device->id, key, options_bytes + 1, *options, NULL);
-    return nsd_opencl(code, "query a kernel's program");
 }

@@ -4,7 +4,7 @@
 
 #include "host/runtime/text.h"
 
-#include <nearside/device.h>
+#include <nearside/status.h>
 
 typedef struct {
     const char *name; /* below cl/: "runtime/vendor.clh" */
@@ -19,10 +19,5 @@ extern const nsd_embedded_file nsd_program_files[] __attribute__((weak, visibili
 /* Appends `source` with each `#include <nearside/NAME>` replaced by that embedded file. Sets
  * `*includes_others` if `source` itself includes anything else. */
 nsd_status nsd_expand_source(const char *source, nsd_text *expanded, bool *includes_others);
-
-/* The source and compiler options of a kernel's program, which the caller frees even on failure.
- * The source is empty if the program was made from a binary. */
-nsd_status nsd_kernel_origin(const nsd_device *device, cl_kernel kernel, char **source,
-                             char **options);
 
 #endif

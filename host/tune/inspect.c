@@ -28,6 +28,7 @@ static const struct {
     {"local", NSD_USES_LOCAL_MEMORY},
     {"get_local_linear_id", NSD_USES_GROUP},
     {"barrier", NSD_USES_GROUP},
+    {"work_group_barrier", NSD_USES_GROUP},
     {"work_group_", NSD_USES_GROUP},
     {"sub_group_", NSD_USES_GROUP},
     {"get_sub_group_", NSD_USES_GROUP},
@@ -159,9 +160,12 @@ static void note_builtin(program *code, const token *word, reach level)
     for (size_t i = 0; i < NSD_COUNT_OF(builtins); i++) {
         const char *name = builtins[i].name;
         const size_t length = strlen(name);
-        if (name[length - 1] == '_' ? strncmp(word->at, name, length) != 0 : !is(word, name))
+        const bool is_prefix = name[length - 1] == '_';
+        if (is_prefix ? strncmp(word->at, name, length) != 0 : !is(word, name))
             continue;
-        code->uses[level] |= builtins[i].uses & ~(unsigned)NSD_USES_DIMENSIONS;
+        /* No macro can forbid a whole family of names, so the compiler cannot rule those out. */
+        code->uses[is_prefix ? CERTAIN : level] |=
+            builtins[i].uses & ~(unsigned)NSD_USES_DIMENSIONS;
         const token argument = token_after(token_after(*word)), end = token_after(argument);
         const bool literal = isdigit((unsigned char)*argument.at) && is(&end, ")");
         if (!literal || strtoul(argument.at, NULL, 0) > 0)

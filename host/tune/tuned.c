@@ -3,6 +3,7 @@
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
+#include "host/runtime/program.h"
 #include "host/runtime/source.h"
 #include "host/runtime/system.h"
 #include "host/tune/inspect.h"
@@ -24,7 +25,7 @@ struct nsd_tuned {
     nsd_device *device;
     cl_kernel kernel;
     char name[256];
-    bool strides;
+    bool strides, has_source;
     unsigned uses;      /* NSD_USES_ flags */
     size_t required[3]; /* by reqd_work_group_size, or zeros */
     size_t max_group_size;
@@ -146,6 +147,10 @@ nsd_status nsd_tuned_launch_range(nsd_tuned *tuned, unsigned dimensions, const s
     NSD_REQUIRE_GIVEN(tuned && items);
     NSD_REQUIRE(dimensions >= 1 && dimensions <= 3, NSD_BAD_ARGUMENT,
                 "cannot launch in %u dimensions", dimensions);
+    NSD_REQUIRE(group || tuned->has_source, NSD_BAD_ARGUMENT,
+                "the program of '%s' has no source to show what it depends on: give its range and "
+                "work-group to nsd_tuned_launch_range()",
+                tuned->name);
     tuned->range = (nsd_ndrange){.dimensions = dimensions};
     size_t total = 1;
     for (unsigned axis = 0; axis < dimensions; axis++) {
@@ -172,7 +177,7 @@ nsd_status nsd_tuned_launch(nsd_tuned *tuned, size_t items)
     return nsd_tuned_launch_range(tuned, 1, &items, NULL);
 }
 
-/* `source` is NULL where it cannot be had, and the kernel may then use anything. */
+/* `source` is NULL where it cannot be had. */
 static nsd_status learn_kernel(nsd_tuned *tuned, const char *source, const char *options)
 {
     NSD_TRY(nsd_opencl(clGetKernelInfo(tuned->kernel, CL_KERNEL_FUNCTION_NAME, sizeof tuned->name,
@@ -180,7 +185,7 @@ static nsd_status learn_kernel(nsd_tuned *tuned, const char *source, const char 
                        "query a kernel"));
     NSD_TRY(nsd_kernel_max_group_size(tuned->device, tuned->kernel, &tuned->max_group_size));
     NSD_TRY(QUERY_GROUP(tuned, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, tuned->required));
-    tuned->uses = ~(unsigned)NSD_USES_GROUP_SIZE;
+    tuned->has_source = source != NULL;
     if (!source)
         return NSD_OK;
     nsd_text expanded = {0};

@@ -197,6 +197,46 @@ static void an_existing_kernel_is_tuned_and_remembered_by_key(void **state)
     clReleaseProgram(program);
 }
 
+/* The second device gets the program from the cache folder, as a binary. */
+static void only_the_librarys_binaries_have_a_known_source(void **state)
+{
+    cl_kernel kernel;
+    nsd_device *again;
+    assert_ok(nsd_kernel_build(*state, mixed, NULL, "simple", &kernel));
+    clReleaseKernel(kernel);
+    assert_ok(nsd_device_open(NULL, &again));
+    assert_ok(nsd_kernel_build(again, mixed, NULL, "simple", &kernel));
+    trial own;
+    assert_ok(nsd_tuned_wrap(again, kernel, "cached", NULL, &own.tuned));
+    give_buffer(again, &own);
+    assert_ok(nsd_tuned_launch(own.tuned, CELLS));
+    end(&own);
+    assert_int_equal(own.out[CELLS - 1], CELLS - 1);
+
+    cl_program program;
+    size_t bytes;
+    clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL);
+    const unsigned char *binary = malloc(bytes);
+    clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    clReleaseKernel(kernel);
+    cl_device_id id = nsd_device_id(again);
+    program =
+        clCreateProgramWithBinary(nsd_device_context(again), 1, &id, &bytes, &binary, NULL, NULL);
+    free((void *)binary);
+    assert_int_equal(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_SUCCESS);
+    kernel = clCreateKernel(program, "simple", NULL);
+    assert_ok(nsd_tuned_wrap(again, kernel, "binary", NULL, &own.tuned));
+    give_buffer(again, &own);
+    assert_fails(nsd_tuned_launch(own.tuned, CELLS), NSD_BAD_ARGUMENT, "no source");
+    assert_ok(nsd_tuned_launch_range(own.tuned, 1, (size_t[]){CELLS}, (size_t[]){64}));
+    end(&own);
+    assert_int_equal(own.out[CELLS - 1], CELLS - 1);
+    clReleaseKernel(kernel);
+    clReleaseProgram(program);
+    nsd_device_close(again);
+}
+
 static unsigned uses_of(nsd_device *device, const char *text, const char *options)
 {
     unsigned uses;
@@ -261,6 +301,7 @@ int main(void)
         cmocka_unit_test(a_required_group_size_is_kept),
         cmocka_unit_test(kernels_that_suit_any_group_size_run),
         cmocka_unit_test(an_existing_kernel_is_tuned_and_remembered_by_key),
+        cmocka_unit_test(only_the_librarys_binaries_have_a_known_source),
         cmocka_unit_test(the_preprocessor_hides_nothing_and_adds_nothing),
         cmocka_unit_test(only_what_the_kernel_reaches_counts),
     };

@@ -54,8 +54,8 @@ nsd_status nsd_tuned_create(nsd_device *device, const char *source, const char *
                             const nsd_tuned_options *options, nsd_tuned **tuned);
 
 /* The same for an existing kernel of the device's context, which is retained. Choices are saved
- * under `key` and the program's source and options. A kernel whose program has no source, as after
- * loading a binary, runs only through nsd_tuned_launch_range() and in a stated work-group. */
+ * under `key` and the program's source and options. A kernel whose program the caller made
+ * from a binary runs only through nsd_tuned_launch_range() and in a stated work-group. */
 nsd_status nsd_tuned_wrap(nsd_device *device, cl_kernel kernel, const char *key,
                           const nsd_tuned_options *options, nsd_tuned **tuned);
 void nsd_tuned_destroy(nsd_tuned *tuned);
