@@ -3,7 +3,8 @@
 set(test_costs
   release/ef9abb9/benchmarks 90  release/ef9abb9/programs 50  release/ef9abb9/abi 30
   lattice/command 70  lattice/solver 60  lattice/operator 40  shim/devices 30  solve/command 30
-  oclgrind/kernels 30  solve/samples 25  shim/failures 25  lattice/forms 20  lattice/placement 20
+  oclgrind/kernels 30  solve/samples 25  shim/failures 25  lattice/tuning 30
+  lattice/forms 20  lattice/placement 20
   lattice/ranks/2-ranks 20  install/fetched 20  schedule/bench 15  lattice/samples 12
   paging/engine 10  examples/dslash 10  examples/solve 10  examples/schedule 10)
 

@@ -2,7 +2,7 @@
 #include "bench/experiments/copy.h"
 #include "bench/experiments/dslash_subject.h"
 #include "host/cli/output.h"
-#include "host/lattice/geometry.h"
+#include "host/lattice/grid/geometry.h"
 #include "host/runtime/device.h"
 
 #include <stdio.h>

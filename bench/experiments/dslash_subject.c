@@ -1,7 +1,7 @@
 #include "bench/experiments/dslash_subject.h"
 
 #include "host/cli/output.h"
-#include "host/lattice/operator.h"
+#include "host/lattice/dirac/dslash.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,7 +39,7 @@ static void give_nan(void *context, const nsd_visit *site, double *reals)
 /* The check compares only a sample of the sites, but finds a NaN left at any of them. */
 static nsd_status poison_output(void *context)
 {
-    return nsd_spinor_transfer(((dslash_job *)context)->out, NSD_TO_DEVICE, give_nan, NULL);
+    return nsd_field_transfer(((dslash_job *)context)->out->field, NSD_TO_DEVICE, give_nan, NULL);
 }
 
 static nsd_status check_output(void *context)

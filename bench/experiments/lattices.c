@@ -1,6 +1,6 @@
 #include "bench/experiments/lattices.h"
 
-#include "host/lattice/geometry.h"
+#include "host/lattice/grid/geometry.h"
 #include "host/runtime/device.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "bench/experiments/dslash_subject.h"
 #include "bench/experiments/side_reads.h"
 #include "host/cli/output.h"
-#include "host/lattice/layout.h"
+#include "host/lattice/field/format.h"
 #include "host/runtime/text.h"
 
 #include <nearside/sides.h>

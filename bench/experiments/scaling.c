@@ -2,7 +2,7 @@
 
 #include "bench/experiments/dslash_subject.h"
 #include "host/cli/output.h"
-#include "host/lattice/operator.h"
+#include "host/lattice/dirac/dslash.h"
 #include "host/runtime/device.h"
 
 #include <math.h>
@@ -35,12 +35,12 @@ typedef struct {
     bench_subject subjects[SUBJECTS];
 } trial;
 
-static nsd_status run_part(void *context, size_t iterations, nsd_dslash_part part)
+static nsd_status run_part(void *context, size_t iterations, nsd_halo_part part)
 {
     dslash_job *job = context;
     for (size_t i = 0; i < iterations; i++)
-        NSD_TRY(nsd_dslash_run(job->dslash,
-                               &(nsd_application){.out = job->out, .in = job->in, .only = part}));
+        NSD_TRY(
+            nsd_dslash_hop(job->dslash, &(nsd_hop){job->out->field, job->in->field, .part = part}));
     return nsd_dslash_finish(job->dslash);
 }
 

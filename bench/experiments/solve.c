@@ -2,6 +2,7 @@
  * The fields stay on the device, as they do between the iterations of a real solve. */
 #include "bench/experiments/dslash_subject.h"
 #include "host/cli/output.h"
+#include "host/lattice/field/spinor.h"
 #include "host/lattice/solver/solver.h"
 #include "host/runtime/system.h"
 
@@ -68,8 +69,8 @@ static nsd_status create_solver(bench *all, solver_kind kind, nsd_solver **solve
                                         .tolerance = tolerance};
     NSD_TRY(bench_random_gauge(run->comm, extent, &all->gauge));
     NSD_TRY(nsd_solver_create(run->device, all->gauge, &options, solver));
-    NSD_TRY(nsd_spinor_randomize((*solver)->b[NSD_EVEN], 1));
-    return nsd_spinor_randomize((*solver)->b[NSD_ODD], 1);
+    NSD_TRY(nsd_randomize_spinors((*solver)->b[NSD_EVEN], 1));
+    return nsd_randomize_spinors((*solver)->b[NSD_ODD], 1);
 }
 
 static bool is_same_kind(solver_kind a, solver_kind b)
@@ -193,8 +194,8 @@ static nsd_status run_steps(void *context, size_t runs)
 {
     nsd_solver *solver = context;
     for (size_t step = 0; step < runs * STEPS_PER_START; step++)
-        NSD_TRY(nsd_cg_step(&solver->krylov));
-    return nsd_dslash_finish(solver->krylov.fast->dslash);
+        NSD_TRY(nsd_cg.step(&solver->krylov));
+    return nsd_dslash_finish(solver->sloppy.dslash);
 }
 
 /* The running residual must have fallen, and must be the true one to single precision. */
@@ -221,7 +222,8 @@ static nsd_status set_up_iterations(bench *all, bench_subject pair[2])
                               .run = run_steps,
                               .check = check_iterations,
                               .iterations = 1};
-    NSD_TRY(nsd_solver_take_source(solver));
+    NSD_TRY(nsd_solver_prepare(solver));
+    NSD_TRY(nsd_krylov_use(&solver->krylov, &nsd_cg));
     return bench_dslash_subject(all->session->run->device, all->gauge, NULL, &pair[1]);
 }
 

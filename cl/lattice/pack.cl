@@ -1,7 +1,7 @@
 /* Gathers what the input's sites on the cut faces send to other partitions and ranks: half spinors,
  * so half the bytes, and those going forward already multiplied, so no links are needed there. */
 // clang-format off
-// lint: -DPRECISION=16 -DLINK_REALS=8 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_COPIES=1 -DRUN_CELLS=128
+// lint: -DPRECISION=16 -DLINK_REALS=8 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/hop.clh>
 
@@ -17,15 +17,15 @@ NSD_INLINE void pack_axis(source in, __global char *faces, cell c, int mu)
 }
 
 LATTICE_KERNEL pack(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links), shape given,
-                    hop_settings settings, __global char *restrict faces,
-                    const __global uint *restrict shell, NSD_TASKS)
+                    nsd_hop_settings settings, __global char *restrict faces,
+                    const __global uint *restrict boundary, NSD_TASKS)
 {
     const shape s = known_shape(given);
 
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_ITEM (it, task, settings.cells, s.copies) {
-            const source in = {s, SPINORS(spinors, s, it.copy), FIELD(links), settings.sign};
-            const cell c = cell_of_index(s, !settings.parity, shell[it.cell]);
+        FOR_EACH_ITEM (it, task, settings.cells, s.rhs_count) {
+            const source in = {s, SPINORS(spinors, s, it.rhs), FIELD(links), settings.sign};
+            const cell c = cell_of_index(s, !settings.parity, boundary[it.cell]);
             pack_axis(in, faces, c, X);
             pack_axis(in, faces, c, Y);
             pack_axis(in, faces, c, Z);

@@ -2,37 +2,37 @@
  *
  *   out(x) = sum over mu of (1 - g_mu) U_mu(x) in(x + mu) + (1 + g_mu) U_mu(x - mu)^+ in(x - mu)
  *
- * or one of the combinations in ending.clh. With SHELL it covers the listed cells, whose neighbours
- * may be in the halo; without, all the others. */
+ * or one of the combinations in epilogue.clh. With BOUNDARY it covers the listed cells, whose
+ * neighbours may be in the halo; without, all the others. */
 // clang-format off
-// lint: -DPRECISION=32 -DLINK_REALS=18 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=2 -DSHELL=1 -DENDING=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_COPIES=1 -DRUN_CELLS=128
-// lint: -DPRECISION=64 -DLINK_REALS=12 -DLINKS_ONCE=1 -DTILED=0 -DLANES=2 -DLANES_X=1 -DLANES_Y=2 -DLANES_Z=1 -DSIDES=0 -DSHELL=0 -DENDING=0 -DGROUP_SIZE=1 -DTASK_ITEMS=64 -DITEM_COPIES=1 -DRUN_CELLS=64
-// lint: -DPRECISION=16 -DLINK_REALS=8 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=2 -DSHELL=1 -DENDING=0 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_COPIES=1 -DRUN_CELLS=128 -DFIXED_SHAPE={4,4,4,4},{0},{0},{0},{0},{0},256,1 -DORDER_COUNT=2 -DFIXED_ORDERS={{4,1,1,1},{4,4,4,4}},{{4,2,2,1},{4,4,4,4}}
+// lint: -DPRECISION=32 -DLINK_REALS=18 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=2 -DBOUNDARY=1 -DEPILOGUE=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=64 -DLINK_REALS=12 -DLINKS_ONCE=1 -DTILED=0 -DLANES=2 -DLANES_X=1 -DLANES_Y=2 -DLANES_Z=1 -DSIDES=0 -DBOUNDARY=0 -DEPILOGUE=0 -DGROUP_SIZE=1 -DTASK_ITEMS=64 -DITEM_RHS=1 -DRUN_CELLS=64
+// lint: -DPRECISION=16 -DLINK_REALS=8 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=2 -DBOUNDARY=1 -DEPILOGUE=0 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128 -DFIXED_SHAPE={4,4,4,4},{0},{0},{0},{0},{0},256,1 -DORDER_COUNT=2 -DFIXED_ORDERS={{4,1,1,1},{4,4,4,4}},{{4,2,2,1},{4,4,4,4}}
 // clang-format on
-#include <nearside/lattice/ending.clh>
+#include <nearside/lattice/epilogue.clh>
 #include <nearside/lattice/hop.clh>
 
 /* What the neighbour one `step` along `mu` sends to `c`. */
 NSD_INLINE half_spinor received(source in, const __global char *halo, cell c, int mu, int step)
 {
     const bool leaves = leaves_box(in.s, c, mu, step);
-    if (SHELL && in.s.cut[mu] && leaves)
+    if (BOUNDARY && in.s.cut[mu] && leaves)
         return load_face(halo, in.spinors, face_slot(in.s, c, mu, step > 0));
     const uint index = neighbour(in.s, c, mu, step);
     /* The neighbours along x, and behind in y, were read a row ago. */
     if (mu > Y || (mu == Y && step > 0))
-        expect_next_spinor(in.spinors, index);
+        prefetch_next_spinor(in.spinors, index);
     return wrapped(step > 0 ? sent_backward(in, index, mu) : sent_forward(in, index, mu), leaves,
                    mu, step);
 }
 
-NSD_INLINE scalar boundary_factor(shape s, hop_settings settings, cell c, int mu, int step)
+NSD_INLINE scalar boundary_factor(shape s, nsd_hop_settings settings, cell c, int mu, int step)
 {
     return mu == T && leaves_box(s, c, T, step) ? settings.time_factor[step > 0] : 1;
 }
 
 NSD_INLINE spinor add_hops(spinor sum, source in, field links, const __global char *halo,
-                           hop_settings settings, cell c, int mu)
+                           nsd_hop_settings settings, cell c, int mu)
 {
     const half_spinor ahead =
         times_link(load_link(in.s, links, c.index, mu), received(in, halo, c, mu, +1));
@@ -41,20 +41,21 @@ NSD_INLINE spinor add_hops(spinor sum, source in, field links, const __global ch
     return accumulate(sum, behind, mu, in.sign, boundary_factor(in.s, settings, c, mu, -1));
 }
 
-/* For ITEM_COPIES copies in turn, so that each link is loaded and rebuilt once for them all. */
+/* For ITEM_RHS right-hand sides in turn, so that each link is loaded and rebuilt once for them all.
+ */
 NSD_INLINE void add_axis(spinor *sums, source in, field links, const __global char *halo,
-                         hop_settings settings, cell c, int mu)
+                         nsd_hop_settings settings, cell c, int mu)
 {
-    UNROLLED (k, ITEM_COPIES) {
+    UNROLLED (k, ITEM_RHS) {
         sums[k] = add_hops(sums[k], in, links, halo, settings, c, mu);
-        in.spinors.copy++;
+        in.spinors.rhs++;
     }
 }
 
 LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), shape given,
-                      hop_settings settings, const __global char *restrict halo,
-                      const __global uint *restrict shell, FIELD_PARAMETERS(links_of_out),
-                      ENDING_PARAMETERS, NSD_TASKS)
+                      nsd_hop_settings settings, const __global char *restrict halo,
+                      const __global uint *restrict boundary, FIELD_PARAMETERS(links_of_out),
+                      EPILOGUE_PARAMETERS, NSD_TASKS)
 {
     __local double_if_summing scratch[GROUP_SIZE];
     const shape s = known_shape(given);
@@ -62,21 +63,21 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
 
     NSD_FOR_EACH_TASK (task) {
         double_if_summing norm2 = 0;
-        FOR_EACH_ITEM (it, task, settings.cells, s.copies) {
-            const source in = {s, SPINORS(spinors, s, it.copy), FIELD(links_of_in), settings.sign};
+        FOR_EACH_ITEM (it, task, settings.cells, s.rhs_count) {
+            const source in = {s, SPINORS(spinors, s, it.rhs), FIELD(links_of_in), settings.sign};
             const field links = FIELD(links_of_out);
-            const cell c = SHELL ? cell_of_index(s, settings.parity, shell[it.cell])
-                                 : interior_cell(s, settings.parity, it.cell);
-            spinor results[ITEM_COPIES];
-            UNROLLED (k, ITEM_COPIES)
+            const cell c = BOUNDARY ? cell_of_index(s, settings.parity, boundary[it.cell])
+                                    : interior_cell(s, settings.parity, it.cell);
+            spinor results[ITEM_RHS];
+            UNROLLED (k, ITEM_RHS)
                 results[k] = zero_spinor();
             add_axis(results, in, links, halo, settings, c, X);
             add_axis(results, in, links, halo, settings, c, Y);
             add_axis(results, in, links, halo, settings, c, Z);
             add_axis(results, in, links, halo, settings, c, T);
-            UNROLLED (k, ITEM_COPIES)
-                norm2 += end_cell(s, ENDING_OF(s, it.copy + k), c.index, results[k]);
+            UNROLLED (k, ITEM_RHS)
+                norm2 += finish_cell(s, EPILOGUE_OF(s, it.rhs + k), c.index, results[k]);
         }
-        end_task(sums, flags.first_sum + task, norm2, scratch);
+        finish_task(sums, flags.first_sum + task, norm2, scratch);
     }
 }

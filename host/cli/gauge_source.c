@@ -2,7 +2,7 @@
 
 #include "host/cli/parse.h"
 #include "host/cli/progress.h"
-#include "host/lattice/gauge.h"
+#include "host/lattice/gauge/gauge.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "host/cli/lattice_options.h"
 
 #include "host/cli/parse.h"
-#include "host/lattice/geometry.h"
+#include "host/lattice/grid/geometry.h"
 
 #include <limits.h>
 #include <math.h>

@@ -4,13 +4,12 @@
 
 #include "host/cli/lattice_options.h"
 
+#include <nearside/correlator.h>
 #include <nearside/propagator.h>
-#include <nearside/solve.h>
 
 #include <limits.h>
 
 enum {
-    SOLVE_COLUMNS = 12, /* of a propagator: one solve for each spin and colour of the source */
     SOLVE_MAX_HISTORY = 200
 };
 
@@ -64,10 +63,11 @@ typedef struct {
 typedef struct {
     unsigned index; /* of the configuration */
     nsd_gauge_info gauge;
-    nsd_dslash_info dslash;               /* its note is not kept */
-    double *correlator;                   /* from the source's slice on; for free() */
-    nsd_solve_info solves[SOLVE_COLUMNS]; /* those that ran together share their time equally */
-    solve_history history;                /* of the longest solve */
+    nsd_dslash_info dslash; /* its note is not kept */
+    double *correlator;     /* from the source's slice on; for free() */
+    nsd_solve_info
+        solves[NSD_PROPAGATOR_COLUMNS]; /* those that ran together share their time equally */
+    solve_history history;              /* of the longest solve */
     solve_saving saving;
 } solve_outcome;
 

@@ -1,9 +1,8 @@
-/* The columns of the propagator are solved in batches, and only one batch is held at a time. */
+/* Runs the solves of one configuration, with their progress line and their records. */
 #include "host/cli/gauge_source.h"
 #include "host/cli/progress.h"
 #include "host/cli/solve.h"
-#include "host/lattice/geometry.h"
-#include "host/runtime/system.h"
+#include "host/lattice/grid/geometry.h"
 #include "partition/comm.h"
 
 #include <math.h>
@@ -11,15 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef double spinor[SOLVE_COLUMNS][2];
-
 typedef struct {
     cli_run *run;
     const solve_request *request;
     solve_outcome *outcome;
     nsd_solver *solver;
-    spinor *b, *x;          /* the batch's fields, one after another */
-    unsigned column, batch; /* its first column, and how many it has */
+    unsigned column, batch; /* the first column of the current solve, and how many it has */
     solve_history history;  /* of the current solve */
 } measurement;
 
@@ -50,10 +46,11 @@ static batch_label label_of(const measurement *job)
 {
     batch_label label;
     if (job->batch == 1)
-        snprintf(label.chars, sizeof label.chars, "solve %u of %d", job->column + 1, SOLVE_COLUMNS);
+        snprintf(label.chars, sizeof label.chars, "solve %u of %d", job->column + 1,
+                 NSD_PROPAGATOR_COLUMNS);
     else
         snprintf(label.chars, sizeof label.chars, "solves %u-%u of %d", job->column + 1,
-                 job->column + job->batch, SOLVE_COLUMNS);
+                 job->column + job->batch, NSD_PROPAGATOR_COLUMNS);
     return label;
 }
 
@@ -65,7 +62,8 @@ static void show_progress(const measurement *job, const char *doing, double shar
     if (count > 1)
         snprintf(which, sizeof which, "configuration %u of %u, ", index + 1, count);
     snprintf(line, sizeof line, "%s%s: %s", which, label_of(job).chars, doing);
-    cli_progress(line, (index + (job->column + share * job->batch) / SOLVE_COLUMNS) / count);
+    cli_progress(line,
+                 (index + (job->column + share * job->batch) / NSD_PROPAGATOR_COLUMNS) / count);
 }
 
 static void on_iteration(void *context, unsigned iteration, double residual)
@@ -95,8 +93,9 @@ static nsd_status choose_batch(measurement *job)
     double negative_fit = -room_per_site / bytes_per_column;
     NSD_TRY(nsd_comm_max(job->run->comm, &negative_fit, 1));
     const double columns_that_fit = -negative_fit;
-    job->batch = job->request->solver.blas == NSD_BLAS_CLBLAST ? 1 : SOLVE_COLUMNS;
-    while (job->batch > 1 && (job->batch > columns_that_fit || SOLVE_COLUMNS % job->batch != 0))
+    job->batch = job->request->solver.blas == NSD_BLAS_CLBLAST ? 1 : NSD_PROPAGATOR_COLUMNS;
+    while (job->batch > 1 &&
+           (job->batch > columns_that_fit || NSD_PROPAGATOR_COLUMNS % job->batch != 0))
         job->batch--;
     return NSD_OK;
 }
@@ -135,49 +134,6 @@ static nsd_status load_operator(measurement *job)
     return status;
 }
 
-static nsd_status allocate(measurement *job)
-{
-    solve_outcome *outcome = job->outcome;
-    const size_t bytes = job->batch * sites_of(job) * sizeof(spinor);
-    outcome->correlator = calloc(outcome->gauge.extent[job->request->axis], sizeof(double));
-    NSD_REQUIRE_MEMORY(outcome->correlator);
-    NSD_TRY(nsd_host_allocate(bytes, "the source", (void **)&job->b));
-    memset(job->b, 0, bytes);
-    return nsd_host_allocate(bytes, "the solution", (void **)&job->x);
-}
-
-/* On the rank that holds the source's site. */
-static void set_sources(const measurement *job, double value)
-{
-    const nsd_box *box = &job->outcome->gauge.local;
-    unsigned at[NSD_AXES];
-    for (int axis = NSD_X; axis < NSD_AXES; axis++) {
-        at[axis] = job->request->source[axis] - box->origin[axis];
-        if (at[axis] >= box->extent[axis])
-            return;
-    }
-    for (unsigned j = 0; j < job->batch; j++)
-        job->b[j * sites_of(job) + nsd_site_index(box->extent, at)][job->column + j][0] = value;
-}
-
-static void add_to_correlator(const measurement *job)
-{
-    const unsigned axis = job->request->axis, slices = job->outcome->gauge.extent[axis];
-    const nsd_box *box = &job->outcome->gauge.local;
-    const size_t sites = job->batch * sites_of(job);
-    size_t run = 1; /* of sites that follow each other in one slice */
-    for (unsigned faster = NSD_X; faster < axis; faster++)
-        run *= box->extent[faster];
-    for (size_t first = 0; first < sites; first += run) {
-        const size_t slice = box->origin[axis] + first / run % box->extent[axis];
-        const double *reals = (const double *)(job->x + first);
-        double sum = 0;
-        for (size_t i = 0; i < run * 2 * SOLVE_COLUMNS; i++)
-            sum += reals[i] * reals[i];
-        job->outcome->correlator[(slice + slices - job->request->source[axis]) % slices] += sum;
-    }
-}
-
 static void keep_record(const measurement *job)
 {
     solve_outcome *outcome = job->outcome;
@@ -193,41 +149,52 @@ static void keep_record(const measurement *job)
         outcome->history = job->history;
 }
 
-static void save_batch(const measurement *job)
+static void begin_batch(measurement *job, unsigned column)
 {
-    show_progress(job, "saving", 1);
-    for (unsigned j = 0; j < job->batch; j++)
-        solve_save_column(&job->outcome->saving, job->column + j, job->x + j * sites_of(job),
-                          job->b + j * sites_of(job));
+    job->column = column;
+    job->history = (solve_history){.stride = 1};
+    if (column < NSD_PROPAGATOR_COLUMNS)
+        show_progress(job, "starting", 0);
 }
 
-static nsd_status solve_batch(measurement *job)
+static void on_solved(void *context, unsigned first, unsigned count, const double *x,
+                      const double *b)
 {
-    job->history = (solve_history){.stride = 1};
-    show_progress(job, "starting", 0);
-    const nsd_status status =
-        nsd_solve(job->solver, job->x, job->b, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE);
-    NSD_REQUIRE(status == NSD_OK, status, "%s: %s", label_of(job).chars, nsd_last_error());
+    measurement *job = context;
+    const size_t reals = sites_of(job) * 2 * NSD_PROPAGATOR_COLUMNS;
     keep_record(job);
-    add_to_correlator(job);
-    if (job->request->save)
-        save_batch(job);
+    for (unsigned j = 0; job->request->save && j < count; j++) {
+        show_progress(job, "saving", 1);
+        solve_save_column(&job->outcome->saving, first + j, x + j * reals, b + j * reals);
+    }
+    begin_batch(job, first + count);
+}
+
+static nsd_status allocate(double **correlator, size_t slices)
+{
+    *correlator = calloc(slices, sizeof **correlator);
+    NSD_REQUIRE_MEMORY(*correlator);
     return NSD_OK;
 }
 
 static nsd_status measure(measurement *job)
 {
-    const nsd_comm *comm = job->run->comm;
+    const solve_request *request = job->request;
     solve_outcome *outcome = job->outcome;
+    nsd_correlator_options options = {.size = sizeof options,
+                                      .axis = (request->axis + NSD_ALONG_X) % NSD_AXES,
+                                      .solved = on_solved,
+                                      .context = job,
+                                      .with_fields = request->save != NULL};
+    memcpy(options.source, request->source, sizeof options.source);
     NSD_TRY(load_operator(job));
-    NSD_TRY(nsd_agreed(comm, allocate(job)));
-    solve_save_begin(job->run, job->request, outcome);
-    for (job->column = 0; job->column < SOLVE_COLUMNS; job->column += job->batch) {
-        set_sources(job, 1);
-        NSD_TRY(solve_batch(job));
-        set_sources(job, 0);
-    }
-    NSD_TRY(nsd_comm_sum(comm, outcome->correlator, outcome->gauge.extent[job->request->axis]));
+    const size_t slices = outcome->gauge.extent[request->axis];
+    NSD_TRY(nsd_agreed(job->run->comm, allocate(&outcome->correlator, slices)));
+    solve_save_begin(job->run, request, outcome);
+    begin_batch(job, 0);
+    const nsd_status status =
+        nsd_pion_correlator(job->solver, &options, outcome->correlator, slices);
+    NSD_REQUIRE(status == NSD_OK, status, "%s: %s", label_of(job).chars, nsd_last_error());
     solve_save_commit(&outcome->saving);
     return NSD_OK;
 }
@@ -238,7 +205,5 @@ nsd_status solve_configuration(cli_run *run, const solve_request *request, solve
     const nsd_status status = measure(&job);
     solve_save_abandon(&outcome->saving);
     nsd_solver_destroy(job.solver);
-    free(job.b);
-    free(job.x);
     return status;
 }

@@ -1,7 +1,7 @@
 #include "host/cli/gauge_source.h"
 #include "host/cli/parse.h"
 #include "host/cli/solve.h"
-#include "host/lattice/geometry.h"
+#include "host/lattice/grid/geometry.h"
 #include "host/runtime/text.h"
 
 #include <math.h>

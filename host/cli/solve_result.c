@@ -2,7 +2,7 @@
 #include "host/cli/output.h"
 #include "host/cli/solve.h"
 #include "host/cli/table.h"
-#include "host/lattice/geometry.h"
+#include "host/lattice/grid/geometry.h"
 
 #include <math.h>
 
@@ -49,8 +49,8 @@ static const char *why_undefined(const correlator *c)
 static nsd_solve_info total_of(const solve_outcome *outcome)
 {
     nsd_solve_info total = {.method = outcome->solves[0].method};
-    for (const nsd_solve_info *one = outcome->solves; one < outcome->solves + SOLVE_COLUMNS;
-         one++) {
+    for (const nsd_solve_info *one = outcome->solves;
+         one < outcome->solves + NSD_PROPAGATOR_COLUMNS; one++) {
         total.true_residual = fmax(total.true_residual, one->true_residual);
         total.seconds += one->seconds;
         total.iterations += one->iterations;
@@ -98,7 +98,7 @@ static bool set_solves(json_t *result, const solve_outcome *outcome)
     const solve_history *history = &outcome->history;
     json_t *lengths = json_array(), *iterations = json_array(), *residuals = json_array();
     bool complete = true;
-    for (unsigned column = 0; column < SOLVE_COLUMNS; column++)
+    for (unsigned column = 0; column < NSD_PROPAGATOR_COLUMNS; column++)
         complete &=
             !json_array_append_new(lengths, json_integer(outcome->solves[column].iterations));
     for (unsigned i = 0; i < history->count; i++)
@@ -173,8 +173,8 @@ static void print_summary(const solve_request *request, const solve_outcome *out
     cli_add_placement_row(&table, outcome->dslash.placement);
     if (outcome->dslash.halo_bytes)
         table_row(&table, "grid\t%s", nsd_extent_label(outcome->dslash.grid).chars);
-    table_row(&table, "%d solves\t%u iterations in %.3g s", SOLVE_COLUMNS, total.iterations,
-              total.seconds);
+    table_row(&table, "%d solves\t%u iterations in %.3g s", NSD_PROPAGATOR_COLUMNS,
+              total.iterations, total.seconds);
     table_row(&table, "true residual\t%.1e at worst", total.true_residual);
     if (outcome->saving.failure.status != NSD_OK)
         table_row(&table, "NOT saved\t%s", outcome->saving.failure.message);

@@ -1,7 +1,7 @@
 /* --save: where each propagator goes, and writing it. A failure to write ends only the saving. */
 #include "host/cli/output_files.h"
 #include "host/cli/solve.h"
-#include "host/lattice/geometry.h"
+#include "host/lattice/grid/geometry.h"
 #include "host/runtime/text.h"
 
 #include <stdio.h>

@@ -1,31 +1,41 @@
+# A folder uses only those above it.
 target_sources(nearside PRIVATE
-  cell_kernel.c
-  choose.c
-  domains.c
-  dslash.c
-  encoding.c
-  field.c
-  gauge.c
-  gauge_arrays.c
-  gauge_files.c
-  gauge_generate.c
-  gauge_measure.c
-  geometry.c
-  halo.c
-  layout.c
-  propagator.c
-  reference.c
-  shape.c
-  solver/clover.c
+  grid/decomposition.c
+  grid/geometry.c
+  grid/halo.c
+  grid/halo_staged.c
+  grid/layout.c
+  field/cell_kernel.c
+  field/encoding.c
+  field/field.c
+  field/format.c
+  field/multi.c
+  field/reduction.c
+  field/shape.c
+  field/spinor.c
+  field/transfer.c
+  field/vectors.c
+  field/vectors_clblast.c
+  gauge/arrays.c
+  gauge/files.c
+  gauge/gauge.c
+  gauge/generate.c
+  gauge/ghost.c
+  gauge/measure.c
+  dirac/clover.c
+  dirac/dslash.c
+  dirac/links.c
+  dirac/options.c
+  dirac/reference.c
+  dirac/spinor_handle.c
+  dirac/stencil.c
+  dirac/tune.c
+  dirac/wilson.c
+  solver/bicgstab.c
+  solver/cg.c
   solver/krylov.c
-  solver/methods.c
-  solver/padded.c
   solver/solve.c
   solver/solver.c
-  solver/vectors.c
-  solver/vectors_clblast.c
-  solver/wilson.c
-  spinor.c
-  stencil.c
-  tune.c)
+  observables/correlator.c
+  observables/propagator.c)
 target_link_libraries(nearside PRIVATE PkgConfig::CLBLAST)

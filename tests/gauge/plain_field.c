@@ -1,6 +1,6 @@
 #include "tests/gauge/plain_field.h"
 
-#include "host/lattice/gauge.h"
+#include "host/lattice/gauge/gauge.h"
 
 #include <math.h>
 #include <stdlib.h>

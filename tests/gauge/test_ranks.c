@@ -1,5 +1,5 @@
 /* On real ranks, every grid gives the field, the figures and the files of one process. */
-#include "host/lattice/geometry.h"
+#include "host/lattice/grid/geometry.h"
 #include "partition/comm.h"
 #include "tests/gauge/plain_files.h"
 

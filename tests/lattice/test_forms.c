@@ -1,5 +1,5 @@
 /* Half precision, links in 8 reals and many right-hand sides, against the tests' own Dslash. */
-#include "host/lattice/operator.h"
+#include "host/lattice/dirac/dslash.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
 #include "tests/lattice/plain_dslash.h"
@@ -88,7 +88,8 @@ static void eight_reals_give_way_to_accuracy(void **state)
         for (int row = 0; row < 3; row += 2)
             links[5][1][row][column] *= 1 + 1e-9;
     assert_link_reals(*state, gauge_of(links), 12, 8);
-    memset(links[5][1], 0, sizeof links[5][1]);
+    for (size_t site = SITES - 4 * 4 * 4; site < SITES; site++)
+        memset(links[site][3], 0, sizeof links[site][3]);
     assert_link_reals(*state, gauge_of(links), 12, 12);
     free(links);
     nsd_gauge_destroy(random);
@@ -158,24 +159,24 @@ static void one_kernel_runs_every_order(void **state)
 {
     const nsd_site_order orders[] = {{0}, {1 << 14, {0}}, {1 << 15, {8, 4, 2, 1}}};
     nsd_device *device = *state;
-    const nsd_device_type type = device->info.type;
+    const bool specializes = device->traits.specialize_kernels;
     nsd_gauge *gauge = random_gauge((unsigned[]){16, 16, 16, 4}, 1);
     nsd_dslash *dslash;
     assert_ok(nsd_dslash_create(device, gauge, &eight_in_half, &dslash));
-    device->info.type = NSD_DEVICE_GPU;
+    device->traits.specialize_kernels = true;
     cl_program programs[NSD_COUNT_OF(orders)];
     for (unsigned i = 0; i < NSD_COUNT_OF(orders); i++) {
         assert_ok(nsd_dslash_build(
             dslash, (nsd_stencil_tuning){.orders = orders, .order_count = 3, .order = i}));
         assert_passes_own_check(dslash, gauge, 1);
-        clGetKernelInfo(dslash->domains[0].stencil.kernels[NSD_INTERIOR].kernel, CL_KERNEL_PROGRAM,
+        clGetKernelInfo(dslash->stencils[0].kernels[NSD_INTERIOR].kernel, CL_KERNEL_PROGRAM,
                         sizeof(cl_program), &programs[i], NULL);
         assert_ptr_equal(programs[i], programs[0]);
     }
     assert_ok(
         nsd_dslash_build(dslash, (nsd_stencil_tuning){.orders = orders + 2, .order_count = 1}));
     assert_passes_own_check(dslash, gauge, 1);
-    device->info.type = type;
+    device->traits.specialize_kernels = specializes;
     nsd_dslash_destroy(dslash);
     nsd_gauge_destroy(gauge);
 }

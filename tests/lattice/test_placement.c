@@ -1,5 +1,5 @@
 /* Placement by side, partitions and tuning change no result. */
-#include "host/lattice/operator.h"
+#include "host/lattice/dirac/dslash.h"
 #include "host/runtime/buffer.h"
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
@@ -31,7 +31,8 @@ static void without_sides_it_says_so_and_runs_unplaced(void **state)
     assert_ptr_equal(used.placement_note, sides->reason);
 }
 
-/* Placement needs tiles, so a CPU that keeps its lanes has not considered it. */
+/* Placement needs tiles, so a CPU that keeps its lanes has not considered it. test_tuning.c checks
+ * the same on every device, from the choices that are saved. */
 static void arithmetic_cases_are_placed_only_on_request(void **state)
 {
     (void)state;
@@ -125,11 +126,11 @@ static void blocks_are_as_square_as_their_size_allows(void **state)
     /* Rows allowed in a slice, and the block's y and z. An uncut axis has no faces. */
     const unsigned cases[][3] = {
         {1024, 32, 32}, {1023, 32, 16}, {128, 16, 8}, {113, 8, 8}, {1, 4, 4}};
-    nsd_layout layout = {.box.extent = {32, 32, 32, 64}, .copies = 1, .tiled = true};
+    nsd_layout layout = {.box.extent = {32, 32, 32, 64}, .tiled = true};
     assert_ok(nsd_layout_complete(&layout, 1));
     for (size_t i = 0; i < NSD_COUNT_OF(cases); i++) {
         const nsd_site_order order = {.block_bytes = (size_t)cases[i][0] * 16 * 96};
-        const nsd_shape shape = nsd_shape_of(&layout, &order);
+        const nsd_shape shape = nsd_shape_of(&layout, nsd_spinor_format(NSD_SINGLE, 1), order);
         assert_int_equal(shape.block[NSD_Y], cases[i][1]);
         assert_int_equal(shape.block[NSD_Z], cases[i][2]);
     }

@@ -1,5 +1,5 @@
 /* Real MPI ranks. A failed assertion ends the process, and so the job. */
-#include "host/lattice/operator.h"
+#include "host/lattice/dirac/dslash.h"
 #include "host/runtime/device.h"
 #include "tests/lattice/plain_wilson.h"
 #include "tests/support/made_up_sides.h"
@@ -183,7 +183,7 @@ static void one_ranks_failure_is_everyones(void **state)
     assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
     /* A launch that the device refuses, in the middle of a run. */
     if (unlucky)
-        dslash->domains[0].stencil.kernels[NSD_PACK].group_size = 1 << 20;
+        dslash->stencils[0].kernels[NSD_PACK].group_size = 1 << 20;
     for (int i = 0; i < 3; i++)
         assert_ok(nsd_dslash_apply(dslash, out, in, false));
     assert_fails(nsd_dslash_finish(dslash), NSD_UNSUPPORTED, "rank 1: a work-group");

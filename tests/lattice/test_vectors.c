@@ -1,5 +1,6 @@
 /* The fused vector kernel, with CLBlast as its oracle. */
-#include "host/lattice/solver/vectors.h"
+#include "host/lattice/dirac/dslash.h"
+#include "host/lattice/field/vectors.h"
 #include "tests/lattice/plain_dslash.h"
 
 #include <math.h>
@@ -20,10 +21,11 @@ static nsd_sums run(nsd_dslash *dslash, nsd_blas blas, unsigned terms, unsigned 
         assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &v[i]));
         assert_ok(nsd_spinor_randomize(v[i], i));
     }
-    nsd_combination job = {.out = v[out], .sums = true, .other = v[VECTORS - 1]};
+    nsd_combination job = {.out = v[out]->field, .sums = true, .other = v[VECTORS - 1]->field};
     for (unsigned i = 0; i < terms; i++)
-        job.terms[i] = (nsd_term){factors[i], v[i]};
-    assert_ok(nsd_vectors_create(dslash, NULL, blas, &vectors));
+        job.terms[i] = (nsd_term){factors[i], v[i]->field};
+    assert_ok(nsd_vectors_create(dslash->decomposition, dslash->format, dslash->format.precision,
+                                 blas, &vectors));
     assert_ok(nsd_combine(&vectors, &job));
     assert_ok(nsd_vectors_sums(&vectors, &sums));
     assert_ok(nsd_spinor_download(v[out], result, NSD_ORDER_ONE_PARITY, NSD_DOUBLE));

@@ -1,99 +1,127 @@
-/* When to make a reliable update, when to start afresh, and when to give up. */
+/* What all methods share: reliable updates, restarts, and the tests for giving up. */
 #include "host/lattice/solver/krylov.h"
 
 #include "host/runtime/system.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
-    MOST_SETBACKS = 4,
-    LEAST_PATIENCE = 200,
-    MOST_PATIENCE = 1000
+    MAX_SETBACKS = 4,
+    MIN_PATIENCE = 200,
+    MAX_PATIENCE = 1000
 };
 
-/* A running residual this far above the source is not coming back. */
+/* A running residual this far above the source has diverged. */
 static const double divergence = 1e8;
 
-static nsd_status clear(nsd_wilson *wilson, nsd_spinor *spinor)
+/* Half precision is too coarse for the sum of many steps, so there the correction is precise. */
+static nsd_vectors *correction_vectors(const nsd_krylov *k)
 {
-    return nsd_combine(&wilson->vectors, &(nsd_combination){.out = spinor});
+    nsd_vectors *sloppy = k->system.sloppy->vectors;
+    return sloppy->format.precision == NSD_HALF ? k->system.precise->vectors : sloppy;
 }
 
-static bool iterates_in_half(const nsd_krylov *k)
+static nsd_status reset_state(nsd_krylov *k, const nsd_krylov_method *method)
 {
-    return k->fast->dslash->info.precision == NSD_HALF;
+    NSD_REQUIRE(!k->system.preconditioner || method->preconditioner_vectors > 0, NSD_UNSUPPORTED,
+                "%s takes no preconditioner", method->name);
+    free(k->state);
+    k->method = method;
+    k->state = calloc(1, method->state_bytes);
+    NSD_REQUIRE_MEMORY(k->state);
+    return NSD_OK;
 }
 
-nsd_wilson *nsd_krylov_corrector(const nsd_krylov *k)
+static nsd_status create_once(const nsd_krylov *k, const nsd_vectors *vectors, nsd_field **field)
 {
-    return iterates_in_half(k) ? k->precise : k->fast;
+    return *field ? NSD_OK : nsd_vectors_new_field(vectors, k->system.sloppy->parity, field);
 }
 
-/* out += x + y, where `out` is of `owner`, and the terms are too or are narrower. */
-static nsd_status add(nsd_wilson *owner, nsd_spinor *out, nsd_term x, nsd_term y)
+nsd_status nsd_krylov_use(nsd_krylov *k, const nsd_krylov_method *method)
 {
-    if (x.vector->dslash != owner->dslash)
-        return nsd_vectors_add_narrow(&owner->vectors, out, x, y);
-    return nsd_combine(&owner->vectors, &(nsd_combination){.out = out, .terms = {{1, out}, x, y}});
+    const nsd_vectors *sloppy = k->system.sloppy->vectors;
+    const unsigned count =
+        method->work_vectors + (k->system.preconditioner ? method->preconditioner_vectors : 0);
+    NSD_TRY(nsd_comm_agree(sloppy->decomposition->geometry.comm, reset_state(k, method)));
+    NSD_TRY(create_once(k, correction_vectors(k), &k->correction));
+    NSD_TRY(create_once(k, sloppy, &k->r));
+    for (unsigned i = 0; i < count; i++)
+        NSD_TRY(create_once(k, sloppy, &k->work[i]));
+    return NSD_OK;
+}
+
+void nsd_krylov_release(nsd_krylov *k)
+{
+    for (int i = 0; i < NSD_MAX_WORK_VECTORS; i++)
+        nsd_field_destroy(k->work[i]);
+    nsd_field_destroy(k->r);
+    nsd_field_destroy(k->correction);
+    free(k->state);
+}
+
+nsd_status nsd_krylov_combine(nsd_krylov *k, nsd_combination job, nsd_sums *sums)
+{
+    job.sums = sums != NULL;
+    NSD_TRY(nsd_combine(k->system.sloppy->vectors, &job));
+    return sums ? nsd_vectors_sums(k->system.sloppy->vectors, sums) : NSD_OK;
 }
 
 nsd_status nsd_krylov_advance(nsd_krylov *k, nsd_term x, nsd_term y)
 {
-    return add(nsd_krylov_corrector(k), k->work[NSD_CORRECTION], x, y);
+    return nsd_vectors_add(correction_vectors(k), k->correction, x, y);
 }
 
 static nsd_status clear_correction(nsd_krylov *k)
 {
-    return clear(nsd_krylov_corrector(k), k->work[NSD_CORRECTION]);
+    return nsd_combine(correction_vectors(k), &(nsd_combination){.out = k->correction});
 }
 
 /* A source of zero stays solved exactly. */
-double nsd_worst_residual(const nsd_krylov *k, const double *residual2)
+double nsd_worst_residual(const nsd_linear_system *system, const double *residual2)
 {
     double worst = 0;
-    for (unsigned j = 0; j < k->precise->dslash->info.rhs; j++) {
-        const double ratio = residual2[j] == 0 ? 0 : residual2[j] / k->source2[j];
+    for (unsigned j = 0; j < system->b->format.rhs; j++) {
+        const double ratio = residual2[j] == 0 ? 0 : residual2[j] / system->source2[j];
         if (ratio > worst || isnan(ratio))
             worst = ratio;
     }
     return sqrt(worst);
 }
 
-static nsd_status carry_on_from(nsd_krylov *k, const nsd_spinor *residual)
+static nsd_status replace_residual(nsd_krylov *k, const nsd_field *residual)
 {
-    nsd_vectors *vectors = &k->precise->vectors;
+    nsd_vectors *vectors = k->system.precise->vectors;
     double norm2[NSD_MAX_RHS] = {0};
-    NSD_TRY(k->fast != k->precise
-                ? nsd_vectors_map(vectors, NSD_ROUND_TO_NARROW, residual, k->work[NSD_R], NULL)
-                : nsd_combine(vectors,
-                              &(nsd_combination){.out = k->work[NSD_R], .terms = {{1, residual}}}));
+    NSD_TRY(nsd_vectors_copy(vectors, k->r, residual));
     NSD_TRY(clear_correction(k));
     NSD_TRY(nsd_vectors_add_norms(vectors, residual, norm2));
     k->r2 = 0;
-    for (unsigned j = 0; j < k->precise->dslash->info.rhs; j++)
+    for (unsigned j = 0; j < residual->format.rhs; j++)
         k->r2 += norm2[j];
-    k->unit = k->r2 > 0 ? sqrt(k->r2) / nsd_worst_residual(k, norm2) : 1;
+    k->unit = k->r2 > 0 ? sqrt(k->r2) / nsd_worst_residual(&k->system, norm2) : 1;
     return NSD_OK;
 }
 
 nsd_status nsd_krylov_begin(nsd_krylov *k)
 {
     k->restarts = true;
-    k->breakdowns = 0;
-    NSD_TRY(clear(k->precise, k->x));
-    return carry_on_from(k, k->b);
+    NSD_TRY(nsd_combine(k->system.precise->vectors, &(nsd_combination){.out = k->system.x}));
+    return replace_residual(k, k->system.b);
 }
 
 nsd_status nsd_krylov_update(nsd_krylov *k)
 {
-    NSD_TRY(add(k->precise, k->x, (nsd_term){1, k->work[NSD_CORRECTION]}, (nsd_term){0}));
-    NSD_TRY(nsd_combine(&k->precise->vectors,
-                        &(nsd_combination){.out = k->true_r, .terms = {{1, k->b}}}));
-    NSD_TRY(nsd_wilson_schur(k->precise, &(nsd_schur){k->true_r, k->x, -1, .adds_to_out = true}));
-    return carry_on_from(k, k->true_r);
+    const nsd_linear_system *system = &k->system;
+    nsd_vectors *vectors = system->precise->vectors;
+    NSD_TRY(nsd_vectors_add(vectors, system->x, (nsd_term){1, k->correction}, (nsd_term){0}));
+    NSD_TRY(nsd_vectors_copy(vectors, system->true_r, system->b));
+    NSD_TRY(nsd_apply(system->precise,
+                      &(nsd_application){system->true_r, system->x, -1, .adds_to_out = true}));
+    return replace_residual(k, system->true_r);
 }
 
-/* Residuals here are relative to the source. */
+/* Watches one method converge. Its residuals are relative to the source. */
 typedef struct {
     nsd_krylov *k;
     const nsd_solver_options *options;
@@ -103,133 +131,121 @@ typedef struct {
     double highest; /* running residual since the last update */
     double lowest;  /* running residual, and when */
     unsigned lowest_at;
-    unsigned setbacks; /* since `best` last improved */
-    bool broke_down;   /* the latest of them */
-} course;
+    unsigned setbacks; /* restarts and false convergences since `best` last improved */
+    bool broke_down;   /* the latest setback was a breakdown */
+} monitor;
 
-static double residual_of(const course *c)
+static double residual_of(const monitor *m)
 {
-    return sqrt(c->k->r2) / c->k->unit;
+    return sqrt(m->k->r2) / m->k->unit;
 }
 
-/* CG's residual may rise for long while its error falls, so only BiCGStab stalls. With CG to turn
- * to, it may pause for little longer than it has made progress. */
-static bool has_stalled(const course *c)
+/* Where another method can take over, a pause may last little longer than the progress before it.
+ */
+static bool has_stalled(const monitor *m)
 {
-    const size_t patience = c->options->method == NSD_METHOD_AUTO
-                                ? nsd_min(LEAST_PATIENCE + c->lowest_at, MOST_PATIENCE)
-                                : MOST_PATIENCE;
-    return c->info->method == NSD_METHOD_BICGSTAB && c->info->iterations - c->lowest_at >= patience;
+    const size_t patience = m->options->method == NSD_METHOD_AUTO
+                                ? nsd_min(MIN_PATIENCE + m->lowest_at, MAX_PATIENCE)
+                                : MAX_PATIENCE;
+    return m->k->method->may_stall && m->info->iterations - m->lowest_at >= patience;
 }
 
-static bool is_update_due(const course *c, double running)
+static bool is_update_due(const monitor *m, double running)
 {
     static const double drops[] = {[NSD_DOUBLE] = 1e-6, [NSD_SINGLE] = 1e-2, [NSD_HALF] = 1e-1};
-    const double drop = drops[c->k->fast->dslash->info.precision];
-    return !(running > c->target && running > drop * c->highest && running < divergence) ||
-           c->info->iterations == c->options->max_iterations || has_stalled(c);
+    const double drop = drops[m->k->r->format.precision];
+    return !(running > m->target && running > drop * m->highest && running < divergence) ||
+           m->info->iterations == m->options->max_iterations || has_stalled(m);
 }
 
-static nsd_status update(course *c, double running)
+static nsd_status update(monitor *m, double running)
 {
-    nsd_krylov *k = c->k;
-    const bool is_lost = !(running < divergence);
-    if (is_lost)
+    nsd_krylov *k = m->k;
+    const bool diverged = !(running < divergence);
+    if (diverged)
         NSD_TRY(clear_correction(k));
     const double running2 = k->r2;
     NSD_TRY(nsd_krylov_update(k));
-    c->info->reliable_updates++;
-    const double residual = c->highest = residual_of(c);
+    m->info->reliable_updates++;
+    const double residual = m->highest = residual_of(m);
 
-    /* The directions are worthless once the recursion has parted from the truth. */
-    k->restarts = is_lost || !(k->r2 < 4 * running2);
-    if (residual < 0.9 * c->best) {
-        c->setbacks = 0;
-    } else if (k->restarts || running <= c->target) {
-        c->setbacks++;
-        c->broke_down = is_lost;
+    /* The search directions are useless once the running residual is far below the true one. */
+    k->restarts = diverged || !(k->r2 < 4 * running2);
+    if (residual < 0.9 * m->best) {
+        m->setbacks = 0;
+    } else if (k->restarts || running <= m->target) {
+        m->setbacks++;
+        m->broke_down = diverged;
     }
-    c->best = fmin(c->best, residual);
-    if (k->restarts || residual <= c->target)
+    m->best = fmin(m->best, residual);
+    if (k->restarts || residual <= m->target)
         return NSD_OK;
-    return c->info->method == NSD_METHOD_CG ? nsd_cg_refresh(k) : nsd_bicgstab_refresh(k);
+    return k->method->refresh(k);
 }
 
-static nsd_status require_hope(const course *c)
+static nsd_status check_progress(const monitor *m)
 {
-    const char *method = c->info->method == NSD_METHOD_CG ? "CG" : "BiCGStab";
-    const unsigned iterations = c->info->iterations;
-    NSD_REQUIRE(c->setbacks < MOST_SETBACKS || !c->broke_down, NSD_NOT_CONVERGED,
+    const char *method = m->k->method->name;
+    const unsigned iterations = m->info->iterations;
+    NSD_REQUIRE(m->setbacks < MAX_SETBACKS || !m->broke_down, NSD_NOT_CONVERGED,
                 "%s broke down after %u iterations, at a residual of %.2e: M may be singular",
-                method, iterations, c->best);
-    NSD_REQUIRE(c->setbacks < MOST_SETBACKS, NSD_NOT_CONVERGED,
+                method, iterations, m->best);
+    NSD_REQUIRE(m->setbacks < MAX_SETBACKS, NSD_NOT_CONVERGED,
                 "a tolerance of %g cannot be reached: rounding holds the residual at %.2e",
-                c->options->tolerance, c->best);
-    NSD_REQUIRE(iterations < c->options->max_iterations, NSD_NOT_CONVERGED,
+                m->options->tolerance, m->best);
+    NSD_REQUIRE(iterations < m->options->max_iterations, NSD_NOT_CONVERGED,
                 "%s reached the limit of %u iterations, at a residual of %.2e", method, iterations,
-                residual_of(c));
-    NSD_REQUIRE(!has_stalled(c), NSD_NOT_CONVERGED,
-                "BiCGStab made no progress in %u iterations, at a residual of %.2e: try CG",
-                iterations - c->lowest_at, c->lowest);
+                residual_of(m));
+    NSD_REQUIRE(!has_stalled(m), NSD_NOT_CONVERGED,
+                "%s made no progress in %u iterations, at a residual of %.2e: try CG", method,
+                iterations - m->lowest_at, m->lowest);
     return NSD_OK;
 }
 
-static nsd_status iterate(course *c)
+static nsd_status iterate(monitor *m)
 {
-    nsd_solve_info *info = c->info;
-    NSD_TRY(info->method == NSD_METHOD_CG ? nsd_cg_step(c->k) : nsd_bicgstab_step(c->k));
+    nsd_solve_info *info = m->info;
+    NSD_TRY(m->k->method->step(m->k));
     info->iterations++;
-    const double running = residual_of(c);
-    c->highest = fmax(c->highest, running);
-    if (running < c->lowest) {
-        c->lowest = running;
-        c->lowest_at = info->iterations;
+    const double running = residual_of(m);
+    m->highest = fmax(m->highest, running);
+    if (running < m->lowest) {
+        m->lowest = running;
+        m->lowest_at = info->iterations;
     }
-    if (is_update_due(c, running))
-        NSD_TRY(update(c, running));
-    if (c->options->progress)
-        c->options->progress(c->options->progress_context, info->iterations, residual_of(c));
+    if (is_update_due(m, running))
+        NSD_TRY(update(m, running));
+    if (m->options->progress)
+        m->options->progress(m->options->progress_context, info->iterations, residual_of(m));
     return NSD_OK;
 }
 
-/* A running residual within the target brings an update, so the loop ends on a true one. */
-static nsd_status run_method(course *c, nsd_method method)
+/* Goes on from x, if that is better than zero. */
+static nsd_status resume(monitor *m)
 {
-    c->info->method = method;
-    c->best = c->highest = c->lowest = residual_of(c);
-    c->lowest_at = c->info->iterations;
-    c->setbacks = 0;
-    c->k->restarts = true;
-    while (!(residual_of(c) <= c->target)) {
-        NSD_TRY(require_hope(c));
-        NSD_TRY(iterate(c));
-    }
-    return NSD_OK;
+    NSD_TRY(clear_correction(m->k));
+    NSD_TRY(nsd_krylov_update(m->k));
+    return residual_of(m) < 1 ? NSD_OK : nsd_krylov_begin(m->k);
 }
 
-/* From x, if that is better than zero. */
-static nsd_status resume(course *c)
+nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_krylov_method *method,
+                            const nsd_solver_options *options, nsd_solve_info *info)
 {
-    NSD_TRY(clear_correction(c->k));
-    NSD_TRY(nsd_krylov_update(c->k));
-    c->k->breakdowns = 0;
-    return residual_of(c) < 1 ? NSD_OK : nsd_krylov_begin(c->k);
-}
-
-nsd_status nsd_krylov_solve(nsd_krylov *k, const nsd_solver_options *options, nsd_solve_info *info)
-{
-    /* A margin, as the whole system's residual rounds differently. */
-    course c = {k, options, info, .target = 0.95 * options->tolerance};
-    NSD_TRY(info->iterations ? resume(&c) : nsd_krylov_begin(k));
+    /* The margin allows for the whole system's residual, which rounds differently. */
+    monitor m = {k, options, info, .target = 0.95 * options->tolerance};
+    NSD_TRY(nsd_krylov_use(k, method));
+    NSD_TRY(info->iterations ? resume(&m) : nsd_krylov_begin(k));
     NSD_REQUIRE(
         isfinite(k->r2), NSD_NOT_CONVERGED,
         "the solver broke down at the start: the clover term is singular, or kappa is huge");
-    if (options->method != NSD_METHOD_AUTO)
-        return run_method(&c, options->method);
-
-    const nsd_status status = run_method(&c, NSD_METHOD_BICGSTAB);
-    if (status != NSD_NOT_CONVERGED || info->iterations == options->max_iterations)
-        return status;
-    NSD_TRY(resume(&c));
-    return run_method(&c, NSD_METHOD_CG);
+    info->method = method->id;
+    m.best = m.highest = m.lowest = residual_of(&m);
+    m.lowest_at = info->iterations;
+    k->restarts = true;
+    /* A running residual within the target brings an update, so the loop ends on a true one. */
+    while (!(residual_of(&m) <= m.target)) {
+        NSD_TRY(check_progress(&m));
+        NSD_TRY(iterate(&m));
+    }
+    return NSD_OK;
 }

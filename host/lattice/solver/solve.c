@@ -1,4 +1,5 @@
 /* One solve: from the caller's source to the caller's solution and its true residual. */
+#include "host/lattice/field/spinor.h"
 #include "host/lattice/solver/solver.h"
 #include "host/runtime/system.h"
 #include "partition/comm.h"
@@ -13,23 +14,41 @@ enum {
     SOURCE_EXPONENT = 20
 };
 
-nsd_status nsd_solver_take_source(nsd_solver *solver)
+nsd_status nsd_solver_prepare(nsd_solver *solver)
 {
     memset(solver->source2, 0, sizeof solver->source2);
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++)
         NSD_TRY(
             nsd_vectors_add_norms(&solver->precise.vectors, solver->b[parity], solver->source2));
-    return nsd_wilson_reduce(&solver->precise, solver->b, solver->krylov.b);
+    return nsd_wilson_prepare(&solver->precise, solver->b, solver->krylov.system.b);
+}
+
+const nsd_krylov_method *nsd_first_method(nsd_method method)
+{
+    return method == NSD_METHOD_CG ? &nsd_cg : &nsd_bicgstab;
+}
+
+static bool can_try_again(const nsd_solver *solver, nsd_status verdict)
+{
+    return verdict == NSD_NOT_CONVERGED && solver->info.iterations < solver->options.max_iterations;
+}
+
+static nsd_status try_methods(nsd_solver *solver, nsd_krylov *k)
+{
+    const nsd_solver_options *options = &solver->options;
+    const nsd_status verdict =
+        nsd_krylov_solve(k, nsd_first_method(options->method), options, &solver->info);
+    if (options->method != NSD_METHOD_AUTO || !can_try_again(solver, verdict))
+        return verdict;
+    return nsd_krylov_solve(k, &nsd_cg, options, &solver->info);
 }
 
 static nsd_status iterate(nsd_solver *solver)
 {
-    const nsd_status verdict = nsd_krylov_solve(&solver->krylov, &solver->options, &solver->info);
-    if (verdict != NSD_NOT_CONVERGED || solver->krylov.fast == &solver->precise ||
-        solver->info.iterations == solver->options.max_iterations)
+    const nsd_status verdict = try_methods(solver, &solver->krylov);
+    if (!solver->sloppy.dslash || !can_try_again(solver, verdict))
         return verdict;
-    NSD_TRY(nsd_solver_prepare_rescue(solver));
-    return nsd_krylov_solve(&solver->rescue, &solver->options, &solver->info);
+    return try_methods(solver, &solver->rescue);
 }
 
 nsd_status nsd_solver_run(nsd_solver *solver)
@@ -38,16 +57,16 @@ nsd_status nsd_solver_run(nsd_solver *solver)
     nsd_solve_info *info = &solver->info;
     double residual2[NSD_MAX_RHS] = {0};
     *info = (nsd_solve_info){.true_residual = NAN, .method = solver->options.method};
-    NSD_TRY(nsd_solver_take_source(solver));
+    NSD_TRY(nsd_solver_prepare(solver));
     const nsd_status verdict = iterate(solver);
     if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
         return verdict;
 
-    NSD_TRY(nsd_dslash_finish(solver->krylov.fast->dslash));
-    NSD_TRY(nsd_wilson_complete(&solver->precise, solver->b, solver->x));
-    NSD_TRY(nsd_wilson_residual(&solver->precise, solver->b, solver->x, solver->krylov.true_r,
-                                residual2));
-    info->true_residual = nsd_worst_residual(&solver->krylov, residual2);
+    NSD_TRY(nsd_dslash_finish(solver->precise.dslash));
+    NSD_TRY(nsd_wilson_reconstruct(&solver->precise, solver->b, solver->x));
+    NSD_TRY(nsd_wilson_residual(&solver->precise, solver->b, solver->x,
+                                solver->krylov.system.true_r, residual2));
+    info->true_residual = nsd_worst_residual(&solver->krylov.system, residual2);
     info->seconds = nsd_now() - start;
     if (info->true_residual <= solver->options.tolerance)
         return NSD_OK;
@@ -59,7 +78,7 @@ nsd_status nsd_solver_run(nsd_solver *solver)
 
 static size_t reals_in_box(const nsd_solver *solver)
 {
-    return nsd_volume(solver->precise.dslash->geometry.local.extent) * NSD_SPINOR_REALS;
+    return nsd_volume(nsd_solver_geometry(solver)->local.extent) * NSD_SPINOR_REALS;
 }
 
 typedef struct {
@@ -70,11 +89,11 @@ typedef struct {
 static nsd_status scan_range(void *context, size_t begin, size_t end, unsigned worker)
 {
     scan *job = context;
-    const double *wide = job->array.reals;
-    const float *narrow = job->array.reals;
+    const double *doubles = job->array.reals;
+    const float *floats = job->array.reals;
     double largest = 0;
     for (size_t i = begin; i < end; i++) {
-        const double size = fabs(job->array.precision == NSD_DOUBLE ? wide[i] : narrow[i]);
+        const double size = fabs(job->array.precision == NSD_DOUBLE ? doubles[i] : floats[i]);
         if (!(size <= largest))
             largest = isnan(size) ? INFINITY : size;
     }
@@ -87,8 +106,8 @@ static unsigned rhs_of(const nsd_solver *solver)
     return solver->precise.dslash->info.rhs;
 }
 
-/* Collective. The largest size in each right-hand side, and after them the largest of all. Infinite
- * if a number is not finite. */
+/* Collective. The largest magnitude in each right-hand side, and after them the largest of all.
+ * Infinite if a number is not finite. */
 static nsd_status find_largest(const nsd_solver *solver, nsd_host_array array,
                                double largest[NSD_MAX_RHS + 1])
 {
@@ -104,7 +123,7 @@ static nsd_status find_largest(const nsd_solver *solver, nsd_host_array array,
             largest[j] = fmax(largest[j], job.largest[worker]);
         largest[count] = fmax(largest[count], largest[j]);
     }
-    return nsd_comm_max(solver->precise.dslash->geometry.comm, largest, count + 1);
+    return nsd_comm_max(nsd_solver_geometry(solver)->comm, largest, count + 1);
 }
 
 static nsd_status check_arrays(const void *x, nsd_host_array b)
@@ -132,12 +151,12 @@ static nsd_status check_range(const nsd_solver *solver, nsd_host_array x)
 static nsd_status solve_scaled(nsd_solver *solver, nsd_host_array x, nsd_host_array b)
 {
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++)
-        NSD_TRY(nsd_spinor_copy(solver->b[parity], NSD_TO_DEVICE, b));
+        NSD_TRY(nsd_copy_spinors(solver->b[parity], NSD_TO_DEVICE, b));
     const nsd_status verdict = nsd_solver_run(solver);
     if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
         return verdict;
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++)
-        NSD_TRY(nsd_spinor_copy(solver->x[parity], NSD_FROM_DEVICE, x));
+        NSD_TRY(nsd_copy_spinors(solver->x[parity], NSD_FROM_DEVICE, x));
     return verdict == NSD_OK ? check_range(solver, x) : verdict;
 }
 
@@ -149,7 +168,7 @@ nsd_status nsd_solve(nsd_solver *solver, void *x, const void *b, nsd_order order
     const nsd_host_array source = {(void *)b, order, precision, exponents};
     double largest[NSD_MAX_RHS + 1];
     solver->info = (nsd_solve_info){.true_residual = NAN, .method = solver->options.method};
-    NSD_TRY(nsd_agreed(solver->precise.dslash->geometry.comm, check_arrays(x, source)));
+    NSD_TRY(nsd_agreed(nsd_solver_geometry(solver)->comm, check_arrays(x, source)));
     NSD_TRY(find_largest(solver, source, largest));
     NSD_REQUIRE(isfinite(largest[rhs_of(solver)]), NSD_BAD_DATA,
                 "the source holds a NaN or an infinity");

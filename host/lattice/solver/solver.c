@@ -1,5 +1,7 @@
 #include "host/lattice/solver/solver.h"
 
+#include "host/lattice/gauge/gauge.h"
+#include "host/runtime/device.h"
 #include "partition/comm.h"
 
 #include <math.h>
@@ -59,77 +61,63 @@ static nsd_status take_options(const nsd_device *device, const nsd_solver_option
 static nsd_status settle_precision(const nsd_device *device, const nsd_comm *comm,
                                    nsd_solver_options *options)
 {
-    double needs_single =
-        nsd_device_get_info(device)->type != NSD_DEVICE_GPU || options->blas == NSD_BLAS_CLBLAST;
+    double needs_single = !device->traits.bandwidth_bound || options->blas == NSD_BLAS_CLBLAST;
     NSD_TRY(nsd_comm_max(comm, &needs_single, 1));
     if (options->precision == NSD_ITERATE_MIXED)
         options->precision = needs_single > 0 ? NSD_ITERATE_SINGLE : NSD_ITERATE_HALF;
     return NSD_OK;
 }
 
-/* The fast operator is made first, so that the layout and the placement are chosen for it. */
+/* The sloppy operator is made first, so that the decomposition is tuned for it. */
 static nsd_status create_operators(nsd_solver *solver, nsd_device *device, const nsd_gauge *gauge,
-                                   const nsd_padded_gauge *padded, nsd_dslash_plan plan)
+                                   nsd_dslash_plan plan)
 {
+    static const nsd_precision precisions[] = {[NSD_ITERATE_DOUBLE] = NSD_DOUBLE,
+                                               [NSD_ITERATE_SINGLE] = NSD_SINGLE,
+                                               [NSD_ITERATE_HALF] = NSD_HALF};
     NSD_TRY(settle_precision(device, gauge->geometry.comm, &solver->options));
-    const bool mixed = solver->options.precision != NSD_ITERATE_DOUBLE;
-    solver->krylov.precise = &solver->precise;
-    solver->krylov.fast = mixed ? &solver->fast : &solver->precise;
-    plan.options.precision = solver->options.precision == NSD_ITERATE_HALF ? NSD_HALF : NSD_SINGLE;
-    if (mixed)
-        NSD_TRY(nsd_wilson_create(device, gauge, padded, &solver->options, plan, &solver->fast));
+    const nsd_precision sloppy = plan.options.precision = precisions[solver->options.precision];
+    if (sloppy != NSD_DOUBLE) {
+        NSD_TRY(nsd_wilson_create(device, gauge, &solver->options, plan, sloppy, &solver->sloppy));
+        plan.decomposition = solver->sloppy.dslash->decomposition;
+    }
     plan.options.precision = NSD_DOUBLE;
-    plan.twin = solver->fast.dslash;
-    return nsd_wilson_create(device, gauge, padded, &solver->options, plan, &solver->precise);
+    return nsd_wilson_create(device, gauge, &solver->options, plan, sloppy, &solver->precise);
 }
 
-static nsd_status create_work_vectors(nsd_krylov *k, nsd_method method)
+static const nsd_wilson *iterated_operator(const nsd_solver *solver)
 {
-    for (int i = 0; i < (method == NSD_METHOD_CG ? NSD_V : NSD_WORK_VECTORS); i++) {
-        const nsd_wilson *owner = i == NSD_CORRECTION ? nsd_krylov_corrector(k) : k->fast;
-        if (!k->work[i])
-            NSD_TRY(nsd_spinor_create(owner->dslash, NSD_EVEN, &k->work[i]));
-    }
-    return NSD_OK;
+    return solver->sloppy.dslash ? &solver->sloppy : &solver->precise;
 }
 
-nsd_status nsd_solver_prepare_rescue(nsd_solver *solver)
+/* The rescue's own vectors are created only if it is needed. */
+static nsd_status create_system(nsd_solver *solver)
 {
-    const nsd_krylov *k = &solver->krylov;
-    if (!solver->rescue.precise)
-        solver->rescue =
-            (nsd_krylov){k->precise, k->precise, k->b, k->x, k->true_r, .source2 = k->source2};
-    return create_work_vectors(&solver->rescue, solver->options.method);
-}
-
-static nsd_status create_spinors(nsd_solver *solver)
-{
-    nsd_krylov *k = &solver->krylov;
-    nsd_dslash *precise = solver->precise.dslash;
+    const nsd_vectors *precise = &solver->precise.vectors;
     for (nsd_parity parity = NSD_EVEN; parity <= NSD_ODD; parity++) {
-        NSD_TRY(nsd_spinor_create(precise, parity, &solver->b[parity]));
-        NSD_TRY(nsd_spinor_create(precise, parity, &solver->x[parity]));
+        NSD_TRY(nsd_vectors_new_field(precise, parity, &solver->b[parity]));
+        NSD_TRY(nsd_vectors_new_field(precise, parity, &solver->x[parity]));
     }
-    k->x = solver->x[NSD_EVEN];
-    NSD_TRY(nsd_spinor_create(precise, NSD_EVEN, &k->b));
-    NSD_TRY(nsd_spinor_create(precise, NSD_EVEN, &k->true_r));
-    k->source2 = solver->source2;
-    return create_work_vectors(k, solver->options.method);
+    nsd_linear_system *system = &solver->krylov.system;
+    *system = (nsd_linear_system){.precise = &solver->precise.schur,
+                                  .sloppy = &iterated_operator(solver)->schur,
+                                  .x = solver->x[NSD_EVEN],
+                                  .source2 = solver->source2};
+    NSD_TRY(nsd_vectors_new_field(precise, NSD_EVEN, &system->b));
+    NSD_TRY(nsd_vectors_new_field(precise, NSD_EVEN, &system->true_r));
+    solver->rescue.system = *system;
+    solver->rescue.system.sloppy = system->precise;
+    return nsd_krylov_use(&solver->krylov, nsd_first_method(solver->options.method));
 }
 
 static nsd_status set_up(nsd_solver *solver, nsd_device *device, const nsd_gauge *gauge,
                          const nsd_solver_options *options)
 {
     nsd_dslash_plan plan = {0};
-    nsd_padded_gauge padded = {0};
     NSD_TRY(
         nsd_agreed(gauge->geometry.comm, take_options(device, options, &solver->options, &plan)));
-    const bool has_clover = solver->options.csw != 0;
-    nsd_status status = has_clover ? nsd_pad_gauge(gauge, &padded) : NSD_OK;
-    if (status == NSD_OK)
-        status = create_operators(solver, device, gauge, has_clover ? &padded : NULL, plan);
-    free(padded.links);
-    return status == NSD_OK ? create_spinors(solver) : status;
+    NSD_TRY(create_operators(solver, device, gauge, plan));
+    return create_system(solver);
 }
 
 static nsd_status allocate(nsd_solver **solver)
@@ -160,17 +148,15 @@ void nsd_solver_destroy(nsd_solver *solver)
     if (!solver)
         return;
     for (int parity = NSD_EVEN; parity <= NSD_ODD; parity++) {
-        nsd_spinor_destroy(solver->b[parity]);
-        nsd_spinor_destroy(solver->x[parity]);
+        nsd_field_destroy(solver->b[parity]);
+        nsd_field_destroy(solver->x[parity]);
     }
-    for (int i = 0; i < NSD_WORK_VECTORS; i++) {
-        nsd_spinor_destroy(solver->krylov.work[i]);
-        nsd_spinor_destroy(solver->rescue.work[i]);
-    }
-    nsd_spinor_destroy(solver->krylov.b);
-    nsd_spinor_destroy(solver->krylov.true_r);
+    nsd_krylov_release(&solver->krylov);
+    nsd_krylov_release(&solver->rescue);
+    nsd_field_destroy(solver->krylov.system.b);
+    nsd_field_destroy(solver->krylov.system.true_r);
     nsd_wilson_release(&solver->precise);
-    nsd_wilson_release(&solver->fast);
+    nsd_wilson_release(&solver->sloppy);
     free(solver);
 }
 
@@ -181,5 +167,5 @@ const nsd_solve_info *nsd_solver_get_info(const nsd_solver *solver)
 
 const nsd_dslash_info *nsd_solver_get_dslash_info(const nsd_solver *solver)
 {
-    return &solver->krylov.fast->dslash->info;
+    return &iterated_operator(solver)->dslash->info;
 }

@@ -1,0 +1,177 @@
+/* Builds A = 1 + factor * sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+), and its inverse,
+ * and applies them. Building runs once a gauge field, so its loops are not unrolled. */
+// clang-format off
+// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// clang-format on
+#include <nearside/lattice/clover.clh>
+
+/* The domain's links in lexicographic order, within a ghost zone of one site. */
+typedef struct {
+    const __global double *links;
+    long stride[AXES];
+    long lane_offset[LANES];
+} extended_gauge;
+
+typedef struct {
+    number at[6][6];
+} block;
+
+static matrix gather_link(const extended_gauge *gauge, long site, int mu)
+{
+    matrix u;
+    for (int lane = 0; lane < LANES; lane++) {
+        const __global double *reals =
+            gauge->links + ((site + gauge->lane_offset[lane]) * AXES + mu) * 18;
+        for (int i = 0; i < 9; i++) {
+            ((scalar *)&u.at[i].re)[lane] = (scalar)reals[2 * i];
+            ((scalar *)&u.at[i].im)[lane] = (scalar)reals[2 * i + 1];
+        }
+    }
+    return u;
+}
+
+static matrix link_product(matrix a, matrix b)
+{
+    matrix result;
+    UNROLLED (i, 9) {
+        const int row = i / 3, column = i % 3;
+        result.at[i] = number_of(0, 0);
+        UNROLLED (k, 3)
+            result.at[i] = plus_product(result.at[i], a.at[3 * row + k], b.at[3 * k + column]);
+    }
+    return result;
+}
+
+/* Leaf `first` walks +mu, +nu, -mu, -nu, beginning with that one of the four steps. */
+static matrix leaf(const extended_gauge *gauge, long site, int mu, int nu, int first)
+{
+    matrix path = {0};
+#pragma unroll 1
+    for (int step = first; step < first + 4; step++) {
+        const int axis = step % 2 ? nu : mu;
+        const bool forward = step % 4 < 2;
+        site -= forward ? 0 : gauge->stride[axis];
+        const matrix stored = gather_link(gauge, site, axis);
+        const matrix u = forward ? stored : adjoint(stored);
+        site += forward ? gauge->stride[axis] : 0;
+        path = step == first ? u : link_product(path, u);
+    }
+    return path;
+}
+
+/* Follows row `*spin` of gamma_mu to its one entry, and returns that entry's power of i. */
+static int follow_gamma(int mu, int *spin)
+{
+    const int row = *spin;
+    if (row < 2) {
+        *spin = gamma_column(mu, row);
+        return gamma_power(mu, row);
+    }
+    *spin = gamma_column(mu, 0) == row ? 0 : 1;
+    return -gamma_power(mu, *spin);
+}
+
+static void add_leaf(block blocks[2], matrix q, int mu, int nu, scalar factor)
+{
+#pragma unroll 1
+    for (int spin = 0; spin < 4; spin++) {
+        int column = spin;
+        const int first_power = follow_gamma(mu, &column);
+        const int power = first_power + follow_gamma(nu, &column);
+        for (int i = 0; i < 9; i++) {
+            const number strength = plus_scaled(q.at[i], -1, conjugate(q.at[3 * (i % 3) + i / 3]));
+            number *entry = &blocks[spin / 2].at[3 * (spin % 2) + i / 3][3 * (column % 2) + i % 3];
+            *entry = plus_scaled(*entry, factor, times_i_to(strength, power));
+        }
+    }
+}
+
+/* Gauss-Jordan in place. The pivots of a Hermitian matrix are real, and near 1 for any usable csw;
+ * a zero one gives infinities, which the solver reports. */
+static void invert(block *m)
+{
+#pragma unroll 1
+    for (int pivot = 0; pivot < 6; pivot++) {
+        const number reciprocal = number_of(1 / m->at[pivot][pivot].re, 0);
+        m->at[pivot][pivot] = number_of(1, 0);
+        for (int column = 0; column < 6; column++)
+            m->at[pivot][column] = product(reciprocal, m->at[pivot][column]);
+        for (int row = 0; row < 6; row++) {
+            if (row == pivot)
+                continue;
+            const number factor = times_i_to(m->at[row][pivot], 2);
+            m->at[row][pivot] = number_of(0, 0);
+            for (int column = 0; column < 6; column++)
+                m->at[row][column] = plus_product(m->at[row][column], factor, m->at[pivot][column]);
+        }
+    }
+}
+
+static void store_blocks(shape s, field f, uint index, const block blocks[2])
+{
+    clover_term term;
+    UNROLLED (b, 2) {
+        UNROLLED (pair, 3)
+            CLOVER_NUMBER(term, b, pair) = number_of(blocks[b].at[2 * pair][2 * pair].re,
+                                                     blocks[b].at[2 * pair + 1][2 * pair + 1].re);
+        UNROLLED (i, 36)
+            if (i % 6 < i / 6)
+                CLOVER_NUMBER(term, b, below_diagonal(i / 6, i % 6)) = blocks[b].at[i / 6][i % 6];
+    }
+    UNROLLED (record, CLOVER_RECORDS)
+        store_record(s, f, index, CLOVER_RECORDS, record, term.records[record]);
+}
+
+static void build_blocks(const extended_gauge *gauge, cell c, scalar factor, block blocks[2])
+{
+    long site = c.at[X] + c.odd_x;
+    for (int mu = X; mu < AXES; mu++)
+        site += (c.at[mu] + 1) * gauge->stride[mu];
+    for (int i = 0; i < 72; i++)
+        blocks[i / 36].at[i / 6 % 6][i % 6] = number_of((real)(i / 6 % 6 == i % 6 ? 1 : 0), 0);
+#pragma unroll 1
+    for (int i = 0; i < AXES * AXES * 4; i++) {
+        const int mu = i / 16, nu = i / 4 % 4;
+        if (mu < nu)
+            add_leaf(blocks, leaf(gauge, site, mu, nu, i % 4), mu, nu, factor);
+    }
+}
+
+LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out),
+                            const __global double *links, uint parity, double factor, uint inverts,
+                            NSD_TASKS)
+{
+    extended_gauge gauge = {links, {1}, {0}};
+    gauge.stride[Y] = LANES_X * 2 * s.extent[X] + 2;
+    gauge.stride[Z] = gauge.stride[Y] * (LANES_Y * s.extent[Y] + 2);
+    gauge.stride[T] = gauge.stride[Z] * (LANES_Z * s.extent[Z] + 2);
+    for (int lane = 0; lane < LANES; lane++)
+        gauge.lane_offset[lane] = gauge.stride[X] * (lane % LANES_X) * 2 * s.extent[X] +
+                                  gauge.stride[Y] * (lane / LANES_X % LANES_Y) * s.extent[Y] +
+                                  gauge.stride[Z] * (lane / LANES_X / LANES_Y) * s.extent[Z];
+
+    NSD_FOR_EACH_TASK (task) {
+        FOR_EACH_ITEM (it, task, cells, 1) {
+            block blocks[2];
+            build_blocks(&gauge, cell_of_index(s, parity, it.cell), (scalar)factor, blocks);
+#pragma unroll 1
+            for (uint b = 0; b < 2 * inverts; b++)
+                invert(&blocks[b]);
+            store_blocks(s, FIELD(out), it.cell, blocks);
+        }
+    }
+}
+
+#if PRECISION == 64
+LATTICE_KERNEL apply_clover(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out),
+                            ALIASED_FIELD_PARAMETERS(in), FIELD_PARAMETERS(clover), NSD_TASKS)
+{
+    NSD_FOR_EACH_TASK (task) {
+        FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
+            const spinor psi = load_spinor(s, SPINORS(in, s, it.rhs), it.cell);
+            store_spinor(s, SPINORS(out, s, it.rhs), it.cell,
+                         times_clover(s, FIELD(clover), it.cell, psi));
+        }
+    }
+}
+#endif

@@ -1,0 +1,91 @@
+/* The ghost zone: the links of other ranks that are one step outside the box, corners included. */
+#include "host/lattice/gauge/gauge.h"
+#include "host/runtime/error.h"
+#include "host/runtime/system.h"
+#include "partition/comm.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SITE_BYTES (NSD_SITE_REALS * sizeof(double))
+
+/* A site is in the ghost slice of the last cut axis along which it is outside the box. */
+const double *nsd_gauge_link(const nsd_gauge *gauge, const int at[NSD_AXES], unsigned mu)
+{
+    const double *sites = gauge->links;
+    size_t index = 0;
+    for (int axis = NSD_T; axis >= NSD_X; axis--) {
+        const unsigned length = gauge->geometry.local.extent[axis];
+        const bool behind = at[axis]<0, is_cut = gauge->geometry.grid[axis]> 1;
+        if (is_cut && sites != gauge->links)
+            index = index * (length + 2) + (unsigned)(at[axis] + 1);
+        else if ((unsigned)at[axis] < length)
+            index = index * length + (unsigned)at[axis];
+        else if (is_cut)
+            sites = gauge->ghost[axis][!behind];
+        else
+            index = index * length + (behind ? length - 1 : 0);
+    }
+    return sites + index * NSD_SITE_REALS + mu * NSD_LINK_REALS;
+}
+
+void nsd_gauge_copy_sites(const nsd_gauge *gauge, const nsd_gauge_block *block, size_t begin,
+                          size_t end, double *links)
+{
+    for (size_t site = begin; site < end; site++, links += NSD_SITE_REALS) {
+        unsigned offset[NSD_AXES];
+        int at[NSD_AXES];
+        nsd_site_coordinates(block->extent, site, offset);
+        for (int axis = NSD_X; axis < NSD_AXES; axis++)
+            at[axis] = block->origin[axis] + (int)offset[axis];
+        memcpy(links, nsd_gauge_link(gauge, at, NSD_X), SITE_BYTES);
+    }
+}
+
+/* The first slice of the box across `axis`, as wide as that axis's ghost slices. */
+static nsd_gauge_block first_slice(const nsd_geometry *geometry, unsigned axis)
+{
+    nsd_gauge_block slice;
+    for (unsigned other = NSD_X; other < NSD_AXES; other++) {
+        const bool is_wider = other < axis && geometry->grid[other] > 1;
+        slice.origin[other] = -is_wider;
+        slice.extent[other] = other == axis ? 1 : geometry->local.extent[other] + 2 * is_wider;
+    }
+    return slice;
+}
+
+/* Fills the ghost slice on one side with the nearest slice of the neighbour on that side. */
+static nsd_status shift(nsd_gauge *gauge, unsigned axis, unsigned side, double **outgoing)
+{
+    const nsd_geometry *geometry = &gauge->geometry;
+    nsd_gauge_block slice = first_slice(geometry, axis);
+    const size_t sites = nsd_volume(slice.extent), bytes = sites * SITE_BYTES;
+    const char purpose[] = "the gauge field's ghost zone";
+    double **ghost = &gauge->ghost[axis][side];
+    nsd_status status = nsd_host_allocate(bytes, purpose, (void **)ghost);
+    if (status == NSD_OK)
+        status = nsd_host_allocate(bytes, purpose, (void **)outgoing);
+    NSD_TRY(nsd_agreed(geometry->comm, status));
+
+    const int step = side ? +1 : -1;
+    slice.origin[axis] = side ? 0 : (int)geometry->local.extent[axis] - 1;
+    nsd_gauge_copy_sites(gauge, &slice, 0, sites, *outgoing);
+    const nsd_message messages[] = {
+        {*ghost, bytes, nsd_neighbour_rank(geometry, axis, step), side, false},
+        {*outgoing, bytes, nsd_neighbour_rank(geometry, axis, -step), side, true}};
+    return nsd_comm_agree(geometry->comm,
+                          nsd_comm_exchange(geometry->comm, messages, NSD_COUNT_OF(messages)));
+}
+
+/* A slice includes the ghosts of earlier axes, which is how the corners get filled. */
+nsd_status nsd_gauge_exchange_ghosts(nsd_gauge *gauge)
+{
+    nsd_status status = NSD_OK;
+    for (unsigned face = 0; face < 2 * NSD_AXES && status == NSD_OK; face++) {
+        double *outgoing = NULL;
+        if (gauge->geometry.grid[face / 2] > 1)
+            status = shift(gauge, face / 2, face % 2, &outgoing);
+        free(outgoing);
+    }
+    return status;
+}
