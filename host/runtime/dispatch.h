@@ -28,16 +28,17 @@ cl_int nsd_enter_opencl(void);
     X(clBuildProgram) X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext) \
     X(clCreateKernel) X(clCreateProgramWithBinary) X(clCreateProgramWithSource) \
     X(clCreateSubDevices) X(clEnqueueBarrierWithWaitList) X(clEnqueueCopyBuffer) \
-    X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel) \
-    X(clEnqueueReadBuffer) X(clEnqueueSVMMap) X(clEnqueueSVMMemcpy) X(clEnqueueSVMUnmap) \
-    X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) X(clFinish) X(clFlush) X(clGetDeviceIDs) \
-    X(clGetDeviceInfo) X(clGetEventInfo) X(clGetEventProfilingInfo) \
-    X(clGetExtensionFunctionAddressForPlatform) X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) \
-    X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) \
-    X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseDevice) X(clReleaseKernel) \
-    X(clReleaseMemObject) X(clReleaseProgram) X(clRetainCommandQueue) X(clRetainContext) \
-    X(clRetainDevice) X(clRetainEvent) X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) \
-    X(clSVMFree) X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) \
+    X(clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) \
+    X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueSVMMap) X(clEnqueueSVMMemFill) \
+    X(clEnqueueSVMMemcpy) X(clEnqueueSVMUnmap) X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) \
+    X(clFinish) X(clFlush) X(clGetCommandQueueInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
+    X(clGetEventInfo) X(clGetEventProfilingInfo) X(clGetExtensionFunctionAddressForPlatform) \
+    X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs) X(clGetPlatformInfo) \
+    X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue) X(clReleaseContext) \
+    X(clReleaseDevice) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) \
+    X(clReleaseProgram) X(clRetainCommandQueue) X(clRetainContext) X(clRetainDevice) \
+    X(clRetainEvent) X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) X(clSVMFree) \
+    X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) \
     X(clSetMemObjectDestructorCallback) X(clWaitForEvents)
 // clang-format on
 
