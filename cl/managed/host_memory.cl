@@ -7,8 +7,8 @@ __kernel void write_own_address(__global ulong *buffer)
 }
 
 /* Each copy is a host address, an offset in the frames, a number of 16-byte words, and whether
- * they go to the host. `groups_per_copy` work-groups share one. The host and a running kernel change these
- * memories, so no cache may answer for them. */
+ * they go to the host. `groups_per_copy` work-groups share one. The host and a running kernel
+ * change these memories, so reads must bypass the caches. */
 __kernel void copy_scattered(const volatile __global ulong4 *copies, uint groups_per_copy,
                              __global uchar *frames)
 {

@@ -3,7 +3,7 @@
 #include <nearside/paging/protocol.clh>
 
 typedef struct {
-    uint first, count; /* of the orders */
+    uint first, count; /* of the commands */
     uint page_shift, frames_skew, staging_skew;
     uint to_staging;
 } copy_launch;

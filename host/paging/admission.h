@@ -31,7 +31,7 @@ uint64_t nsd_tasks_ended(const nsd_admission *admission);
 uint64_t nsd_admit(nsd_admission *admission);
 
 /* Whether the first launch may have more tasks than the cache can serve. If it were live, those
- * that hold a cursor while they wait could pin every frame before any was set aside. */
+ * that hold a cursor while they wait could pin every frame before any moved to the backlog. */
 bool nsd_admission_is_guessing(const nsd_admission *admission);
 
 /* After a launch whose misses have been taken. `starved`: no page could be loaded before it. */

@@ -100,7 +100,7 @@ nsd_status nsd_managed_cache_create(nsd_device *device, uint64_t bytes,
                                     const nsd_managed_cache_options *options,
                                     nsd_managed_cache **cache);
 
-/* Its pages return to the host. Jobs keep their cache alive, so the order of release is free. */
+/* Its pages return to the host. Jobs keep their cache alive, so either may be destroyed first. */
 void nsd_managed_cache_destroy(nsd_managed_cache *cache);
 
 nsd_paging_mode nsd_managed_cache_mode(const nsd_managed_cache *cache); /* never auto */

@@ -40,10 +40,11 @@ struct nsd_member {
 };
 
 /* Call as the cache's owner, for an allocation that has a request and is in no cache. Releases the
- * lock. */
+ * lock meanwhile. */
 nsd_status nsd_join_cache(nsd_managed_cache *cache, nsd_allocation *allocation);
 
-/* For a member without requests. Its pages go to the host, or are dropped. Releases the lock. */
+/* For a member without requests. Its pages go to the host, or are dropped. Releases the lock
+ * meanwhile. */
 nsd_status nsd_leave_cache(nsd_allocation *allocation, bool keep_contents);
 
 #endif
