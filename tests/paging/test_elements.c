@@ -103,6 +103,15 @@ static void assert_pointers_are_refused(const job_driver *with, size_t page_byte
     }
 }
 
+/* Every device has replay mode. */
+static bool is_supported(nsd_status created, nsd_paging_mode mode)
+{
+    if (created == NSD_UNSUPPORTED && mode == NSD_PAGING_LIVE)
+        return false;
+    assert_ok(created);
+    return true;
+}
+
 static nsd_status run_in_cache(void *cache, nsd_job *job, uint64_t count)
 {
     return nsd_cache_run(cache, job, count, &schedule);
@@ -118,11 +127,12 @@ static void check_file(nsd_device *device, nsd_paging_mode mode, size_t page_byt
     const test_path path = scratch_path("rows.bin");
     nsd_cache *cache;
     nsd_array *array;
-    if (nsd_cache_create(device, &options, &cache) == NSD_UNSUPPORTED)
+    if (!is_supported(nsd_cache_create(device, &options, &cache), mode))
         return;
     uint8_t *model = (uint8_t *)pattern_of(ARRAY_BYTES), *found = malloc(ARRAY_BYTES);
     FILE *file = fopen(path.chars, "w+b");
-    assert_true(found && file && fwrite(model, ARRAY_BYTES, 1, file) == 1 && fflush(file) == 0);
+    assert_that(found && file, "cannot create %s", path.chars);
+    assert_true(fwrite(model, ARRAY_BYTES, 1, file) == 1 && fflush(file) == 0);
     job_driver with = {.run = run_in_cache, .context = cache};
     assert_ok(nsd_array_open(cache, path.chars, &writable, &array));
     assert_ok(nsd_cache_create_job(cache, source, "add_one", NULL, &with.job));
@@ -164,7 +174,8 @@ static void check_managed(nsd_device *device, nsd_paging_mode mode)
     nsd_managed_cache *cache;
     nsd_managed_job *job;
     void *rows;
-    if (nsd_managed_cache_create(device, FRAMES * page_bytes, &options, &cache) == NSD_UNSUPPORTED)
+    if (!is_supported(nsd_managed_cache_create(device, FRAMES * page_bytes, &options, &cache),
+                      mode))
         return;
     uint8_t *model = (uint8_t *)pattern_of(ARRAY_BYTES);
     assert_ok(nsd_managed_alloc(device, ARRAY_BYTES, &paged, &rows));
