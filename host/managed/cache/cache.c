@@ -82,6 +82,7 @@ static nsd_status remove_space(const nsd_member *member, bool keep_contents)
 nsd_status nsd_leave_cache(nsd_allocation *allocation, bool keep_contents)
 {
     nsd_member *member = allocation->member;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a listed member is its allocation's.
     nsd_managed_cache *cache = member->cache;
     allocation->requests++;
     while (!nsd_cache_is_idle(cache))
