@@ -20,7 +20,3 @@ target_sources(nearside PRIVATE
   text.c
   traits.c
   vendor.c)
-
-# halo.c fills an nsd_ordering by position.
-set_source_files_properties(../lattice/halo.c TARGET_DIRECTORY nearside
-  PROPERTIES COMPILE_OPTIONS -Wno-missing-field-initializers)

@@ -15,3 +15,10 @@ if echo "$calls" | grep -v ':dispatch\.c\.o:'; then
   echo "these calls bypass the dispatch table"
   exit 1
 fi
+
+# Only commands.c enqueues; see host/runtime/commands.h.
+cd "$(dirname "$0")/../.."
+if grep -rn --include='*.c' 'clEnqueue[A-Za-z]*(' host io partition | grep -v '^host/runtime/commands\.c:'; then
+  echo "these commands would be missing from counters and traces"
+  exit 1
+fi
