@@ -150,9 +150,10 @@ static nsd_status obtain_program(nsd_device *device, const build_spec *wanted, c
         return compile(device, wanted, program);
     built_program *entry;
     NSD_TRY(find_entry(device, wanted->key.chars, &entry));
-    entry->source_offset = wanted->source_offset;
-    if (!entry->program)
+    if (!entry->program) {
+        entry->source_offset = wanted->source_offset;
         NSD_TRY(load_or_compile(device, wanted, &entry->program));
+    }
     *program = entry->program;
     return nsd_opencl(clRetainProgram(*program), "keep a program");
 }
