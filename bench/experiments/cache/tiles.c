@@ -1,6 +1,6 @@
 #include "bench/experiments/cache/tiles.h"
 
-#include "host/paging/link.h"
+#include "host/paging/coherence.h"
 #include "host/runtime/commands.h"
 #include "io/cache/requests.h"
 
@@ -11,11 +11,11 @@
 nsd_status tiling_create(const cache_suite *suite, tiling *tiles)
 {
     const size_t streams = tiles->inputs + (tiles->output_path != NULL);
-    nsd_link link;
+    nsd_coherence_mode coherence;
     tiles->device = suite->device;
     tiles->tile_bytes = nsd_divide_up(tiles->memory_bytes / 2 / streams, BLOCK_BYTES) * BLOCK_BYTES;
     tiles->launching = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    NSD_TRY(nsd_link_of(suite->device, &link));
+    NSD_TRY(nsd_coherence_mode_of(suite->device, &coherence));
     NSD_TRY(nsd_file_open(tiles->input_path, false, BLOCK_BYTES, &tiles->input));
     if (tiles->second_path)
         NSD_TRY(nsd_file_open(tiles->second_path, false, BLOCK_BYTES, &tiles->second));
@@ -23,7 +23,7 @@ nsd_status tiling_create(const cache_suite *suite, tiling *tiles)
         NSD_TRY(nsd_file_open(tiles->output_path, true, BLOCK_BYTES, &tiles->output));
     for (size_t i = 0; i < NSD_COUNT_OF(tiles->buffers); i++)
         NSD_TRY(nsd_area_create(suite->device,
-                                link.kind == NSD_AREA_SVM ? link.kind : NSD_AREA_MIRRORED,
+                                coherence.kind == NSD_AREA_SVM ? coherence.kind : NSD_AREA_MIRRORED,
                                 streams * tiles->tile_bytes, true, &tiles->buffers[i]));
     return cache_plain_kernel(suite, tiles->kernel_name, &tiles->kernel);
 }
