@@ -283,17 +283,14 @@ nsd_status nsd_managed_launch(nsd_device *device, cl_kernel kernel, size_t group
     return launch_with(&next, uses, use_count);
 }
 
-/* The caller keeps the launch's event, so a trace shows only the time on the host. */
 static nsd_status enqueue_by_caller(const void *context)
 {
     const launch *next = context;
     const nsd_span span = nsd_span_begin("managed", "launch by the caller");
-    const cl_int code = next->callers_enqueue(next->device->queue, next->kernel, next->context);
+    const nsd_status status =
+        nsd_enqueue_by_callback(next->device, next->kernel, next->callers_enqueue, next->context);
     nsd_span_end(span);
-    NSD_TRY(nsd_opencl(code, "launch a kernel"));
-    nsd_count(NSD_COUNT_LAUNCHES, 1);
-    nsd_count(NSD_COUNT_COMMANDS, 1);
-    return NSD_OK;
+    return status;
 }
 
 nsd_status nsd_managed_enqueue(

@@ -169,6 +169,22 @@ nsd_status nsd_enqueue_ndrange(nsd_device *device, cl_kernel kernel, const nsd_n
     return NSD_OK;
 }
 
+nsd_status nsd_enqueue_by_callback(nsd_device *device, cl_kernel kernel,
+                                   cl_int (*enqueue)(cl_command_queue queue, cl_kernel kernel,
+                                                     void *context),
+                                   void *context)
+{
+    submission next;
+    prepare(&next, device, NULL);
+    NSD_TRY(nsd_opencl(enqueue(next.command.queue, kernel, context), "launch a kernel"));
+    if (next.event && clEnqueueMarkerWithWaitList(next.command.queue, EVENTS(next)) != CL_SUCCESS)
+        next.watcher = NULL;
+    next.command.kernel = kernel;
+    nsd_count(NSD_COUNT_LAUNCHES, 1);
+    announce(&next);
+    return NSD_OK;
+}
+
 nsd_status nsd_enqueue_kernel_from(nsd_device *device, cl_kernel kernel, size_t first_item,
                                    size_t groups, size_t group_size, const nsd_ordering *ordering)
 {

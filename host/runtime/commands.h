@@ -55,6 +55,13 @@ nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t group
 nsd_status nsd_enqueue_kernel_from(nsd_device *device, cl_kernel kernel, size_t first_item,
                                    size_t groups, size_t group_size, const nsd_ordering *ordering);
 
+/* A launch that `enqueue` makes in the device's queue. Its event is out of reach, so a watcher gets
+ * a marker after it: a trace shows when the kernel ended, but not how long it ran. */
+nsd_status nsd_enqueue_by_callback(nsd_device *device, cl_kernel kernel,
+                                   cl_int (*enqueue)(cl_command_queue queue, cl_kernel kernel,
+                                                     void *context),
+                                   void *context);
+
 /* These return at once: the host memory must stay until the copy is complete. */
 nsd_status nsd_enqueue_write(nsd_device *device, cl_mem memory, size_t offset, size_t bytes,
                              const void *from, const nsd_ordering *ordering);

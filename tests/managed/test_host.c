@@ -1,6 +1,7 @@
 /* One pointer, as the host sees it. */
 #include "host/runtime/commands.h"
 #include "host/runtime/counters.h"
+#include "host/runtime/device.h"
 #include "tests/managed/managed.h"
 
 #include <nearside/measure.h>
@@ -313,6 +314,8 @@ static void a_launch_by_the_caller_and_its_waits_are_counted_and_traced(void **s
     json_t *trace = json_load_file(scratch_path("enqueue.json").chars, 0, NULL);
     const json_t *events = json_object_get(trace, "traceEvents");
     assert_int_not_equal(last_total(events, "launch by the caller"), -1);
+    if (a.device->traits.on_host) /* Not every driver times its markers. */
+        assert_int_not_equal(last_total(events, "add"), -1);
     json_decref(trace);
     clReleaseKernel(kernel);
     free_array(&a);
