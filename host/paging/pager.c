@@ -96,6 +96,9 @@ bool nsd_pager_destroy(nsd_pager *pager)
 {
     if (!pager)
         return true;
+    /* A forked child has none of the workers to join. */
+    if (nsd_enter_opencl() != CL_SUCCESS)
+        return false;
     if (pager->io.in_flight > 0 && nsd_pager_drain(pager) != NSD_OK && pager->io.in_flight > 0)
         return false;
     nsd_io_destroy(&pager->io);

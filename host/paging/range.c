@@ -9,6 +9,7 @@ typedef struct {
 static nsd_status pages_of(const nsd_space *space, uint64_t offset, uint64_t bytes,
                            page_range *range)
 {
+    NSD_TRY(nsd_opencl(nsd_enter_opencl(), "page"));
     const uint64_t size = space->options.bytes;
     const size_t page_bytes = space->pager->options.page_bytes;
     NSD_REQUIRE(offset <= size && bytes <= size - offset, NSD_BAD_ARGUMENT,

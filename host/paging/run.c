@@ -259,6 +259,7 @@ static void unpin_all(nsd_pager *pager)
 nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
                          const nsd_schedule *schedule)
 {
+    NSD_TRY(nsd_opencl(nsd_enter_opencl(), "page"));
     NSD_TRY(set_paging_args(pager, job, false));
     NSD_TRY(require_own_arrays(pager, job));
     NSD_TRY(nsd_job_begin(job, count));

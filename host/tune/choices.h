@@ -33,10 +33,6 @@ typedef struct {
     double seconds;
 } nsd_tune_entry;
 
-/* The names that tests/fuzz uses. */
-typedef nsd_tune_key nsd_question;
-typedef nsd_tune_entry nsd_answer;
-
 /* Collective. */
 nsd_status nsd_recall(const nsd_tune_key *key, nsd_tune_entry *entry);
 void nsd_remember(const nsd_tune_key *key, nsd_tune_entry entry);

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,15 +86,6 @@ void nsd_file_close(nsd_file *file)
 }
 
 /* So that a flushed array also has its name after a power cut. Not every folder can be synced. */
-static void sync_folder_of(char *path)
-{
-    const int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return;
-    fsync(folder);
-    close(folder);
-}
-
 nsd_status nsd_file_open_new(const char *path, uint64_t bytes, size_t block, nsd_file *file)
 {
     nsd_draft draft;
@@ -113,7 +103,6 @@ nsd_status nsd_file_open_new(const char *path, uint64_t bytes, size_t block, nsd
 nsd_status nsd_file_publish(nsd_file *file)
 {
     const nsd_status status = nsd_draft_end(file->draft, NSD_OK);
-    sync_folder_of(file->draft->path);
     free(file->draft);
     file->draft = NULL;
     return status;

@@ -44,7 +44,7 @@ diff declared exported || fail "what is declared (<) is not what is exported (>)
     type=${macro%_INIT}
     echo "{ const ${type,,} options = $macro; right &= options.size == sizeof options; }"
   done
-  grep -vx nsd_comm_from_mpi declared | sed 's/.*/{ volatile auto used = \&&; (void)used; }/'
+  grep -v '^nsd_comm_from_mpi' declared | sed 's/.*/{ volatile auto used = \&&; (void)used; }/'
   echo 'return !right; }'
 } >all.cc
 quietly c++ -std=c++11 "${strict[@]}" all.cc

@@ -3,6 +3,7 @@
 #include "host/runtime/cache_folder.h"
 #include "tests/support/support.h"
 
+#include <nearside/cache.h>
 #include <nearside/kernel.h>
 #include <nearside/partition.h>
 
@@ -93,6 +94,9 @@ static struct {
     nsd_device *device;
     nsd_buffer *buffer;
     cl_kernel kernel;
+    nsd_cache *cache;
+    nsd_array *array;
+    test_path path;
 } held;
 
 static void use_what_was_inherited(void)
@@ -113,6 +117,8 @@ static void use_what_was_inherited(void)
     CHECK_FAILS(nsd_kernel_launch(held.device, held.kernel, 1, 1), "forked");
     CHECK_FAILS(nsd_partition_equally(held.device, 1, parts), "forked");
     CHECK_FAILS(nsd_device_finish(held.device), "forked");
+    CHECK_FAILS(nsd_array_close(held.array), "forked");
+    nsd_cache_destroy(held.cache);
     nsd_buffer_destroy(held.buffer);
     nsd_device_close(held.device);
 }
@@ -123,6 +129,9 @@ static void open_and_fork(void)
     CHECK(nsd_device_open(NULL, &held.device) == NSD_OK);
     CHECK(nsd_buffer_create(held.device, sizeof number, &held.buffer) == NSD_OK);
     CHECK(nsd_kernel_build(held.device, source, NULL, "k", &held.kernel) == NSD_OK);
+    const nsd_array_options fresh = {.size = sizeof fresh, .access = NSD_CREATE, .bytes = 4096};
+    CHECK(nsd_cache_create(held.device, NULL, &held.cache) == NSD_OK);
+    CHECK(nsd_array_open(held.cache, held.path.chars, &fresh, &held.array) == NSD_OK);
     CHECK(in_child(use_what_was_inherited, 20) == 0);
     CHECK(nsd_buffer_read(held.buffer, 0, sizeof number, &number) == NSD_OK && number == 0);
 }
@@ -130,6 +139,7 @@ static void open_and_fork(void)
 static void a_forked_child_gets_errors_and_the_parent_goes_on(void **state)
 {
     (void)state;
+    held.path = scratch_path("array");
     assert_passes(open_and_fork);
 }
 
