@@ -1,7 +1,7 @@
 target_sources(nearside PRIVATE
   classify.c
-  comm.c
-  rank_placement.c
+  comm/comm.c
+  comm/rank_placement.c
   sided_buffer.c
   sides.c
   split.c
@@ -9,6 +9,6 @@ target_sources(nearside PRIVATE
 target_link_libraries(nearside PRIVATE PkgConfig::HWLOC)
 
 if(NEARSIDE_MPI)
-  target_sources(nearside PRIVATE transport_mpi.c)
+  target_sources(nearside PRIVATE comm/transport_mpi.c)
   target_link_libraries(nearside PUBLIC MPI::MPI_C)
 endif()

@@ -3,7 +3,7 @@
 #include "host/cli/output.h"
 #include "host/measure/meter.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -133,7 +133,7 @@ nsd_status bench_take_energy(const bench_session *session, bench_subject *subjec
     nsd_region *region = NULL;
     region_totals done = {0};
     nsd_status status =
-        run_region(session, subject, &options, 1.2 * NSD_LEAST_ENERGY_SECONDS, &region, &done);
+        run_region(session, subject, &options, 1.2 * NSD_MIN_ENERGY_SECONDS, &region, &done);
     if (status == NSD_OK) {
         subject->sustained_seconds = done.seconds / done.iterations;
         status = keep_energy(comm, nsd_region_find(region, "joules"), done.iterations, subject);

@@ -1,7 +1,7 @@
 #include "bench/experiments/load.h"
 
 #include "host/cli/output.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <math.h>
 #include <stdio.h>

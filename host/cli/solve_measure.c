@@ -3,7 +3,7 @@
 #include "host/cli/progress.h"
 #include "host/cli/solve.h"
 #include "host/lattice/grid/geometry.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <math.h>
 #include <stdio.h>

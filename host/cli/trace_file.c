@@ -4,7 +4,7 @@
 #include "host/measure/trace.h"
 #include "host/runtime/files.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -130,8 +130,8 @@ static nsd_status undo_wrap(const char *folder, double seconds, uint64_t before,
 nsd_status nsd_meter_joules_since(const nsd_meter *meter, const nsd_meter_reading *before,
                                   double seconds, double *joules)
 {
-    NSD_REQUIRE(seconds >= NSD_LEAST_ENERGY_SECONDS, NSD_UNSUPPORTED,
-                "energy needs a region of %g s or more", NSD_LEAST_ENERGY_SECONDS);
+    NSD_REQUIRE(seconds >= NSD_MIN_ENERGY_SECONDS, NSD_UNSUPPORTED,
+                "energy needs a region of %g s or more", NSD_MIN_ENERGY_SECONDS);
     nsd_meter_reading now;
     NSD_TRY(nsd_meter_read_current(meter, &now));
     *joules = 0;

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Meters step slowly and lag, so a shorter window would mislead. */
-#define NSD_LEAST_ENERGY_SECONDS 1.0
+#define NSD_MIN_ENERGY_SECONDS 1.0
 
 /* Holds nothing to release. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include "host/schedule/adaptation.h"
 #include "host/schedule/setting.h"
 #include "host/schedule/slice.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ static nsd_status run_candidate(void *context, unsigned candidate, uint64_t end,
                                 nsd_stopwatch *watch)
 {
     nsd_job *job = context;
-    const nsd_schedule *schedule = &job->adaptation->candidates->rungs[candidate];
+    const nsd_schedule *schedule = &job->adaptation->candidates->schedules[candidate];
     NSD_TRY(nsd_stopwatch_start(job->device, nsd_job_stalls(job), watch));
     NSD_TRY(nsd_run_until(job, schedule, end, watch));
     return nsd_stopwatch_stop(job->device, watch);
@@ -24,7 +24,7 @@ static nsd_status profile(void *context, unsigned *predicted)
 {
     nsd_job *job = context;
     nsd_adaptation *own = job->adaptation;
-    const nsd_ladder *candidates = own->candidates;
+    const nsd_candidate_list *candidates = own->candidates;
     const nsd_comm *comm = job->options.comm;
     NSD_TRY(nsd_comm_agree(comm, nsd_profile_window(job, &own->record, &own->window)));
     if (own->window.filled)
@@ -32,7 +32,8 @@ static nsd_status profile(void *context, unsigned *predicted)
     NSD_TRY(nsd_comm_broadcast(comm, 0, predicted, sizeof *predicted));
 
     own->shown.profiles++;
-    own->shown.predicted = *predicted < candidates->count ? &candidates->rungs[*predicted] : NULL;
+    own->shown.predicted =
+        *predicted < candidates->count ? &candidates->schedules[*predicted] : NULL;
     own->shown.window_tasks = own->window.tasks;
     own->shown.window_seconds = own->window.seconds;
     const bool changes = own->shown.predicted && *predicted != candidates->plain;
@@ -52,7 +53,8 @@ static nsd_status hash_of(const nsd_job *job, nsd_tune_hash *hash)
     return NSD_OK;
 }
 
-static nsd_status create_adaptation(nsd_job *job, const nsd_ladder *candidates, uint64_t wave)
+static nsd_status create_adaptation(nsd_job *job, const nsd_candidate_list *candidates,
+                                    uint64_t wave)
 {
     nsd_tune_hash hash;
     NSD_TRY(hash_of(job, &hash));
@@ -60,7 +62,7 @@ static nsd_status create_adaptation(nsd_job *job, const nsd_ladder *candidates, 
     NSD_REQUIRE_MEMORY(own);
     own->candidates = candidates;
     for (unsigned i = 0; i < candidates->count; i++) {
-        own->labels[i] = nsd_schedule_label(&candidates->rungs[i]);
+        own->labels[i] = nsd_schedule_label(&candidates->schedules[i]);
         own->names[i] = own->labels[i].chars;
     }
     own->tuner = (nsd_tuner){.key = {hash, job->options.comm, own->names, candidates->count},
@@ -82,7 +84,7 @@ static nsd_status adopt(nsd_job *job)
     } first = {job->device->info.type, nsd_wave_of(job->device)};
     const nsd_comm *comm = job->options.comm;
     NSD_TRY(nsd_comm_broadcast(comm, 0, &first, sizeof first));
-    const nsd_ladder *candidates = nsd_ladder_for((nsd_device_type)first.type);
+    const nsd_candidate_list *candidates = nsd_candidate_list_for((nsd_device_type)first.type);
     return nsd_comm_agree(comm, create_adaptation(job, candidates, first.wave));
 }
 
@@ -95,6 +97,6 @@ nsd_status nsd_job_run(nsd_job *job, uint64_t count)
     NSD_REQUIRE_MEMORY(own);
     const nsd_status status = nsd_tuner_launch(&own->tuner, count);
     own->shown.stage = nsd_tuner_stage(&own->tuner);
-    own->shown.leader = &own->candidates->rungs[nsd_tuner_leader(&own->tuner)];
+    own->shown.leader = &own->candidates->schedules[nsd_tuner_leader(&own->tuner)];
     return status;
 }

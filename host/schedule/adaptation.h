@@ -5,7 +5,7 @@
 #include "host/schedule/predict.h"
 
 typedef struct nsd_adaptation {
-    const nsd_ladder *candidates;
+    const nsd_candidate_list *candidates;
     nsd_label labels[NSD_MAX_CANDIDATES];
     const char *names[NSD_MAX_CANDIDATES];
     nsd_tuner tuner;

@@ -10,41 +10,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-static nsd_status build_form(const nsd_job *job, nsd_form *form)
+static nsd_status build_variant(const nsd_job *job, nsd_variant *variant)
 {
     char stalls[64] = "", *options;
     if (nsd_job_stalls(job))
         snprintf(stalls, sizeof stalls, "-DNSD_STATE_BYTES=%zu", job->options.state_bytes);
     NSD_REQUIRE_MEMORY(
-        asprintf(&options, "%s %s %s", job->build_options, form->options.chars, stalls) >= 0);
+        asprintf(&options, "%s %s %s", job->build_options, variant->options.chars, stalls) >= 0);
     const nsd_status status =
-        nsd_kernel_build(job->device, job->source, options, job->name, &form->kernel);
+        nsd_kernel_build(job->device, job->source, options, job->name, &variant->kernel);
     free(options);
     NSD_TRY(status);
-    return nsd_kernel_max_group_size(job->device, form->kernel, &form->max_group_size);
+    return nsd_kernel_max_group_size(job->device, variant->kernel, &variant->max_group_size);
 }
 
-nsd_status nsd_job_form(nsd_job *job, nsd_label options, nsd_form **form)
+nsd_status nsd_job_variant(nsd_job *job, nsd_label options, nsd_variant **variant)
 {
-    for (*form = job->forms; *form; *form = (*form)->next)
-        if (strcmp((*form)->options.chars, options.chars) == 0)
+    for (*variant = job->variants; *variant; *variant = (*variant)->next)
+        if (strcmp((*variant)->options.chars, options.chars) == 0)
             return NSD_OK;
-    nsd_form *fresh = malloc(sizeof *fresh);
+    nsd_variant *fresh = malloc(sizeof *fresh);
     NSD_REQUIRE_MEMORY(fresh);
-    *fresh = (nsd_form){.options = options, .next = job->forms};
-    const nsd_status status = build_form(job, fresh);
+    *fresh = (nsd_variant){.options = options, .next = job->variants};
+    const nsd_status status = build_variant(job, fresh);
     if (status != NSD_OK) {
         nsd_release_kernel(fresh->kernel);
         free(fresh);
         return status;
     }
-    *form = job->forms = fresh;
+    *variant = job->variants = fresh;
     return NSD_OK;
 }
 
-nsd_status nsd_job_pass_args(const nsd_job *job, nsd_form *form)
+nsd_status nsd_job_pass_args(const nsd_job *job, nsd_variant *variant)
 {
-    if (form->args_version == job->args_version)
+    if (variant->args_version == job->args_version)
         return NSD_OK;
     for (unsigned i = 0; i < job->arg_count; i++) {
         const nsd_job_arg *arg = &job->args[i];
@@ -53,9 +53,9 @@ nsd_status nsd_job_pass_args(const nsd_job *job, nsd_form *form)
                     "'%s' has paged arrays: run it with nsd_cache_run() or nsd_managed_job_run()",
                     job->name);
         NSD_REQUIRE(arg->set, NSD_BAD_ARGUMENT, "argument %u of '%s' is not set", i, job->name);
-        NSD_TRY(nsd_set_args(form->kernel, i, &(nsd_arg){arg->bytes, arg->value}, 1));
+        NSD_TRY(nsd_set_args(variant->kernel, i, &(nsd_arg){arg->bytes, arg->value}, 1));
     }
-    form->args_version = job->args_version;
+    variant->args_version = job->args_version;
     return NSD_OK;
 }
 
@@ -66,7 +66,7 @@ nsd_status nsd_job_set_arg(nsd_job *job, unsigned index, size_t bytes, const voi
                 "'%s' has %u parameters of its own, so there is no argument %u", job->name,
                 job->arg_count, index);
     /* One variant gets the argument now, so that the driver refuses a wrong size here. */
-    NSD_TRY(nsd_set_args(job->forms->kernel, index, &(nsd_arg){bytes, value}, 1));
+    NSD_TRY(nsd_set_args(job->variants->kernel, index, &(nsd_arg){bytes, value}, 1));
     void *copy = value ? malloc(bytes) : NULL;
     NSD_REQUIRE_MEMORY(copy || !value);
     if (copy)
@@ -120,9 +120,9 @@ static nsd_status set_up(nsd_job *job, const char *source, const char *name,
     job->build_options = strdup(job->options.build_options ? job->options.build_options : "");
     NSD_REQUIRE_MEMORY(job->source && job->name && job->build_options);
 
-    nsd_form *plain;
+    nsd_variant *plain;
     cl_uint parameters = 0;
-    NSD_TRY(nsd_job_form(job, (nsd_label){""}, &plain));
+    NSD_TRY(nsd_job_variant(job, (nsd_label){""}, &plain));
     NSD_TRY(nsd_opencl(
         clGetKernelInfo(plain->kernel, CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, NULL),
         "query a kernel"));
@@ -176,10 +176,10 @@ void nsd_job_destroy(nsd_job *job)
     if (!job)
         return;
     nsd_adaptation_destroy(job->adaptation);
-    for (nsd_form *form = job->forms, *next; form; form = next) {
-        next = form->next;
-        nsd_release_kernel(form->kernel);
-        free(form);
+    for (nsd_variant *variant = job->variants, *next; variant; variant = next) {
+        next = variant->next;
+        nsd_release_kernel(variant->kernel);
+        free(variant);
     }
     for (unsigned i = 0; i < job->arg_count; i++)
         free(job->args[i].value);

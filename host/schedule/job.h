@@ -15,14 +15,14 @@ enum {
 };
 
 /* A variant of the kernel, compiled with one policy's options. */
-typedef struct nsd_form {
+typedef struct nsd_variant {
     nsd_label options;
     cl_kernel kernel;
     size_t max_group_size;
     uint64_t args_version; /* the job's version when its arguments were last set */
     size_t largest_launch; /* in tasks */
-    struct nsd_form *next;
-} nsd_form;
+    struct nsd_variant *next;
+} nsd_variant;
 
 typedef struct {
     bool set;
@@ -41,7 +41,7 @@ struct nsd_job {
     nsd_device *device;
     char *source, *name, *build_options;
     nsd_job_options options;
-    nsd_form *forms;
+    nsd_variant *variants;
     nsd_job_arg *args;
     unsigned arg_count;
     bool paged; /* its last arguments are NSD_PAGING, which only a pager sets */
@@ -61,8 +61,8 @@ static inline bool nsd_job_stalls(const nsd_job *job)
 }
 
 /* Finds the variant, or builds it. */
-nsd_status nsd_job_form(nsd_job *job, nsd_label options, nsd_form **form);
-nsd_status nsd_job_pass_args(const nsd_job *job, nsd_form *form);
+nsd_status nsd_job_variant(nsd_job *job, nsd_label options, nsd_variant **variant);
+nsd_status nsd_job_pass_args(const nsd_job *job, nsd_variant *variant);
 
 /* Jobs that a pager runs */
 

@@ -6,7 +6,7 @@
 #include "host/tune/tuner.h"
 
 enum {
-    NSD_MOST_CLAUSES = 3
+    NSD_MAX_CLAUSES = 3
 };
 
 /* A feature that is NaN meets no clause. */
@@ -14,13 +14,13 @@ typedef struct {
     nsd_feature feature;
     bool above;
     double threshold;
-    unsigned rung;
+    unsigned candidate;
 } nsd_clause;
 
 /* The first clause that is met decides; if none is, the plain launch stays. */
 typedef struct {
     unsigned count;
-    nsd_clause clauses[NSD_MOST_CLAUSES];
+    nsd_clause clauses[NSD_MAX_CLAUSES];
 } nsd_rule;
 
 /* A device's candidate schedules, ordered by the tasks that a compute unit has in flight. `plain`
@@ -28,11 +28,11 @@ typedef struct {
 typedef struct {
     unsigned count, plain;
     bool steady; /* as in nsd_tuner */
-    nsd_schedule rungs[NSD_MAX_CANDIDATES];
+    nsd_schedule schedules[NSD_MAX_CANDIDATES];
     nsd_rule rule;
-} nsd_ladder;
+} nsd_candidate_list;
 
-const nsd_ladder *nsd_ladder_for(nsd_device_type type);
+const nsd_candidate_list *nsd_candidate_list_for(nsd_device_type type);
 
 unsigned nsd_predict(const nsd_rule *rule, unsigned plain, const double *features);
 

@@ -155,7 +155,7 @@ static nsd_status run_profiled(nsd_job *job, const nsd_buffer *record, uint64_t 
     nsd_stopwatch watch = {0};
     const nsd_slice slice = {&plain, tasks, record, &watch};
     const uint64_t before = job->progress.begun;
-    nsd_form *variant;
+    nsd_variant *variant;
     nsd_region *region;
     NSD_TRY(nsd_slice_variant(job, &slice, &variant));
     NSD_TRY(start_counting(job->device, &region));

@@ -45,16 +45,16 @@ static nsd_status make_room_to_park(nsd_job *job, size_t tasks)
                              &nothing, NULL);
 }
 
-nsd_status nsd_slice_variant(nsd_job *job, const nsd_slice *slice, nsd_form **variant)
+nsd_status nsd_slice_variant(nsd_job *job, const nsd_slice *slice, nsd_variant **variant)
 {
     if (slice->profile)
-        return nsd_job_form(job, (nsd_label){"-DNSD_PROFILE"}, variant);
-    return nsd_job_form(
+        return nsd_job_variant(job, (nsd_label){"-DNSD_PROFILE"}, variant);
+    return nsd_job_variant(
         job, nsd_schedule_options(job->device, slice->schedule, nsd_job_stalls(job)), variant);
 }
 
 static size_t group_size_for(const nsd_job *job, const nsd_schedule *schedule,
-                             const nsd_form *variant)
+                             const nsd_variant *variant)
 {
     if (schedule->group_size)
         return schedule->group_size;
@@ -65,7 +65,7 @@ static size_t group_size_for(const nsd_job *job, const nsd_schedule *schedule,
 
 static nsd_status enqueue(nsd_job *job, const nsd_slice *slice, size_t total)
 {
-    nsd_form *variant;
+    nsd_variant *variant;
     NSD_TRY(nsd_slice_variant(job, slice, &variant));
     NSD_TRY(nsd_job_pass_args(job, variant));
     const nsd_schedule *schedule = slice->schedule;

@@ -13,7 +13,7 @@ typedef struct {
 } nsd_slice;
 
 /* Builds the kernel variant that the slice needs, so that no compiling is timed. */
-nsd_status nsd_slice_variant(nsd_job *job, const nsd_slice *slice, nsd_form **variant);
+nsd_status nsd_slice_variant(nsd_job *job, const nsd_slice *slice, nsd_variant **variant);
 
 nsd_status nsd_launch_slice(nsd_job *job, const nsd_slice *slice);
 

@@ -12,7 +12,7 @@
 #include "host/runtime/files.h"
 #include "host/runtime/source.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <nearside/partition.h>
 

@@ -5,7 +5,7 @@
 
 #include "host/runtime/error.h"
 #include "io/gauge/formats.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 

@@ -10,7 +10,7 @@
 #include "io/gauge/formats.h"
 #include "io/gauge/lime_write.h"
 #include "io/gauge/payload.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdio.h>
 #include <stdlib.h>

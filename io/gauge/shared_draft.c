@@ -3,7 +3,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "host/runtime/temporaries.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #include "host/runtime/error.h"
 #include "io/gauge/formats.h"
 #include "io/gauge/payload.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 #include <unistd.h>

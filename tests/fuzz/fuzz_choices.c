@@ -9,14 +9,14 @@
 #include <zlib.h>
 
 static const char *const names[] = {"a", "lrr 8"};
-static const nsd_question question = {.names = names, .count = 2};
+static const nsd_tune_key tune_key = {.names = names, .count = 2};
 
 static unsigned recalled(void)
 {
-    nsd_answer answer;
-    ENSURE(accepted(nsd_recall(&question, &answer)));
-    ENSURE(answer.candidate <= question.count && answer.seconds >= 0);
-    return answer.candidate;
+    nsd_tune_entry entry;
+    ENSURE(accepted(nsd_recall(&tune_key, &entry)));
+    ENSURE(entry.candidate <= tune_key.count && entry.seconds >= 0);
+    return entry.candidate;
 }
 
 /* No fuzzer would find a checksum, so the data also becomes a line with the right one and the key
@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     setenv("NEARSIDE_CACHE", ".", 1);
     as_file(NSD_CHOICES_FILE, data, size);
     recalled();
-    nsd_remember(&question, (nsd_answer){1, 1e-6});
+    nsd_remember(&tune_key, (nsd_tune_entry){1, 1e-6});
     ENSURE(recalled() == 1);
     seal(data, size);
     recalled();

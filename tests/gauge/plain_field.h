@@ -32,7 +32,7 @@ void zero_slice(const plain_field *field, int axis, unsigned position, unsigned 
 double plain_plaquette(const plain_field *field);
 double plain_link_trace(const plain_field *field);
 
-/* The largest difference between `field` and this rank's box and rim of `gauge`. */
+/* The largest difference between `field` and this rank's box and ghost zone of `gauge`. */
 double distance_from(const plain_field *field, const nsd_gauge *gauge);
 
 #endif

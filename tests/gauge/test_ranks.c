@@ -1,6 +1,6 @@
 /* On real ranks, every grid gives the field, the figures and the files of one process. */
 #include "host/lattice/grid/geometry.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 #include "tests/gauge/plain_files.h"
 
 #include <nearside/mpi.h>

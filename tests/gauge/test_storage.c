@@ -1,6 +1,6 @@
 /* Saving on ranks, over a file system that this program watches and spoils: it defines pwrite64()
  * and fsync() in place of the C library's. */
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 #include "tests/gauge/plain_field.h"
 
 #include <nearside/mpi.h>

@@ -176,7 +176,7 @@ static void a_solve_repeats_bit_for_bit(void **state)
     assert_int_equal(calls, outcome.iterations);
 }
 
-/* Tiles are visited to and fro. One more launch turns every later one around. */
+/* Launches on tiles alternate their direction, so one more launch reverses every later one. */
 static void the_direction_of_launches_changes_no_bit(void **state)
 {
     (void)state;

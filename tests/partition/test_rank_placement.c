@@ -1,4 +1,4 @@
-#include "partition/rank_placement.h"
+#include "partition/comm/rank_placement.h"
 #include "tests/support/support.h"
 
 static void assert_assigned(const nsd_rank_locality *localities, unsigned ranks, unsigned devices,

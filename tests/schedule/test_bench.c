@@ -47,14 +47,14 @@ static void the_fit_never_sees_held_out_kernels(void **state)
 {
     (void)state;
     static suite all;
-    all.candidates = nsd_ladder_for(NSD_DEVICE_CPU);
+    all.candidates = nsd_candidate_list_for(NSD_DEVICE_CPU);
     add_kernel(&all, &micro_stencil, 0.2, all.candidates->plain);
     add_kernel(&all, &micro_pointer_chase, 1, 3);
     add_kernel(&all, &micro_hash_probe, 0.4, 2);
     const nsd_rule rule = suite_fit_rule(&all);
     assert_int_equal(rule.count, 1);
     const nsd_clause *clause = &rule.clauses[0];
-    assert_true(clause->feature == NSD_SCATTER && clause->above && clause->rung == 3);
+    assert_true(clause->feature == NSD_SCATTER && clause->above && clause->candidate == 3);
     assert_near(clause->threshold, 0.6, 1e-9);
 }
 

@@ -1,6 +1,6 @@
 /* The propagator file, alone and under mpiexec. A failed assertion ends the process. */
 #include "host/cli/command.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 #include "tests/solve/correlators.h"
 #include "tests/solve/plain_propagator.h"
 

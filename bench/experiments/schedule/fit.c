@@ -62,7 +62,7 @@ static void try_test(const suite *all, const nsd_rule *base, nsd_clause test, sc
             rule.clauses[i + (i >= place)] = base->clauses[i];
         for (unsigned outcome = 0; outcome < 2 * all->candidates->count; outcome++) {
             test.above = outcome % 2;
-            test.rung = outcome / 2;
+            test.candidate = outcome / 2;
             rule.clauses[place] = test;
             const double loss = loss_of(all, &rule);
             if (loss < best->loss - log_tie)
@@ -74,7 +74,7 @@ static void try_test(const suite *all, const nsd_rule *base, nsd_clause test, sc
 nsd_rule suite_fit_rule(const suite *all)
 {
     nsd_rule rule = {0};
-    for (unsigned clauses = 0; clauses < NSD_MOST_CLAUSES; clauses++) {
+    for (unsigned clauses = 0; clauses < NSD_MAX_CLAUSES; clauses++) {
         scored_rule best = {rule, loss_of(all, &rule) - min_log_gain};
         for (nsd_feature feature = 0; (unsigned)feature < NSD_FEATURES; feature++) {
             for (unsigned k = 0; k < all->count; k++) {

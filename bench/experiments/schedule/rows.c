@@ -197,7 +197,7 @@ static char *describe_rule(const suite *all, const nsd_rule *rule)
     for (const nsd_clause *clause = rule->clauses; clause < rule->clauses + rule->count; clause++)
         nsd_text_printf(&text, "%s %c %.2g: %s; ", nsd_feature_name(clause->feature),
                         clause->above ? '>' : '<', clause->threshold,
-                        nsd_schedule_label(&all->candidates->rungs[clause->rung]).chars);
+                        nsd_schedule_label(&all->candidates->schedules[clause->candidate]).chars);
     nsd_text_printf(&text, "else plain");
     return text.chars;
 }

@@ -1,6 +1,6 @@
 /* The selector against fixed policies, the plain launch and an oracle. */
 #include "bench/experiments/schedule/suite.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,7 +72,7 @@ static nsd_status run_suite(suite *all)
     const cli_run *run = all->session->run;
     nsd_device_type type = nsd_device_get_info(run->device)->type;
     NSD_TRY(nsd_comm_broadcast(run->comm, 0, &type, sizeof type));
-    all->candidates = nsd_ladder_for(type);
+    all->candidates = nsd_candidate_list_for(type);
     suite_list_settings(all);
     for (unsigned i = 0; i < MICROKERNELS; i++)
         if (wants_kernel(all->session, microkernels[i]))

@@ -45,7 +45,7 @@ typedef struct {
 
 typedef struct {
     bench_session *session;
-    const nsd_ladder *candidates;
+    const nsd_candidate_list *candidates;
     nsd_schedule settings[SUITE_MAX_SETTINGS]; /* the selector's candidates come first */
     unsigned setting_count;
     unsigned fixed[VARIANT_ORACLE]; /* each policy's best single setting */

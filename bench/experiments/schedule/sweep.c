@@ -48,8 +48,8 @@ static void list_cpu_settings(suite *all)
 void suite_list_settings(suite *all)
 {
     for (unsigned i = 0; i < all->candidates->count; i++)
-        add_setting(all, all->candidates->rungs[i]);
-    if (all->candidates == nsd_ladder_for(NSD_DEVICE_CPU))
+        add_setting(all, all->candidates->schedules[i]);
+    if (all->candidates == nsd_candidate_list_for(NSD_DEVICE_CPU))
         list_cpu_settings(all);
     else
         list_gpu_settings(all);
@@ -120,7 +120,7 @@ static nsd_status try_window(const suite *all, const micro_case *test, nsd_job *
         trial->first_launch_seconds = fmin(trial->first_launch_seconds, nsd_now() - start);
     }
     const nsd_job_tuning *tuning = nsd_job_get_tuning(job);
-    trial->predicted = (unsigned)(tuning->leader - all->candidates->rungs);
+    trial->predicted = (unsigned)(tuning->leader - all->candidates->schedules);
     trial->window_share = (double)tuning->window_tasks / (double)test->tasks;
     for (unsigned i = 0; i < NSD_FEATURES; i++)
         trial->features[i] = nsd_job_feature(job, (nsd_feature)i);

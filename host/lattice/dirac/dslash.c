@@ -1,7 +1,7 @@
 #include "host/lattice/dirac/dslash.h"
 
 #include "host/lattice/gauge/gauge.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 #include <string.h>

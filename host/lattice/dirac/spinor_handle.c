@@ -1,7 +1,7 @@
 /* The public calls that take an nsd_spinor. */
 #include "host/lattice/dirac/dslash.h"
 #include "host/lattice/field/spinor.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 
 #include "host/runtime/buffer.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 #include "partition/sides.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "host/lattice/field/vectors.h"
 
 #include "host/runtime/device.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <nearside/partition.h>
 

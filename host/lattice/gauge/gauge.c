@@ -3,7 +3,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "host/runtime/text.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdio.h>
 #include <stdlib.h>

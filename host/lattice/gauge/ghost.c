@@ -2,7 +2,7 @@
 #include "host/lattice/gauge/gauge.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 #include <string.h>

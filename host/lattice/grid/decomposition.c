@@ -3,7 +3,7 @@
 #include "host/runtime/buffer.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 #include "partition/split.h"
 
 #include <stdlib.h>

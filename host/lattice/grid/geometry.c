@@ -2,7 +2,7 @@
 
 #include "host/runtime/error.h"
 #include "host/runtime/text.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "host/runtime/buffer.h"
 #include "host/runtime/commands.h"
 #include "host/runtime/device.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <stdlib.h>
 

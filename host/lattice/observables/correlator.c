@@ -2,7 +2,7 @@
 #include "host/lattice/solver/solver.h"
 #include "host/runtime/system.h"
 #include "host/runtime/text.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <nearside/correlator.h>
 

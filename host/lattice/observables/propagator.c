@@ -3,7 +3,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "io/gauge/propagator_file.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <nearside/propagator.h>
 

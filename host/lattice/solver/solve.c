@@ -2,7 +2,7 @@
 #include "host/lattice/field/spinor.h"
 #include "host/lattice/solver/solver.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "host/lattice/gauge/gauge.h"
 #include "host/runtime/device.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 #include <math.h>
 #include <stdlib.h>

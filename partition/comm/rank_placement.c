@@ -1,11 +1,11 @@
-#include "partition/rank_placement.h"
+#include "partition/comm/rank_placement.h"
 
 #include "host/runtime/capabilities.h"
 #include "host/runtime/device.h"
 #include "host/runtime/discovery.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 #include "partition/split.h"
 
 #include <hwloc.h>

@@ -2,7 +2,7 @@
 #ifndef NSD_PARTITION_TRANSPORT_H
 #define NSD_PARTITION_TRANSPORT_H
 
-#include "partition/comm.h"
+#include "partition/comm/comm.h"
 
 typedef enum {
     NSD_REDUCE_SUM,

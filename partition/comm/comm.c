@@ -1,5 +1,5 @@
 #include "host/runtime/error.h"
-#include "partition/transport.h"
+#include "partition/comm/transport.h"
 
 #include <stdio.h>
 #include <string.h>

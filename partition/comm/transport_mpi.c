@@ -1,7 +1,7 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "host/runtime/text.h"
-#include "partition/transport.h"
+#include "partition/comm/transport.h"
 
 #include <nearside/mpi.h>
 
