@@ -49,7 +49,7 @@ target_link_libraries(nearside PUBLIC OpenCL::OpenCL Threads::Threads m
                                PRIVATE ZLIB::ZLIB ${CMAKE_DL_LIBS})
 nearside_embed_kernels(nearside "${PROJECT_SOURCE_DIR}/cl")
 
-# A module uses only those above it.
+# A module uses only those above it; tests/modules checks that.
 add_subdirectory(host/runtime)
 add_subdirectory(host/measure)
 add_subdirectory(partition)

@@ -32,7 +32,8 @@ assert_same_answers() {
 while read -ru 3 name arguments; do
   rm -rf files && cp -r --no-preserve=mode "$kept" files
   read -ra arguments <<<"$arguments"
-  (cd files && "$nearside" "${arguments[@]}" --json) >today.json || fail "${arguments[*]}"
+  (cd files && "$nearside" "${arguments[@]}" --json) >today.json 2>errors || fail "$(cat errors)"
+  ! grep warning errors || fail "${arguments[*]} does not recognise a file of $release"
   assert_kept "keys of '$name'" <(keys_of "$kept/$name.json") <(keys_of today.json)
   assert_same_answers "$kept/$name.json" today.json
 done 3<"$kept/commands.txt"
