@@ -14,6 +14,7 @@ target_sources(nearside PRIVATE
   pinned.c
   program.c
   program_cache.c
+  self_check.c
   source.c
   system.c
   temporaries.c
