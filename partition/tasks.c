@@ -58,17 +58,15 @@ static nsd_status queue_of(nsd_device *device, bool by_side, queue_state **queue
     return NSD_OK;
 }
 
-/* Fills a unit that the partition owns, and half of one that it shares. */
-static size_t groups_per_unit(const nsd_device *device, size_t group_size, bool exclusive)
-{
-    const size_t items = device->traits.resident_items / (exclusive ? 1 : 2);
-    return nsd_max(1, nsd_min(items / group_size, device->traits.resident_groups));
-}
-
+/* Fills the units that the partition owns, and half of those that it shares. */
 size_t nsd_resident_groups(const nsd_device *device, size_t group_size)
 {
     const bool exclusive = nsd_partition_get_info(device)->isolation != NSD_LIMITED_GROUPS;
-    return device->info.compute_units * groups_per_unit(device, group_size, exclusive);
+    const size_t units = device->info.compute_units;
+    const size_t items = device->traits.resident_items / (exclusive ? 1 : 2);
+    if (group_size > items)
+        return nsd_max(1, units * items / group_size);
+    return units * nsd_min(items / group_size, device->traits.resident_groups);
 }
 
 static size_t groups_to_launch(nsd_device *device, const nsd_tasks *tasks)

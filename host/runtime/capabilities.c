@@ -94,6 +94,15 @@ nsd_status nsd_query_capabilities(cl_device_id id, nsd_device_info *info)
         .fine_svm = svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
     };
     query_partitioning(id, info);
+    NSD_TRY(query_names(id, info));
     nsd_vendor_query_identity(id, info);
-    return query_names(id, info);
+    return NSD_OK;
+}
+
+nsd_traits nsd_query_traits(cl_device_id id, const nsd_device_info *info)
+{
+    nsd_traits traits = nsd_traits_for(info, (cl_uint)query_number(id, CL_DEVICE_VENDOR_ID));
+    if (nsd_vendor_reports_watchdog(id))
+        traits.max_launch_seconds = NSD_WATCHED_LAUNCH_SECONDS;
+    return traits;
 }

@@ -86,11 +86,13 @@ static bool matches(const char *choice, unsigned index, const nsd_device_info *i
            (strcasecmp(choice, "pocl") == 0 && strcasestr(info->opencl_version, choice));
 }
 
-/* Discrete GPUs, then integrated ones, then the rest; within each, units times clock. */
-static uint64_t merit(const nsd_device_info *info)
+/* Discrete GPUs, then integrated ones, then the rest; within each, lanes times clock. */
+static uint64_t merit(cl_device_id id, const nsd_device_info *info)
 {
     const uint64_t kind = info->type != NSD_DEVICE_GPU ? 1 : info->shares_host_memory ? 2 : 3;
-    return (kind << 48) + (uint64_t)info->compute_units * info->clock_mhz;
+    const uint64_t lanes =
+        (uint64_t)info->compute_units * nsd_query_traits(id, info).lanes_per_unit;
+    return (kind << 48) + lanes * info->clock_mhz;
 }
 
 nsd_status nsd_find_devices(const char *choice, nsd_device_list *found)
@@ -103,12 +105,15 @@ nsd_status nsd_find_devices(const char *choice, nsd_device_list *found)
         choice = "";
 
     nsd_device_info best = {0}, info;
+    uint64_t best_merit = 0;
     found->count = 0;
     for (unsigned i = 0; i < all.count; i++) {
         if (nsd_query_capabilities(all.ids[i], &info) != NSD_OK || !matches(choice, i, &info))
             continue;
-        if (found->count == 0 || merit(&info) > merit(&best)) {
+        const uint64_t own_merit = merit(all.ids[i], &info);
+        if (own_merit > best_merit) {
             best = info;
+            best_merit = own_merit;
             found->count = 0;
         }
         if (strcmp(info.name, best.name) == 0 && strcmp(info.platform, best.platform) == 0)

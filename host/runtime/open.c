@@ -42,9 +42,7 @@ static nsd_status connect_queue(nsd_device *device, cl_context shared)
 static nsd_status learn_capabilities(nsd_device *device)
 {
     NSD_TRY(nsd_query_capabilities(device->id, &device->info));
-    cl_uint vendor = 0;
-    clGetDeviceInfo(device->id, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
-    device->traits = nsd_traits_for(&device->info, vendor);
+    device->traits = nsd_query_traits(device->id, &device->info);
     nsd_vendor_enable_extras(device);
     return NSD_OK;
 }

@@ -6,36 +6,68 @@ enum {
     NVIDIA = 0x10de
 };
 
-#define CPU                                                                                        \
-    .on_host = true, .simd_width = 1, .resident_groups = 1, .extras = NSD_EXTRAS_CPU_BUILTINS
-#define ACCELERATOR                                                                                \
-    .copy_engine = true, .specialize_kernels = true, .simd_width = 32, .resident_groups = 32
-#define GPU ACCELERATOR, .bandwidth_bound = true
+#define AMD_PLATFORM "AMD Accelerated Parallel Processing"
+#define INTEL_PLATFORM "Intel(R) OpenCL"
 
-/* The first row that matches counts. Each type ends with a row for any vendor and platform. */
+#define UNIT(width, groups, items, lanes)                                                          \
+    .simd_width = (width), .resident_groups = (groups), .resident_items = (items),                 \
+    .lanes_per_unit = (lanes)
+#define CPU .on_host = true, UNIT(1, 1, 1 << 16, 1)
+#define ACCELERATOR .copy_engine = true, .specialize_kernels = true
+#define GPU ACCELERATOR, .bandwidth_bound = true
+#define WATCHED .max_launch_seconds = NSD_WATCHED_LAUNCH_SECONDS
+
+/* The first row that matches counts. Each type ends with a row for any device. */
 static const struct row {
     nsd_device_type type;
     cl_uint vendor;
-    const char *platform;
+    const char *platform, *name; /* a part of each */
+    bool integrated;             /* only a device that shares the host's memory */
     nsd_traits traits;
 } rows[] = {
-    {NSD_DEVICE_CPU, .platform = "Portable Computing Language", {CPU, .compiles_on_disk = true}},
-    {NSD_DEVICE_CPU, .traits = {CPU}},
-    {NSD_DEVICE_GPU, .vendor = NVIDIA, .traits = {GPU, .extras = NSD_EXTRAS_PTX}},
-    {NSD_DEVICE_GPU, .traits = {GPU}},
-    {NSD_DEVICE_OTHER, .traits = {ACCELERATOR}},
+    {NSD_DEVICE_CPU, .platform = "Portable Computing Language",
+     .traits = {CPU, .extras = NSD_EXTRAS_CPU_BUILTINS, .compiles_on_disk = true}},
+    {NSD_DEVICE_CPU, .platform = "rusticl", .traits = {CPU}},
+    {NSD_DEVICE_CPU, .traits = {CPU, .extras = NSD_EXTRAS_CPU_BUILTINS}},
+    /* Mesa reports the card's vendor, but has none of that vendor's extras. It counts few lanes, so
+     * that the vendor's own driver for the same card ranks higher. */
+    {NSD_DEVICE_GPU, .platform = "rusticl", .traits = {GPU, UNIT(32, 16, 1024, 32), WATCHED}},
+    /* NVIDIA's driver says whether there is a watchdog. */
+    {NSD_DEVICE_GPU, .vendor = NVIDIA,
+     .traits = {GPU, UNIT(32, 32, 2048, 128), .extras = NSD_EXTRAS_PTX}},
+    /* RDNA, gfx10 and later. A unit is a pair of CUs, with 64 waves of 32. */
+    {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "gfx1",
+     .traits = {GPU, UNIT(32, 32, 2048, 128), WATCHED}},
+    /* CDNA and GCN. A unit has 32 waves of 64 or more. An Instinct card drives no display. */
+    {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "Instinct",
+     .traits = {GPU, UNIT(64, 16, 2048, 64)}},
+    {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .traits = {GPU, UNIT(64, 16, 2048, 64), WATCHED}},
+    /* Intel's unit is one EU, with 7 or 8 threads. i915 ends a request after 20 s. */
+    {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .name = "GPU Max",
+     .traits = {GPU, UNIT(32, 8, 256, 16), WATCHED,
+                .double_stencil_options = "-cl-intel-256-GRF-per-thread",
+                .double_stencil_sub_group = 16}},
+    {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .integrated = true,
+     .traits = {GPU, UNIT(16, 4, 112, 8), WATCHED}},
+    {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .traits = {GPU, UNIT(16, 4, 128, 8), WATCHED}},
+    {NSD_DEVICE_GPU, .traits = {GPU, UNIT(32, 32, 2048, 32), WATCHED}},
+    {NSD_DEVICE_OTHER, .traits = {ACCELERATOR, UNIT(32, 32, 2048, 1)}},
 };
+
+static bool matches(const struct row *row, const nsd_device_info *info, cl_uint vendor)
+{
+    return row->type == info->type && (!row->vendor || row->vendor == vendor) &&
+           (!row->platform || strstr(info->platform, row->platform)) &&
+           (!row->name || strstr(info->name, row->name)) &&
+           (!row->integrated || info->shares_host_memory);
+}
 
 nsd_traits nsd_traits_for(const nsd_device_info *info, cl_uint vendor)
 {
     const struct row *row = rows;
-    while (row->type != info->type || (row->vendor && row->vendor != vendor) ||
-           (row->platform && strcmp(row->platform, info->platform) != 0))
+    while (!matches(row, info, vendor))
         row++;
     nsd_traits traits = row->traits;
-    /* OpenCL has no query for this. Most GPUs hold two groups of the largest size on a unit. */
-    if (!traits.resident_items)
-        traits.resident_items = 2 * info->max_group_size;
     /* A simulator has no native vectors, and may not know the builtins. */
     if (traits.on_host && info->float_lanes <= 1)
         traits.extras = NSD_EXTRAS_NONE;

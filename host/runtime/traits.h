@@ -27,12 +27,25 @@ typedef struct {
     /* Work-items that execute in lockstep and coalesce their accesses. Where it is 1, a work-item
      * should use vector types and consecutive addresses itself. */
     unsigned simd_width;
-    /* The most work-groups and work-items that a compute unit runs at once. */
+    /* The most work-groups and work-items that a compute unit runs at once. A group with more
+     * work-items than that spreads over several units, as it does over Intel's EUs. */
     unsigned resident_groups;
     size_t resident_items;
+    /* Single-precision operations that a compute unit starts in a cycle, for ranking devices. */
+    unsigned lanes_per_unit;
+    /* Where a watchdog may end a long kernel, the time that a launch should take at most; else 0.
+     */
+    double max_launch_seconds;
+    /* What keeps the double-precision stencil from spilling registers: compiler options or NULL,
+     * and a required sub-group size or 0. */
+    const char *double_stencil_options;
+    unsigned double_stencil_sub_group;
     /* In an open device, set only if the self-test passed and NEARSIDE_PORTABLE is not 1. */
     nsd_extras extras;
 } nsd_traits;
+
+/* A quarter of the shortest common watchdog's time, which is the 2 s of a display driver. */
+#define NSD_WATCHED_LAUNCH_SECONDS 0.5
 
 /* `vendor` is CL_DEVICE_VENDOR_ID, or 0 for a generic device of the type in `info`. */
 nsd_traits nsd_traits_for(const nsd_device_info *info, cl_uint vendor);

@@ -12,11 +12,25 @@
 enum {
     MEMORY_LOCATION_HOST_NV = 1,
     QUERY_UUID_KHR = 0x106a,
+    QUERY_KERNEL_TIMEOUT_NV = 0x4005,
+    QUERY_TOPOLOGY_AMD = 0x4037,
+    QUERY_BOARD_NAME_AMD = 0x4038,
     QUERY_PCI_BUS_INFO_KHR = 0x410f
 };
 
+/* AMD's CL_DEVICE_NAME is only the architecture, such as "gfx90a:xnack-". */
+static void prepend_board_name(cl_device_id id, nsd_device_info *info)
+{
+    char board[129] = "", architecture[120];
+    if (clGetDeviceInfo(id, QUERY_BOARD_NAME_AMD, sizeof board - 1, board, NULL) || !*board)
+        return;
+    snprintf(architecture, sizeof architecture, "%.119s", info->name);
+    snprintf(info->name, sizeof info->name, "%s (%s)", board, architecture);
+}
+
 void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info)
 {
+    prepend_board_name(id, info);
     cl_uint pci[4];
     if (clGetDeviceInfo(id, QUERY_PCI_BUS_INFO_KHR, sizeof pci, pci, NULL) == CL_SUCCESS)
         snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x", pci[0] & 0xffff,
@@ -30,6 +44,13 @@ void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info)
         const bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
         next += sprintf(next, "%s%02x", starts_group ? "-" : "", uuid[i]);
     }
+}
+
+bool nsd_vendor_reports_watchdog(cl_device_id id)
+{
+    cl_bool limited = CL_FALSE;
+    clGetDeviceInfo(id, QUERY_KERNEL_TIMEOUT_NV, sizeof limited, &limited, NULL);
+    return limited;
 }
 
 static nsd_status run_self_test(nsd_device *device, cl_kernel kernel, nsd_buffer *buffer,

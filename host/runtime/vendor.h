@@ -4,8 +4,11 @@
 
 #include <nearside/device.h>
 
-/* Fills the PCI address and the UUID where the driver tells them. */
+/* Adds the board's name, the PCI address and the UUID where the driver tells them. */
 void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info);
+
+/* Whether the driver says that it limits a kernel's time, as NVIDIA's does on a display GPU. */
+bool nsd_vendor_reports_watchdog(cl_device_id id);
 
 /* Runs the self-test and switches on, in the device's info and defines, the extras that pass. */
 void nsd_vendor_enable_extras(nsd_device *device);
