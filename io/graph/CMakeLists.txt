@@ -5,12 +5,14 @@ target_sources(nearside PRIVATE
   dimacs.c
   doubts.c
   edge_list.c
+  fields.c
   graph.c
   header.c
   konect.c
   kronecker.c
   lines.c
   matrix_market.c
+  messages.c
   metis.c
   sorter.c
   text_graph.c

@@ -3,7 +3,7 @@
 #ifndef NSD_GRAPH_LINES_H
 #define NSD_GRAPH_LINES_H
 
-#include "host/runtime/text.h"
+#include "io/graph/fields.h"
 #include "io/graph/progress.h"
 #include <nearside/status.h>
 
@@ -12,8 +12,7 @@
 #include <stdint.h>
 
 enum {
-    NSD_MAX_LINE_BYTES = 1 << 16,
-    NSD_MAX_FIELDS = 256
+    NSD_MAX_LINE_BYTES = 1 << 16
 };
 
 #define NSD_METIS_SUFFIXES "graph|mgraph|metis"
@@ -49,50 +48,6 @@ nsd_status nsd_lines_next_part(nsd_lines *lines);
 /* Whether the file's name, without any ".gz", ends in a dot and one of `suffixes`: "a|b". */
 bool nsd_has_suffix(const nsd_lines *lines, const char *suffixes);
 
-bool nsd_is_comment(const char *line);
 nsd_status nsd_lines_skip_comments(nsd_lines *lines);
-
-typedef struct {
-    const char *text; /* without quotes; not terminated */
-    size_t length;
-} nsd_field;
-
-/* Splits a line and returns the number of fields. A `separator` of 0 means blanks. With any other,
- * fields can be empty, but empty ones at the end are dropped. */
-size_t nsd_split_fields(const char *line, char separator, nsd_field fields[NSD_MAX_FIELDS]);
-
-/* Takes one field from `*text`, and is false if none is left. */
-bool nsd_next_field(const char **text, char separator, nsd_field *field);
-
-/* Takes up to `count` whole numbers between blanks from `*text`, and returns how many. */
-size_t nsd_read_numbers(const char **text, size_t count, uint64_t *numbers);
-
-/* The separator after the line's first word, so that one in a weight or a remark does not count. */
-char nsd_separator_of(const char *line);
-
-/* The line's first comma, semicolon, bar or tab outside quotes, or 0. */
-char nsd_delimiter_of(const char *line);
-
-/* Whether it is one of `words`, such as "from|to", in any case. */
-bool nsd_is_one_of(nsd_field field, const char *words);
-
-/* Accepts a whole number below 2^63, as in "12", "+12", "12.0" or "1.2e+01". */
-bool nsd_field_to_id(nsd_field field, uint64_t *id);
-
-/* Raises an error that names the file, quotes the line and adds `problem`. */
-nsd_status nsd_refuse_line(const nsd_lines *lines, const char *problem, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* The start of a line in printable ASCII, for a message. */
-nsd_label nsd_excerpt(const char *line);
-
-/* Adds a sentence to `warning`. */
-void nsd_add_warning(nsd_text *warning, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
-/* Whether a file may state these sizes. A vertex takes room even without an edge, so one wrong
- * digit could otherwise fill a disk. The check refuses the current line. */
-bool nsd_is_plausible_size(uint64_t vertices, uint64_t edges);
-nsd_status nsd_check_stated_size(const nsd_lines *lines, uint64_t vertices, uint64_t edges);
 
 #endif

@@ -3,7 +3,7 @@
 #define NSD_GRAPH_SOURCES_H
 
 #include "io/graph/csr.h"
-#include "io/graph/lines.h"
+#include "io/graph/messages.h"
 #include "io/graph/progress.h"
 
 /* Marks an id in the second column of a bipartite graph. The vertex's final id is the unmarked one
