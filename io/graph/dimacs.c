@@ -1,7 +1,8 @@
 /* DIMACS graph files: the problem line "p KIND VERTICES EDGES", then "a FROM TO WEIGHT" for each
  * arc or "e FROM TO" for each edge, with ids from 1. "c" begins a comment, and "n" a vertex's
- * attribute. Some collections leave out the "e". */
+ * attribute. Some collections leave out the "e", and some number the vertices from 0. */
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 #include "io/graph/sources.h"
 
 #include <string.h>
@@ -33,24 +34,27 @@ static nsd_status skip_to_data(nsd_lines *lines)
     return NSD_OK;
 }
 
-static nsd_status take_edge(const nsd_lines *lines, nsd_edge_sink *sink)
+static nsd_status take_edge(const nsd_lines *lines, nsd_edge_sink *sink, uint64_t *max_id)
 {
     nsd_field letter;
-    uint64_t ends[2];
+    uint64_t ends[2] = {0};
     const char *rest = lines->line;
     if (!nsd_next_field(&rest, '\0', &letter) || !nsd_is_one_of(letter, "a|e"))
         rest = lines->line;
-    if (nsd_read_numbers(&rest, 2, ends) < 2 || ends[0] - 1 >= sink->vertices ||
-        ends[1] - 1 >= sink->vertices)
+    const bool has_ends = nsd_read_numbers(&rest, 2, ends) == 2;
+    sink->first_id = nsd_min(sink->first_id, nsd_min(ends[0], ends[1]));
+    *max_id = nsd_max(*max_id, nsd_max(ends[0], ends[1]));
+    if (!has_ends || *max_id >= sink->first_id + sink->vertices)
         return nsd_refuse_line(lines,
-                               "expected a DIMACS 'a' or 'e', and two vertices from 1 to %ju",
-                               (uintmax_t)sink->vertices);
+                               "expected a DIMACS 'a' or 'e', and two vertices from 1 to %ju, or "
+                               "from 0 to %ju throughout the file",
+                               (uintmax_t)sink->vertices, (uintmax_t)sink->vertices - 1);
     return sink->take(sink->context, ends[0], ends[1]);
 }
 
 nsd_status nsd_read_dimacs(nsd_lines *lines, nsd_edge_sink *sink)
 {
-    uint64_t sizes[2], found = 0;
+    uint64_t sizes[2], found = 0, max_id = 0;
     NSD_TRY(skip_to_data(lines));
     NSD_REQUIRE(lines->line, NSD_BAD_DATA, "%s ends before its DIMACS problem line", lines->path);
     if (!read_problem(lines->line, sizes))
@@ -65,7 +69,7 @@ nsd_status nsd_read_dimacs(nsd_lines *lines, nsd_edge_sink *sink)
         NSD_TRY(skip_to_data(lines));
         if (!lines->line)
             break;
-        NSD_TRY(take_edge(lines, sink));
+        NSD_TRY(take_edge(lines, sink, &max_id));
     }
     /* Files of undirected edges differ on whether to list and to count both directions. */
     if (has_edges && found > 0 && (sizes[1] == 2 * found || found == 2 * sizes[1])) {

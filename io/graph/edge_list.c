@@ -278,8 +278,9 @@ static void count_edge(nsd_edge_list *list, const uint64_t ends[2])
 {
     if (list->edges > 0)
         list->max_id = nsd_max(list->max_id, nsd_max(ends[0], ends[1]));
-    if (list->edges == 1)
-        list->zero_diagonal = list->first_numbers[0] == 0 && ends[1] == 0;
+    for (uint64_t start = 0; start < 2; start++)
+        if (list->edges - start < 2)
+            list->diagonal[start] = nsd_max(list->diagonal[start], ends[list->edges - start]);
     list->row_numbers += ends[0] == list->first_numbers[0] + list->edges;
     list->path_edges += ends[1] == ends[0] + 1;
     list->edges++;
@@ -303,7 +304,7 @@ static nsd_status take_edge(nsd_edge_list *list)
         return repeats_header(list) ? NSD_OK : refuse_edge(list, *lines);
     /* A change of width reveals adjacency lists, lines of sizes and thousands separators. Below a
      * header with a delimiter, it may only be an empty cell. */
-    if (width != list->first.width && !list->any_width && !has_words(lines->line) &&
+    if (width != list->first.width && !list->is_konect && !has_words(lines->line) &&
         nsd_max(width, list->first.width) > (header->separator ? header->width : 0))
         return nsd_refuse_line(lines,
                                "it has %zu columns and the first edge has %zu; if that was no "

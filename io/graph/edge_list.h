@@ -14,7 +14,7 @@ typedef struct {
     nsd_lines *lines;
     nsd_edge_sink *sink;
     nsd_text *warning;
-    bool any_width; /* lines may differ in their number of columns */
+    bool is_konect; /* lines may differ in their number of columns, and the ends come first */
 
     nsd_field names[2]; /* of the ends' columns, if the options give names */
     size_t from, to;    /* the ends' columns, from 0 */
@@ -32,7 +32,8 @@ typedef struct {
     uint64_t max_id;      /* after the first edge */
     uint64_t row_numbers; /* edges whose first end is the first edge's plus their position */
     uint64_t path_edges;  /* edges from a vertex to the next id */
-    bool zero_diagonal;   /* the first line's first end and the second line's second are 0 */
+    uint64_t
+        diagonal[2]; /* the larger of the first two diagonal entries of a matrix from edge 0, 1 */
 } nsd_edge_list;
 
 nsd_status nsd_edge_list_begin(nsd_lines *lines, nsd_edge_sink *sink, nsd_edge_list *list);

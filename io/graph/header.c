@@ -41,10 +41,17 @@ static bool names_a_value(nsd_field field)
     return false;
 }
 
+static const char *const usual[] = {"source|src|from|node1|u",
+                                    "target|dst|dest|destination|to|node2|v"};
+
+/* Whether the name is one that an end may have. "origin" never chooses a column. */
+static bool may_be_end(nsd_field field)
+{
+    return is_named(field, usual[0]) || is_named(field, usual[1]) || is_named(field, "origin");
+}
+
 static size_t find_end(const nsd_field *fields, size_t count, const nsd_field *names, size_t end)
 {
-    static const char *const usual[] = {"source|src|from|node1|u",
-                                        "target|dst|dest|destination|to|node2|v"};
     for (size_t i = 0; i < count; i++)
         if (names ? fields[i].length == names[end].length &&
                         !strncasecmp(fields[i].text, names[end].text, fields[i].length)
@@ -75,8 +82,11 @@ static nsd_column_header read_with(const char *text, char separator, const nsd_f
     const size_t from = find_end(fields, count, names, 0), to = find_end(fields, count, names, 1);
     nsd_column_header header = {.separator = separator, .width = count, .from = from, .to = to};
     header.named = from != NO_COLUMN && to != NO_COLUMN;
-    if (header.named)
+    if (header.named) {
+        for (size_t i = 0; i < count; i++)
+            header.doubtful |= i != from && i != to && may_be_end(fields[i]);
         return header;
+    }
     const size_t first = header.from = count_unnamed(fields, count);
     header.to = first + 1;
     header.doubtful = count == 2 && is_unnamed(fields[0]);

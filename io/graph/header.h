@@ -13,7 +13,7 @@ typedef struct {
     size_t from, to; /* the ends' columns, from 0 */
     bool named;      /* it names both ends */
     bool unclear;    /* it does not, and its first column is an index, a time or a weight */
-    bool doubtful;   /* it does not, and other names suggest that `from` or `to` is wrong */
+    bool doubtful;   /* other names suggest that `from` or `to` is wrong */
     bool third_is_value;
 } nsd_column_header;
 

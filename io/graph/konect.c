@@ -76,9 +76,8 @@ static nsd_status number_vertices(const konect_file *file, const nsd_edge_list *
 
 static nsd_status read_edges(nsd_lines *lines, konect_file *file)
 {
-    /* The format settles what is in doubt in other edge lists. */
     const char *columns = file->sink->options->columns;
-    const nsd_graph_options options = {.format = "konect", .columns = columns ? columns : "1,2"};
+    const nsd_graph_options options = {.format = "konect", .columns = columns};
     nsd_edge_sink edges = {.take = take_edge, .context = file, .options = &options};
     nsd_edge_list list;
     uint64_t sizes[3] = {0};
@@ -88,7 +87,7 @@ static nsd_status read_edges(nsd_lines *lines, konect_file *file)
         sizes[1] = 0;
     NSD_TRY(nsd_edge_list_begin(lines, &edges, &list));
     list.warning = &file->sink->warning;
-    list.any_width = true;
+    list.is_konect = true;
     while (lines->line)
         NSD_TRY(nsd_edge_list_take_line(&list));
     NSD_TRY(nsd_edge_list_end(&list));

@@ -2,7 +2,12 @@
 #include "host/runtime/error.h"
 #include "io/graph/edge_list.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#define READ_AS_EDGE_LIST                                                                          \
+    "it was read as an edge list, from columns 1,2; --format metis or edge-list, or --columns "    \
+    "A,B, says which it is"
 
 typedef struct {
     const char *name;
@@ -62,6 +67,21 @@ static nsd_status try_metis(nsd_lines *lines, const nsd_graph_options *options, 
     return nsd_lines_rewind(lines);
 }
 
+/* A valid METIS file whose name does not say METIS is an edge list, if it is a valid one too. */
+static nsd_status read_metis_or_edge_list(nsd_lines *lines, nsd_edge_sink *sink)
+{
+    nsd_edge_sink trial = {.take = discard_edge, .options = sink->options};
+    const bool is_edge_list =
+        !nsd_has_suffix(lines, NSD_METIS_SUFFIXES) && read_edge_list(lines, &trial) == NSD_OK;
+    free(trial.warning.chars);
+    NSD_TRY(nsd_lines_rewind(lines));
+    if (!is_edge_list)
+        return nsd_read_metis(lines, sink);
+    nsd_add_warning(&sink->warning, "%s is a valid METIS graph too, but " READ_AS_EDGE_LIST,
+                    lines->path);
+    return read_edge_list(lines, sink);
+}
+
 static nsd_status read_unknown(nsd_lines *lines, nsd_edge_sink *sink)
 {
     nsd_failure trial = {0};
@@ -69,15 +89,12 @@ static nsd_status read_unknown(nsd_lines *lines, nsd_edge_sink *sink)
     if (lines->rewinds && !sink->options->columns)
         NSD_TRY(try_metis(lines, sink->options, &is_metis, &trial));
     if (is_metis)
-        return nsd_read_metis(lines, sink);
+        return read_metis_or_edge_list(lines, sink);
     const nsd_status status = read_edge_list(lines, sink);
     if (trial.status == NSD_OK || !nsd_has_suffix(lines, NSD_METIS_SUFFIXES))
         return status;
     if (status == NSD_OK)
-        nsd_add_warning(&sink->warning,
-                        "%s, so it was read as an edge list, from columns 1,2; --format metis or "
-                        "edge-list, or --columns A,B, says which it is",
-                        trial.message);
+        nsd_add_warning(&sink->warning, "%s, so " READ_AS_EDGE_LIST, trial.message);
     return status == NSD_BAD_DATA ? nsd_failure_take(&trial) : status;
 }
 
