@@ -112,9 +112,12 @@ static void print_field(const cli_run *run, const nsd_gauge_info *info, double s
 static nsd_status write_and_report(cli_run *run, const nsd_gauge *gauge, double seconds,
                                    const nsd_gauge_save_options *output)
 {
-    if (cli_value(run, "write"))
-        NSD_TRY(nsd_gauge_save(gauge, cli_value(run, "write"), output));
     const nsd_gauge_info *info = nsd_gauge_get_info(gauge);
+    const char *path = cli_value(run, "write");
+    if (path) {
+        cli_warn_if_other_field(run, path, info);
+        NSD_TRY(nsd_gauge_save(gauge, path, output));
+    }
     if (cli_prints_text(run))
         print_field(run, info, seconds, output);
     return cli_add_result(run, describe(run, info, seconds, output));
@@ -128,7 +131,8 @@ static nsd_status run_gauge(cli_run *run)
     NSD_TRY(parse_extent("lattice", cli_value(run, "lattice"), lattice.extent));
     NSD_TRY(parse_extent("grid", cli_value(run, "grid"), lattice.grid));
     NSD_TRY(choose_output(run, &output));
-    const cli_output file = {"write", cli_value(run, "write"), CLI_GAUGE_FILE, NULL};
+    const cli_file_kind kind = output.format == NSD_FORMAT_NERSC ? CLI_NERSC_FILE : CLI_ILDG_FILE;
+    const cli_output file = {"write", cli_value(run, "write"), kind, NULL};
     NSD_TRY(nsd_comm_agree(run->comm, file.path ? cli_check_output(run, file) : NSD_OK));
 
     nsd_gauge *gauge;

@@ -49,7 +49,7 @@ static nsd_status generate(const char *source, const nsd_lattice *lattice, nsd_g
     return nsd_gauge_generate(lattice, strcmp(source, "unit") ? &seed : NULL, progress, gauge);
 }
 
-static void warn_of_mismatch(const cli_run *run, const char *path, const nsd_gauge_info *info)
+static void warn_of_checks(const cli_run *run, const char *path, const nsd_gauge_info *info)
 {
     const char *what = info->checksum == NSD_CHECK_MISMATCH           ? "checksum"
                        : info->plaquette_check == NSD_CHECK_MISMATCH  ? "plaquette"
@@ -57,6 +57,12 @@ static void warn_of_mismatch(const cli_run *run, const char *path, const nsd_gau
                                                                       : NULL;
     if (what)
         cli_note(run, "warning: %s: %s mismatch; using the field as it is", path, what);
+    if (info->boundary_sign_unchecked)
+        cli_note(
+            run,
+            "warning: %s: its links may carry a boundary sign, which would spoil their rebuilt "
+            "third rows: the header says ANTIPERIODIC, and states no plaquette to check them by",
+            path);
 }
 
 static nsd_status read_file(const cli_run *run, const char *path, const nsd_lattice *lattice,
@@ -67,7 +73,7 @@ static nsd_status read_file(const cli_run *run, const char *path, const nsd_latt
     options.progress_context = "reading the gauge field";
     options.no_verify = cli_value(run, "no-verify") != NULL;
     NSD_TRY(nsd_gauge_load(path, lattice, &options, gauge));
-    warn_of_mismatch(run, path, nsd_gauge_get_info(*gauge));
+    warn_of_checks(run, path, nsd_gauge_get_info(*gauge));
     return NSD_OK;
 }
 

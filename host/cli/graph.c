@@ -1,9 +1,11 @@
 #include "host/cli/command.h"
 #include "host/cli/output.h"
+#include "host/cli/output_files.h"
 #include "host/cli/parse.h"
 #include "host/cli/progress.h"
 #include "host/cli/table.h"
 #include "host/runtime/system.h"
+#include "io/graph/csr.h"
 
 #include <nearside/graph.h>
 
@@ -99,9 +101,22 @@ static void describe_graph(request *job)
               nsd_bytes_label(info->edge_bytes).chars);
 }
 
+static nsd_status check_outputs(const cli_run *run, const char *out)
+{
+    static const char *const suffixes[] = {".col", ".dst", ".ids"};
+    char stem[PATH_MAX], path[PATH_MAX];
+    NSD_TRY(nsd_csr_stem(out, stem));
+    for (size_t i = 0; i < NSD_COUNT_OF(suffixes); i++) {
+        nsd_join_path(path, stem, suffixes[i]);
+        NSD_TRY(cli_check_unclaimed(run, path));
+    }
+    return NSD_OK;
+}
+
 static nsd_status import(request *job)
 {
     const char *out = job->run->operands[2];
+    NSD_TRY(check_outputs(job->run, out));
     const double start = nsd_now();
     NSD_TRY(nsd_graph_import(job->run->operands[1], out, &job->reading, &job->graph));
     const double seconds = nsd_now() - start;

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,14 +15,19 @@ static const struct {
     const char *name;
     const char *opening, *words; /* its first bytes, and text that is near its start */
     const char *input;           /* what the operands of its command are */
+    nsd_gauge_format format;
 } kinds[] = {
-    [CLI_TRACE_FILE] = {"a trace", "{", "\"traceEvents\":", "an input"},
-    [CLI_GAUGE_FILE] = {"a whole SU(3) gauge file", .input = "the input"},
+    [CLI_TRACE_FILE] = {"a trace", "{", "\"traceEvents\":", .input = "an input"},
+    [CLI_ILDG_FILE] = {"a whole SU(3) gauge file in the format being written, ildg",
+                       .input = "the input with another format, ildg", .format = NSD_FORMAT_ILDG},
+    [CLI_NERSC_FILE] = {"a whole SU(3) gauge file in the format being written, nersc",
+                        .input = "the input with another format, nersc",
+                        .format = NSD_FORMAT_NERSC},
     [CLI_PROPAGATOR_FILE] = {"a propagator", "\x45\x67\x89\xab", "<usqcdPropFile>",
-                             "the configuration"},
+                             .input = "the configuration"},
     [CLI_HTML_FILE] = {"a nearside report", "<", "<title>nearside report",
-                       "one of the result files"},
-    [CLI_CSV_FILE] = {"nearside's CSV", "", "result_file\n", "one of the result files"},
+                       .input = "one of the result files"},
+    [CLI_CSV_FILE] = {"nearside's CSV", "", "result_file\n", .input = "one of the result files"},
 };
 
 static bool starts_with(const char *path, const char *opening, const char *words)
@@ -41,20 +47,49 @@ bool cli_file_mentions(const char *path, const char *words)
     return starts_with(path, "", words);
 }
 
-static bool is_of_kind(const char *path, cli_file_kind kind)
+/* Its format is NONE if the file is no whole gauge file. */
+static nsd_gauge_header gauge_header_of(const char *path)
 {
-    if (kind != CLI_GAUGE_FILE)
-        return starts_with(path, kinds[kind].opening, kinds[kind].words);
     nsd_gauge_file file;
     const nsd_status status = nsd_gauge_file_open(path, (const unsigned[4]){0}, NULL, &file);
     nsd_gauge_file_close(&file);
     /* The second is a gauge file that states no extents. */
-    return status == NSD_OK || status == NSD_BAD_ARGUMENT;
+    return status == NSD_OK || status == NSD_BAD_ARGUMENT ? file.header : (nsd_gauge_header){0};
+}
+
+static bool is_of_kind(const char *path, cli_file_kind kind)
+{
+    return kinds[kind].format ? gauge_header_of(path).format == kinds[kind].format
+                              : starts_with(path, kinds[kind].opening, kinds[kind].words);
 }
 
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_operand(const cli_run *run, const char *path)
+{
+    struct stat file, operand;
+    for (int i = 0; i < run->operand_count; i++)
+        if (stat(path, &file) == 0 && stat(run->operands[i], &operand) == 0 &&
+            is_same_file(&file, &operand))
+            return true;
+    return false;
+}
+
+void cli_warn_if_other_field(const cli_run *run, const char *path, const nsd_gauge_info *field)
+{
+    if (nsd_comm_rank(run->comm) != 0 || is_operand(run, path))
+        return;
+    const nsd_gauge_header old = gauge_header_of(path);
+    const bool differs =
+        (old.extent[0] && memcmp(old.extent, field->extent, sizeof old.extent) != 0) ||
+        fabs(old.plaquette - field->plaquette) > old.tolerance ||
+        fabs(old.link_trace - field->link_trace) > old.tolerance;
+    if (old.format != NSD_FORMAT_NONE && (differs || isnan(old.plaquette) || !old.extent[0]))
+        cli_note(run, "warning: --write will replace %s, which %s another gauge field", path,
+                 differs ? "holds" : "may hold");
 }
 
 static nsd_status check_replaceable(const cli_run *run, cli_output output)
@@ -68,10 +103,9 @@ static nsd_status check_replaceable(const cli_run *run, cli_output output)
                     output.path);
     if (is_of_kind(output.path, output.kind))
         return NSD_OK;
-    for (int i = 0; i < run->operand_count; i++)
-        NSD_REQUIRE(stat(run->operands[i], &other) != 0 || !is_same_file(&old, &other),
-                    NSD_BAD_ARGUMENT, "--%s %s would overwrite %s: choose another name",
-                    output.option, output.path, kinds[output.kind].input);
+    NSD_REQUIRE(!is_operand(run, output.path), NSD_BAD_ARGUMENT,
+                "--%s %s would overwrite %s: choose another name", output.option, output.path,
+                kinds[output.kind].input);
     NSD_REQUIRE(old.st_size == 0 || access(output.path, R_OK) == 0, NSD_IO_ERROR,
                 "--%s would overwrite %s, which cannot be checked first: %s", output.option,
                 output.path, strerror(errno));
@@ -114,6 +148,17 @@ static nsd_status claim(cli_run *run, cli_output output, const char *real_path)
     json_t *owner =
         json_pack("[s, o]", output.option, json_string_nocheck(output.input ? output.input : ""));
     NSD_REQUIRE_MEMORY(json_object_set_new_nocheck(run->outputs, real_path, owner) == 0);
+    return NSD_OK;
+}
+
+nsd_status cli_check_unclaimed(const cli_run *run, const char *path)
+{
+    char real_path[PATH_MAX];
+    NSD_TRY(try_writing(path, real_path));
+    const json_t *owner = json_object_get(run->outputs, real_path);
+    NSD_REQUIRE(!owner, NSD_BAD_ARGUMENT,
+                "--%s names %s, which the command itself writes: choose another name",
+                json_string_value(json_array_get(owner, 0)), path);
     return NSD_OK;
 }
 

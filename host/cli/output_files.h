@@ -4,9 +4,12 @@
 
 #include "host/cli/command.h"
 
+#include <nearside/gauge.h>
+
 typedef enum {
     CLI_TRACE_FILE,
-    CLI_GAUGE_FILE,
+    CLI_ILDG_FILE,
+    CLI_NERSC_FILE,
     CLI_PROPAGATOR_FILE,
     CLI_HTML_FILE,
     CLI_CSV_FILE
@@ -22,6 +25,12 @@ typedef struct {
 /* Refuses a path that cannot be written, that an earlier output has, or that holds a non-empty file
  * of another kind. Only rank 0 checks, so the ranks must agree on the status afterwards. */
 nsd_status cli_check_output(cli_run *run, cli_output output);
+
+/* For a file that an operand names, on rank 0. Refuses it if an option has claimed it. */
+nsd_status cli_check_unclaimed(const cli_run *run, const char *path);
+
+/* Warns if `path` is a gauge file, other than the input, whose header is not that of `field`. */
+void cli_warn_if_other_field(const cli_run *run, const char *path, const nsd_gauge_info *field);
 
 /* Whether the start of a file has these words. False if it cannot be read. */
 bool cli_file_mentions(const char *path, const char *words);

@@ -20,10 +20,12 @@ static correlator correlator_of(const solve_request *request, const solve_outcom
 {
     const nsd_gauge_info *gauge = &outcome->gauge;
     const unsigned count = gauge->extent[request->axis];
-    const bool open = gauge->zero_links >= nsd_volume(gauge->extent) / gauge->extent[NSD_T];
-    const bool bounded =
-        request->axis == NSD_T && (open || request->shared.dslash.time_boundary == NSD_DIRICHLET);
-    return (correlator){outcome->correlator, count, bounded ? count - request->source[NSD_T] : 0};
+    const bool dirichlet =
+        request->axis == NSD_T && request->shared.dslash.time_boundary == NSD_DIRICHLET;
+    /* Of several boundaries any one serves, since the correlator is zero between them. */
+    const unsigned boundary = dirichlet ? count : gauge->open_boundary[request->axis];
+    const unsigned before = (boundary + count - 1 - request->source[request->axis]) % count + 1;
+    return (correlator){outcome->correlator, count, boundary ? before : 0};
 }
 
 /* Not finite where it is undefined. */

@@ -29,7 +29,7 @@ static nsd_status expand(const solve_request *request, unsigned index, nsd_text 
     const bool literal = is_folder(pattern);
     while (*pattern) {
         const char *closing = strchr(pattern, '}');
-        if (literal || *pattern != '{' || !closing)
+        if (literal || !strchr("{}", *pattern))
             nsd_text_append(out, pattern++, 1);
         else if (skip(&pattern, "{name}"))
             nsd_text_printf(out, "%s", name);
@@ -40,7 +40,7 @@ static nsd_status expand(const solve_request *request, unsigned index, nsd_text 
         else
             return NSD_FAIL(NSD_BAD_ARGUMENT,
                             "--save: unknown placeholder %.*s; use {name}, {index} or {kappa}",
-                            (int)(closing + 1 - pattern), pattern);
+                            closing ? (int)(closing + 1 - pattern) : PATH_MAX, pattern);
     }
     NSD_REQUIRE_MEMORY(out->chars && !out->failed);
     if (out->chars[out->length - 1] == '/')

@@ -42,6 +42,8 @@ nsd_status nsd_draft_begin(const char *path, nsd_draft *draft)
     NSD_REQUIRE(*path, NSD_BAD_ARGUMENT, "the name of the file to write is empty");
     NSD_REQUIRE(!exists || S_ISREG(existing.st_mode), NSD_IO_ERROR,
                 "cannot write %s: it is not a regular file", path);
+    NSD_REQUIRE(exists || lstat(path, &existing) != 0 || !S_ISLNK(existing.st_mode), NSD_IO_ERROR,
+                "cannot write %s: it is a symbolic link that leads to no file", path);
 
     char suffix[32];
     const uint64_t unique = nsd_mix(nsd_mix((uint64_t)gettid()) ^ (uint64_t)(nsd_now() * 1e9));

@@ -19,7 +19,8 @@ typedef struct {
     mode_t mode;
 } nsd_draft;
 
-/* Refuses a path that exists and is no regular file; a symbolic link is written through. */
+/* Refuses a path that exists and is no regular file. A symbolic link is written through, and
+ * refused if it leads to no file. */
 nsd_status nsd_draft_begin(const char *path, nsd_draft *draft);
 nsd_status nsd_draft_write(const nsd_draft *draft, uint64_t offset, const void *data, size_t bytes);
 

@@ -68,7 +68,7 @@ static nsd_status count_zeros(zero_counts *counts, double *all, unsigned slices)
 }
 
 nsd_status nsd_check_zero_links(const nsd_gauge_part *part, const unsigned extent[4],
-                                uint64_t zero_links)
+                                uint64_t zero_links, unsigned open_boundary[4])
 {
     if (zero_links == 0)
         return NSD_OK;
@@ -86,13 +86,18 @@ nsd_status nsd_check_zero_links(const nsd_gauge_part *part, const unsigned exten
         status = count_zeros(&counts, all, slices);
     if (status == NSD_OK)
         status = nsd_comm_agree(part->comm, refuse_holes(&counts, zero_links));
+    for (int mu = 0; status == NSD_OK && mu < 4; mu++)
+        for (unsigned slice = 0; slice < extent[mu]; slice++)
+            if (is_wall(&counts, mu, slice))
+                open_boundary[mu] = slice + 1;
     free(all);
     return status;
 }
 
 /* The rebuilt third row of -U is that of U, so the result is in SU(3) and wrong. The header does
  * not say whether the sign was multiplied in, so only a stated figure can tell. */
-nsd_status nsd_check_boundary_sign(const nsd_gauge_header *header, nsd_check figure, bool verify)
+nsd_status nsd_check_boundary_sign(const nsd_gauge_header *header, nsd_check figure,
+                                   bool *unchecked)
 {
     const char axis = header->antiperiodic_axis;
     if (!axis || header->rows != 2)
@@ -102,9 +107,6 @@ nsd_status nsd_check_boundary_sign(const nsd_gauge_header *header, nsd_check fig
                 "rows: the header says ANTIPERIODIC, and the links do not give its plaquette or "
                 "link trace; write the field without the sign",
                 axis);
-    NSD_REQUIRE(figure == NSD_CHECK_OK || !verify, NSD_BAD_DATA,
-                "its last %c links may carry a boundary sign: the header says ANTIPERIODIC, and "
-                "states no plaquette to check them by; pass --no-verify if they do not",
-                axis);
+    *unchecked = figure == NSD_CHECK_ABSENT;
     return NSD_OK;
 }

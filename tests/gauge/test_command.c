@@ -33,8 +33,10 @@ static void fields_are_generated_written_and_converted(void **state)
     assert_file_is("a", "ildg", "double", 1);
     result_of(run_shell("$nearside gauge random:7 --lattice 6^4 --write b.nersc --json"), 0);
     assert_file_is("b.nersc", "nersc", "double", 7);
-    result_of(run_shell("$nearside gauge a --write a --format nersc --precision single --json"), 0);
-    assert_file_is("a", "nersc", "single", 1);
+    result_of(run_shell("$nearside gauge a --write n --format nersc --precision single --json"), 0);
+    assert_file_is("n", "nersc", "single", 1);
+    result_of(run_shell("$nearside gauge a --write a --precision single --json"), 0);
+    assert_file_is("a", "ildg", "single", 1);
 }
 
 static void no_verify_overrides_a_mismatch_with_a_warning(void **state)
@@ -49,6 +51,22 @@ static void no_verify_overrides_a_mismatch_with_a_warning(void **state)
     assert_contains(run->err, "warning");
     file.length--;
     assert_refused(run_shell("$nearside gauge %s --no-verify", store(&file).chars), 1, "cut short");
+    free(file.chars);
+    free(field.links);
+}
+
+static void a_boundary_sign_that_cannot_be_checked_is_announced(void **state)
+{
+    (void)state;
+    const plain_field field = plain_random((const unsigned[4]){2, 2, 2, 2}, 1);
+    nsd_text file = plain_file(&field, kind_named("nersc 32 two rows"));
+    replace_in(&file, "BEGIN_HEADER", "BEGIN_HEADER\nBOUNDARY_4 = ANTIPERIODIC");
+    assert_string_equal(run_shell("$nearside gauge %s", store(&file).chars)->err, "");
+    replace_in(&file, "PLAQUETTE", "UNUSED_1");
+    replace_in(&file, "LINK_TRACE", "UNUSED_2");
+    const program_run *run = run_shell("$nearside gauge %s --json", store(&file).chars);
+    assert_near(number_at(result_of(run, 0), "plaquette"), plain_plaquette(&field), 1e-6);
+    assert_contains(run->err, "may carry a boundary sign");
     free(file.chars);
     free(field.links);
 }
@@ -70,8 +88,8 @@ static void wrong_usage_exits_with_2(void **state)
 static void a_failed_write_leaves_what_was_there(void **state)
 {
     (void)state;
-    assert_refused(run_shell("mkdir full && $nearside gauge unit --lattice 2^4 --write old && cp "
-                             "old full/a && ulimit -f 64 && "
+    assert_refused(run_shell("mkdir full && $nearside gauge unit --lattice 4^4 --write old "
+                             "--precision single && cp old full/a && ulimit -f 64 && "
                              "$nearside gauge unit --lattice 4^4 --write full/a"),
                    1, "cannot write");
     assert_string_equal(run_shell("ls -A full; cmp old full/a && echo old")->out, "a\nold\n");
@@ -100,6 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fields_are_generated_written_and_converted),
         cmocka_unit_test(no_verify_overrides_a_mismatch_with_a_warning),
+        cmocka_unit_test(a_boundary_sign_that_cannot_be_checked_is_announced),
         cmocka_unit_test(wrong_usage_exits_with_2),
         cmocka_unit_test(a_failed_write_leaves_what_was_there),
         cmocka_unit_test(two_ranks_share_a_file_and_an_error),

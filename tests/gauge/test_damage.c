@@ -208,7 +208,9 @@ static void a_boundary_sign_in_two_rows_is_named(void **state)
     nsd_gauge_destroy(gauge);
     replace_in(&file, "PLAQUETTE", "UNUSED_1");
     replace_in(&file, "LINK_TRACE", "UNUSED_2");
-    overridden(&file, "t links may carry a boundary sign");
+    assert_ok(nsd_gauge_load(store(&file).chars, NULL, NULL, &gauge));
+    assert_true(nsd_gauge_get_info(gauge)->boundary_sign_unchecked);
+    nsd_gauge_destroy(gauge);
     free(file.chars);
 
     const plain_field field = plain_random((const unsigned[4]){2, 4, 2, 2}, 6);

@@ -11,6 +11,7 @@ static const struct {
     const char *kind, *command;
 } writers[] = {
     {"gauge", "$nearside gauge unit --lattice 2^4 --write"},
+    {"nersc", "$nearside gauge unit --lattice 2^4 --format nersc --write"},
     {"propagator", SOLVE "unit --save"},
     {"trace", "$nearside gauge unit --lattice 2^4 --trace"},
     {"html", "$nearside report results --output"},
@@ -75,11 +76,60 @@ static void every_name_is_checked_before_any_work(void **state)
     assert_refused(run_shell("$nearside gauge absent --write no/folder"), 1, "no/folder");
 }
 
+static void a_gauge_file_keeps_its_format_and_another_field_is_announced(void **state)
+{
+    (void)state;
+    assert_refused(run_shell("cp nersc own; $nearside gauge own --write own --precision single"), 2,
+                   "the input with another format");
+    assert_int_equal(run_shell("cmp nersc own")->status, 0);
+    static const char *const cases[][2] = {
+        {"unit --lattice 2^4", NULL},
+        {"own --precision single", NULL},
+        {"unit --lattice 2^3x4", "replace own, which holds another gauge field"},
+        {"random --lattice 2^3x4", "holds another gauge field"},
+        {"random --lattice 2^3x4 --precision single", NULL},
+    };
+    for (size_t i = 0; i < 2 * NSD_COUNT_OF(cases); i++) {
+        const char *const *each = cases[i % NSD_COUNT_OF(cases)];
+        const char *format = i < NSD_COUNT_OF(cases) ? "nersc" : "ildg";
+        const program_run *run =
+            run_shell("%s $nearside gauge %s --format %s --write own",
+                      i == NSD_COUNT_OF(cases) ? "cp gauge own;" : "", each[0], format);
+        assert_int_equal(run->status, 0);
+        if (each[1])
+            assert_contains(run->err, each[1]);
+        else
+            assert_string_equal(run->err, "");
+    }
+}
+
+static void a_trace_is_no_part_of_an_imported_graph(void **state)
+{
+    (void)state;
+    static const char *const parts[] = {"col", "dst", "ids"};
+    for (size_t i = 0; i < NSD_COUNT_OF(parts); i++)
+        assert_refused(run_shell("$nearside graph import kronecker:2 %s --trace ./%s.bel.%s",
+                                 parts[i], parts[i], parts[i]),
+                       2, "the command itself writes");
+}
+
+static void a_link_to_no_file_is_kept(void **state)
+{
+    (void)state;
+    assert_int_equal(symlink("absent", "dangling"), 0);
+    for (size_t i = 0; i < NSD_COUNT_OF(writers); i++)
+        assert_refused(run_shell("%s dangling", writers[i].command), 1, "leads to no file");
+    assert_string_equal(run_shell("readlink dangling")->out, "absent\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_option_replaces_only_its_own_kind),
         cmocka_unit_test(every_name_is_checked_before_any_work),
+        cmocka_unit_test(a_gauge_file_keeps_its_format_and_another_field_is_announced),
+        cmocka_unit_test(a_trace_is_no_part_of_an_imported_graph),
+        cmocka_unit_test(a_link_to_no_file_is_kept),
     };
     return cmocka_run_group_tests(tests, write_one_of_each, NULL);
 }

@@ -129,6 +129,30 @@ static void the_effective_mass_suits_the_boundary(void **state)
     assert_true(mass_at(result, 0) > 0 && mass_at(result, 7) > 0);
 }
 
+/* The z links from z = 2 are zero, so n = 0, 1 lie ahead of the source and n = 3, 2 behind it. */
+static void an_open_boundary_counts_only_along_its_own_axis(void **state)
+{
+    (void)state;
+    nsd_gauge *gauge = random_gauge(lattice.extent, 3);
+    site_links *u = links_of(gauge);
+    nsd_gauge_destroy(gauge);
+    for (size_t site = 0; site < SITES; site++)
+        if (site / 16 % 4 == 2)
+            memset(u[site][2], 0, sizeof u[site][2]);
+    assert_ok(nsd_gauge_create_from(&lattice, u, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE, &gauge));
+    assert_ok(nsd_gauge_save(gauge, "open", NULL));
+    nsd_gauge_destroy(gauge);
+    free(u);
+
+    const json_t *result = result_of(run_shell(SOLVE "open --kappa 0.12"), 0);
+    assert_string_equal(text_at(result, "effective_mass_form"), "cosh");
+    result = result_of(run_shell(SOLVE "open --kappa 0.12 --axis z --source 0,0,1,0"), 0);
+    const correlator c = correlator_in(result);
+    assert_true(isnan(mass_at(result, 1)) && isnan(mass_at(result, 2)));
+    assert_near(mass_at(result, 0), log(c.at[0] / c.at[1]), 1e-12);
+    assert_near(mass_at(result, 3), log(c.at[3] / c.at[2]), 1e-12);
+}
+
 static void a_saved_propagator_gives_the_printed_correlator(void **state)
 {
     (void)state;
@@ -235,6 +259,8 @@ static void wrong_requests_are_refused_before_any_work(void **state)
         {SMALL "a/conf b/conf --save .", 2, "a/conf and b/conf"},
         {SMALL "input --save ./input", 2, "overwrite the configuration"},
         {SMALL "--save k{kapa}.prop", 2, "unknown placeholder {kapa}"},
+        {SMALL "--save 'q{kappa'", 2, "unknown placeholder {kappa;"},
+        {SMALL "--save 'qkappa}'", 2, "unknown placeholder };"},
         {SMALL "--save absent/x.prop", 1, "cannot write absent/x.prop"},
         {SMALL "a/conf b/conf --save {name}-{index}", 1, "no OpenCL device"},
     };
@@ -326,6 +352,7 @@ int main(void)
         cmocka_unit_test(equivalent_requests_agree),
         cmocka_unit_test(a_twist_of_pi_changes_the_boundarys_sign),
         cmocka_unit_test(the_effective_mass_suits_the_boundary),
+        cmocka_unit_test(an_open_boundary_counts_only_along_its_own_axis),
         cmocka_unit_test(a_saved_propagator_gives_the_printed_correlator),
         cmocka_unit_test(a_bad_configuration_costs_only_its_own_result),
         cmocka_unit_test(an_unconverged_solve_is_no_success),

@@ -29,6 +29,11 @@ typedef struct {
     /* The largest deviation of a link's first two rows from orthonormal. Zero links are left out.
      */
     double unitarity_error;
+    /* For each axis mu, 1 + the last x_mu at which all mu links are zero, or 0 if there is none. */
+    unsigned open_boundary[4];
+    /* The file has two rows a link, calls a boundary antiperiodic, and states no plaquette or link
+     * trace. If the links include that boundary's sign, their third rows are wrong. */
+    bool boundary_sign_unchecked;
 } nsd_gauge_info;
 
 nsd_status nsd_gauge_create_unit(const nsd_lattice *lattice, nsd_gauge **gauge);

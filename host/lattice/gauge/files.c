@@ -68,8 +68,9 @@ static nsd_status check_figures(const nsd_gauge_header *header, bool verify, nsd
     info->link_trace_check =
         compare_figure(header->link_trace, info->link_trace, header->tolerance);
     const bool has_plaquette = info->plaquette_check != NSD_CHECK_ABSENT;
-    NSD_TRY(nsd_check_boundary_sign(
-        header, has_plaquette ? info->plaquette_check : info->link_trace_check, verify));
+    NSD_TRY(nsd_check_boundary_sign(header,
+                                    has_plaquette ? info->plaquette_check : info->link_trace_check,
+                                    &info->boundary_sign_unchecked));
     const char *advice = info->checksum == NSD_CHECK_OK ? CHECK_WRITER : COPY_AGAIN;
     NSD_REQUIRE(
         !verify || info->plaquette_check != NSD_CHECK_MISMATCH, NSD_BAD_DATA,

@@ -192,5 +192,6 @@ nsd_status nsd_gauge_measure(nsd_gauge *gauge, nsd_progress progress)
     gauge->info.third_row_error = errors[0];
     gauge->info.unitarity_error = errors[1];
     const nsd_gauge_part part = {geometry->comm, geometry->local, gauge->links};
-    return nsd_check_zero_links(&part, geometry->extent, gauge->info.zero_links);
+    return nsd_check_zero_links(&part, geometry->extent, gauge->info.zero_links,
+                                gauge->info.open_boundary);
 }
