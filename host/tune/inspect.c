@@ -17,15 +17,15 @@ static const struct {
 } builtins[] = {
     {"get_global_id", NSD_USES_DIMENSIONS},
     {"get_local_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP},
-    {"get_group_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP_ID},
-    {"get_num_groups", NSD_USES_GROUP_ID},
-    {"get_local_size", NSD_USES_GROUP_SIZE},
-    {"get_enqueued_local_size", NSD_USES_GROUP_SIZE},
+    {"get_group_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP},
+    {"get_num_groups", NSD_USES_GROUP},
+    {"get_local_size", NSD_USES_GROUP},
+    {"get_enqueued_local_size", NSD_USES_GROUP},
     {"get_global_size", NSD_USES_GLOBAL_SIZE},
     {"get_global_offset", NSD_USES_GLOBAL_SIZE},
     {"get_global_linear_id", NSD_USES_GLOBAL_SIZE},
-    {"__local", NSD_USES_LOCAL_MEMORY},
-    {"local", NSD_USES_LOCAL_MEMORY},
+    {"__local", NSD_USES_GROUP},
+    {"local", NSD_USES_GROUP},
     {"get_local_linear_id", NSD_USES_GROUP},
     {"barrier", NSD_USES_GROUP},
     {"work_group_barrier", NSD_USES_GROUP},
@@ -266,9 +266,7 @@ static void erase_other_kernels(const program *code)
 static nsd_status resolve_possible_uses(nsd_device *device, const program *code, const char *source,
                                         const char *options, const char *name, unsigned *uses)
 {
-    static const unsigned kinds[] = {NSD_USES_DIMENSIONS, NSD_USES_GLOBAL_SIZE,
-                                     NSD_USES_GROUP | NSD_USES_GROUP_SIZE | NSD_USES_GROUP_ID |
-                                         NSD_USES_LOCAL_MEMORY};
+    static const unsigned kinds[] = {NSD_USES_DIMENSIONS, NSD_USES_GLOBAL_SIZE, NSD_USES_GROUP};
     *uses = code->uses[POSSIBLE] | code->uses[CERTAIN];
     for (size_t i = 0; i < NSD_COUNT_OF(kinds); i++)
         if (*uses & kinds[i] && !(code->uses[CERTAIN] & kinds[i]))

@@ -5,12 +5,9 @@
 #include <nearside/device.h>
 
 enum {
-    NSD_USES_DIMENSIONS = 1,   /* an id of a dimension other than 0 */
-    NSD_USES_GLOBAL_SIZE = 2,  /* or the offset: both change if a launch is cut into pieces */
-    NSD_USES_GROUP = 4,        /* local ids, barriers, or work-group or sub-group functions */
-    NSD_USES_GROUP_SIZE = 8,   /* get_local_size() */
-    NSD_USES_GROUP_ID = 16,    /* or the number of groups */
-    NSD_USES_LOCAL_MEMORY = 32 /* declared in the kernel, or an argument */
+    NSD_USES_DIMENSIONS = 1,  /* an id of a dimension other than 0 */
+    NSD_USES_GLOBAL_SIZE = 2, /* or the offset: both change if a launch is cut into pieces */
+    NSD_USES_GROUP = 4 /* local memory, barriers, or any function of a work-group or sub-group */
 };
 
 /* Sets `*uses` for kernel `name` of `source`, built with `options`. The library's headers must be

@@ -91,45 +91,18 @@ static nsd_status run_shape(void *context, unsigned candidate, uint64_t items, n
     return nsd_stopwatch_stop(tuned->device, watch);
 }
 
-#define QUERY_GROUP(tuned, key, value)                                                             \
-    nsd_opencl(clGetKernelWorkGroupInfo((tuned)->kernel, (tuned)->device->id, key, sizeof(value),  \
-                                        &(value), NULL),                                           \
-               "query a kernel")
-
-/* For a kernel that can observe its work-group, when nobody has stated one. A kernel that asks for
- * the size gets a fixed one, which with local memory is small enough for any likely array. */
-static nsd_status default_group_size(const nsd_tuned *tuned, size_t *size)
-{
-    cl_ulong local_bytes = 0;
-    NSD_TRY(QUERY_GROUP(tuned, CL_KERNEL_LOCAL_MEM_SIZE, local_bytes));
-    const bool has_scalars = local_bytes >= sizeof(cl_int) && local_bytes <= sizeof(cl_int4);
-    const bool has_array =
-        !has_scalars && (tuned->uses & NSD_USES_LOCAL_MEMORY || local_bytes > sizeof(cl_int4));
-    const bool adapts = tuned->uses & NSD_USES_GROUP_SIZE;
-    const bool numbers_groups = tuned->uses & NSD_USES_GROUP_ID;
-    NSD_REQUIRE(adapts ? !(has_array && numbers_groups) : !has_array && !numbers_groups,
-                NSD_BAD_ARGUMENT,
-                "'%s' uses %s, so it depends on its work-group size: state that with "
-                "reqd_work_group_size or nsd_tuned_launch_range()",
-                tuned->name, has_array ? "local memory" : "group ids");
-    *size = has_array ? nsd_max(cpu_shapes[0].group_size, tuned->device->traits.simd_width)
-                      : tuned->shapes[0].group_size;
-    *size = nsd_min(*size, tuned->max_group_size);
-    return NSD_OK;
-}
-
-/* One launch, with the work-group `given` unless that is NULL. */
+/* One launch, with the work-group `given`. No size is safe to guess for a kernel that observes it.
+ */
 static nsd_status launch_untuned(nsd_tuned *tuned, const size_t *given)
 {
+    NSD_REQUIRE(given, NSD_BAD_ARGUMENT,
+                "'%s' uses local memory, barriers or its work-group's ids, so it depends on its "
+                "work-group size: state that with reqd_work_group_size or nsd_tuned_launch_range()",
+                tuned->name);
     nsd_ndrange range = tuned->range;
-    size_t size = 0;
-    if (!given)
-        NSD_TRY(default_group_size(tuned, &size));
-    if (!given)
-        fit_group(&range, size);
     char *label = tuned->kept.chars;
     for (cl_uint axis = 0; axis < range.dimensions; axis++) {
-        const size_t group = range.group[axis] = given ? given[axis] : range.group[axis];
+        const size_t group = range.group[axis] = given[axis];
         NSD_REQUIRE(group > 0 && group <= tuned->max_group_size, NSD_BAD_ARGUMENT,
                     "'%s' cannot run in work-groups of %zu", tuned->name, group);
         NSD_REQUIRE(range.items[axis] % group == 0 || tuned->strides, NSD_BAD_ARGUMENT,
@@ -184,7 +157,10 @@ static nsd_status learn_kernel(nsd_tuned *tuned, const char *source, const char 
                                        tuned->name, NULL),
                        "query a kernel"));
     NSD_TRY(nsd_kernel_max_group_size(tuned->device, tuned->kernel, &tuned->max_group_size));
-    NSD_TRY(QUERY_GROUP(tuned, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, tuned->required));
+    NSD_TRY(nsd_opencl(clGetKernelWorkGroupInfo(tuned->kernel, tuned->device->id,
+                                                CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+                                                sizeof tuned->required, tuned->required, NULL),
+                       "query a kernel"));
     tuned->has_source = source != NULL;
     if (!source)
         return NSD_OK;
@@ -202,9 +178,8 @@ static nsd_status learn_kernel(nsd_tuned *tuned, const char *source, const char 
 static nsd_status list_shapes(nsd_tuned *tuned)
 {
     nsd_tune_key *key = &tuned->tuner.key;
-    const unsigned observes_group =
-        tuned->uses & ~(unsigned)(NSD_USES_DIMENSIONS | NSD_USES_GLOBAL_SIZE);
-    double any[] = {!tuned->device->traits.on_host, observes_group || tuned->required[0]};
+    double any[] = {!tuned->device->traits.on_host,
+                    tuned->uses & NSD_USES_GROUP || tuned->required[0]};
     NSD_TRY(nsd_comm_max(key->comm, any, NSD_COUNT_OF(any)));
     const bool any_gpu = any[0] > 0;
     tuned->keeps_group = any[1] > 0;

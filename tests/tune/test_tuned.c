@@ -70,15 +70,11 @@ static const char mixed[] =
     "__kernel __attribute__((reqd_work_group_size(64, 1, 1))) void required(__global uint *out)\n"
     "{ __local uint tile[64]; out[I] = mirror(tile); }\n"
     "__kernel void by_group(__global uint *out) { out[get_group_id(0) * 64 + L] = I; }\n"
-    "__kernel void spelt_out(__global uint *out)\n"
-    "{ const uint i = get_group_id(0) * get_local_size(0) + L; out[i] = i; }\n"
     "__kernel void sized(__global uint *out) { out[get_global_size(0) - 1 - I] = I; }\n"
-    "__kernel void sum(__global uint *out) {\n"
-    "    __local uint terms[1024]; terms[L] = I; SYNC;\n"
-    "    for (uint i = 0; L == 0 && i < get_local_size(0); i++) atomic_add(out, terms[i]); }\n"
-    "__kernel void count(__global uint *out) {\n"
-    "    __local uint seen; if (L == 0) seen = 0; SYNC; atomic_inc(&seen); SYNC;\n"
-    "    if (L == 0) atomic_add(out, seen); }\n";
+    "__kernel void guarded(__global uint *out)\n"
+    "{ __local uint tile[64]; const uint x = mirror(tile); if (L < get_local_size(0)) out[I] = x; "
+    "}\n"
+    "__kernel void unshared(__global uint *out) { out[I] = I - L + (63 - L); }\n";
 
 enum {
     CELLS = 24 * 16,
@@ -139,7 +135,7 @@ static void a_kernel_of_two_dimensions_needs_its_range(void **state)
 
 static void a_kernel_that_assumes_a_group_size_needs_it_stated(void **state)
 {
-    static const char *const names[] = {"tiled", "lent", "by_group"};
+    static const char *const names[] = {"by_group", "tiled", "lent", "guarded", "unshared"};
     for (size_t k = 0; k < NSD_COUNT_OF(names); k++) {
         trial own = begin(*state, names[k]);
         assert_fails(nsd_tuned_launch(own.tuned, CELLS), NSD_BAD_ARGUMENT, "work-group size");
@@ -147,7 +143,7 @@ static void a_kernel_that_assumes_a_group_size_needs_it_stated(void **state)
         assert_string_equal(nsd_tuned_choice(own.tuned), "64");
         end(&own);
         for (unsigned i = 0; i < CELLS; i++)
-            assert_int_equal(own.out[i], k < 2 ? i ^ 63 : i);
+            assert_int_equal(own.out[i], k > 0 ? i ^ 63 : i);
     }
 }
 
@@ -161,17 +157,11 @@ static void a_required_group_size_is_kept(void **state)
     end(&own);
 }
 
-static void kernels_that_suit_any_group_size_run(void **state)
+static void the_global_size_is_kept(void **state)
 {
-    const trial spelt_out = run_repeatedly(*state, "spelt_out", ODD_CELLS);
     const trial sized = run_repeatedly(*state, "sized", ODD_CELLS);
-    for (unsigned i = 0; i < CELLS; i++) {
-        assert_int_equal(spelt_out.out[i], i < ODD_CELLS ? i : 0);
+    for (unsigned i = 0; i < CELLS; i++)
         assert_int_equal(sized.out[i], i < ODD_CELLS ? ODD_CELLS - 1 - i : 0);
-    }
-    assert_int_equal(run_repeatedly(*state, "sum", ODD_CELLS).out[0],
-                     REPEATS * ODD_CELLS * (ODD_CELLS - 1) / 2);
-    assert_int_equal(run_repeatedly(*state, "count", ODD_CELLS).out[0], REPEATS * ODD_CELLS);
 }
 
 static void an_existing_kernel_is_tuned_and_remembered_by_key(void **state)
@@ -299,7 +289,7 @@ int main(void)
         cmocka_unit_test(a_kernel_of_two_dimensions_needs_its_range),
         cmocka_unit_test(a_kernel_that_assumes_a_group_size_needs_it_stated),
         cmocka_unit_test(a_required_group_size_is_kept),
-        cmocka_unit_test(kernels_that_suit_any_group_size_run),
+        cmocka_unit_test(the_global_size_is_kept),
         cmocka_unit_test(an_existing_kernel_is_tuned_and_remembered_by_key),
         cmocka_unit_test(only_the_librarys_binaries_have_a_known_source),
         cmocka_unit_test(the_preprocessor_hides_nothing_and_adds_nothing),

@@ -64,7 +64,8 @@ void nsd_tuned_destroy(nsd_tuned *tuned);
 cl_kernel nsd_tuned_kernel(const nsd_tuned *tuned);
 
 /* Runs each of `items`, which may be any number, once. Waits only while it is still measuring.
- * Refuses a kernel that uses more than one dimension. */
+ * Refuses a kernel that uses more than one dimension, or one that can observe its work-group and
+ * has no reqd_work_group_size. */
 nsd_status nsd_tuned_launch(nsd_tuned *tuned, size_t items);
 
 /* The same in 1 to 3 dimensions. A `group` that is not NULL is used as it is. */
