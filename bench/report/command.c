@@ -37,8 +37,8 @@ static nsd_status check_path(cli_run *run, const output *wanted)
     const char *extension = strrchr(wanted->path, '.');
     const bool is_option = strncmp(wanted->path, "--", 2) == 0;
     if (!is_option)
-        NSD_TRY(
-            cli_check_output(run, (cli_output){wanted->option, wanted->path, wanted->kind, NULL}));
+        NSD_TRY(cli_check_output(run,
+                                 (cli_output){wanted->option, wanted->path, .kind = wanted->kind}));
     /* A page or CSV under such a name would later be taken for a result file. */
     NSD_REQUIRE(!is_option && (!extension || strcasecmp(extension, ".json") != 0), NSD_BAD_ARGUMENT,
                 "--%s needs the .%s file to write, or - for standard output, not '%s'",

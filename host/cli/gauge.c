@@ -132,7 +132,8 @@ static nsd_status run_gauge(cli_run *run)
     NSD_TRY(parse_extent("grid", cli_value(run, "grid"), lattice.grid));
     NSD_TRY(choose_output(run, &output));
     const cli_file_kind kind = output.format == NSD_FORMAT_NERSC ? CLI_NERSC_FILE : CLI_ILDG_FILE;
-    const cli_output file = {"write", cli_value(run, "write"), kind, NULL};
+    const cli_output file = {"write", cli_value(run, "write"), kind,
+                             .converts = cli_value(run, "format") != NULL};
     NSD_TRY(nsd_comm_agree(run->comm, file.path ? cli_check_output(run, file) : NSD_OK));
 
     nsd_gauge *gauge;

@@ -101,7 +101,8 @@ static nsd_status check_replaceable(const cli_run *run, cli_output output)
         NSD_REQUIRE(fstat(stream, &other) != 0 || !is_same_file(&old, &other), NSD_BAD_ARGUMENT,
                     "--%s %s is where the command prints to: choose another name", output.option,
                     output.path);
-    if (is_of_kind(output.path, output.kind))
+    if (is_of_kind(output.path, output.kind) ||
+        (output.converts && is_operand(run, output.path) && gauge_header_of(output.path).format))
         return NSD_OK;
     NSD_REQUIRE(!is_operand(run, output.path), NSD_BAD_ARGUMENT,
                 "--%s %s would overwrite %s: choose another name", output.option, output.path,

@@ -20,6 +20,7 @@ typedef struct {
     const char *path;
     cli_file_kind kind;
     const char *input; /* that a pattern was expanded for, or NULL */
+    bool converts;     /* a gauge file may replace its own input in another format */
 } cli_output;
 
 /* Refuses a path that cannot be written, that an earlier output has, or that holds a non-empty file

@@ -69,8 +69,8 @@ nsd_status solve_check_save_paths(cli_run *run, const solve_request *request)
     for (unsigned index = 0; checks && index < request->configuration_count; index++) {
         char path[PATH_MAX];
         NSD_TRY(save_path(request, index, path));
-        NSD_TRY(cli_check_output(
-            run, (cli_output){"save", path, CLI_PROPAGATOR_FILE, request->configurations[index]}));
+        NSD_TRY(cli_check_output(run, (cli_output){"save", path, CLI_PROPAGATOR_FILE,
+                                                   .input = request->configurations[index]}));
     }
     return NSD_OK;
 }

@@ -16,7 +16,7 @@ nsd_status cli_trace_begin(cli_run *run, double *origin)
         return NSD_OK;
     const nsd_comm *comm = run->comm;
     NSD_TRY(nsd_comm_agree(
-        comm, cli_check_output(run, (cli_output){"trace", path, CLI_TRACE_FILE, NULL})));
+        comm, cli_check_output(run, (cli_output){"trace", path, CLI_TRACE_FILE, .input = NULL})));
     /* The ranks of one node share a clock. Ranks on different nodes use the time of the collective
      * call above. */
     *origin = nsd_now();

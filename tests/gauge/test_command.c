@@ -37,6 +37,8 @@ static void fields_are_generated_written_and_converted(void **state)
     assert_file_is("n", "nersc", "single", 1);
     result_of(run_shell("$nearside gauge a --write a --precision single --json"), 0);
     assert_file_is("a", "ildg", "single", 1);
+    result_of(run_shell("$nearside gauge a --write a --format nersc --precision single --json"), 0);
+    assert_file_is("a", "nersc", "single", 1);
 }
 
 static void no_verify_overrides_a_mismatch_with_a_warning(void **state)
