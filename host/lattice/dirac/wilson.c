@@ -1,5 +1,6 @@
 #include "host/lattice/dirac/wilson.h"
 
+/* S is two launches. Fusing them through the L2 cache saves less than 8-real links do. */
 static nsd_status first_hop(void *context, const nsd_application *job)
 {
     nsd_wilson *wilson = context;
