@@ -11,7 +11,7 @@ typedef struct {
     size_t on_side_0;
     size_t groups_per_unit; /* if not 0, at most so many; the kernel defines NSD_TASKS_RESIDENT */
     cl_event after;         /* as in nsd_ordering; the queue is always the device's own */
-    cl_event *done;
+    cl_event *done;         /* of the last launch, where a watchdog makes several of them */
 } nsd_tasks;
 
 nsd_status nsd_enqueue_tasks(nsd_device *device, cl_kernel kernel, const nsd_tasks *tasks);

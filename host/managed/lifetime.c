@@ -42,7 +42,7 @@ static nsd_managed_info choose_kind(nsd_device *device, size_t bytes,
     const bool on_host = device->traits.on_host && info->shares_host_memory;
     if (on_host && (options->separate_copies || !info->fine_svm))
         return of_kind(NSD_EMULATED_COPIES, "two copies are kept in the host's memory");
-    if (info->shares_host_memory && info->fine_svm)
+    if (info->shares_host_memory && (info->fine_svm || nsd_svm_has_one_copy(device)))
         return of_kind(NSD_SHARED_MEMORY, "the device uses the host's memory");
     if (nsd_svm_min_page(device))
         return of_kind(NSD_SEPARATE_COPIES, "the driver keeps a copy on each side");

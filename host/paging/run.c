@@ -113,12 +113,17 @@ static bool is_running(cl_event launch)
     return state > CL_COMPLETE;
 }
 
-/* With a GPU the host polls for a while before it sleeps. On a CPU the kernel needs the core. */
+/* With a GPU the host polls for a while before it sleeps. On a CPU the kernel needs the core.
+ * Under a watchdog it serves only for a time: tasks that then get no page park, and the launch
+ * ends. */
 static void serve_until_end_of(run_state *run, cl_event launch)
 {
     nsd_pager *pager = run->pager;
     const double sleep_seconds = 50e-6, poll_seconds = pager->commands.by_host ? 0 : 2e-3;
-    for (double last_work = nsd_now(); !pager->failure.status && is_running(launch);) {
+    const double limit = pager->device->traits.max_launch_seconds;
+    const double until = limit > 0 ? nsd_now() + limit : INFINITY;
+    for (double last_work = nsd_now();
+         !pager->failure.status && is_running(launch) && nsd_now() < until;) {
         const bool posted = take_misses(run);
         if (nsd_serve(pager) || posted) {
             last_work = nsd_now();

@@ -290,14 +290,15 @@ nsd_status nsd_enqueue_svm_fill(nsd_device *device, void *pointer, size_t bytes,
     return transferred(&next, code, "fill memory", NSD_COUNT_BYTES_ON_DEVICE, bytes);
 }
 
-nsd_status nsd_enqueue_svm_read(nsd_device *device, const void *pointer, size_t bytes, void *to,
-                                const nsd_ordering *ordering)
+nsd_status nsd_enqueue_svm_copy(nsd_device *device, void *pointer, size_t bytes, void *host,
+                                bool to_host, const nsd_ordering *ordering)
 {
     submission next;
     prepare(&next, device, ordering);
-    const cl_int code =
-        clEnqueueSVMMemcpy(next.command.queue, CL_FALSE, to, pointer, bytes, EVENTS(next));
-    return transferred(&next, code, "copy to host", NSD_COUNT_BYTES_TO_HOST, bytes);
+    const cl_int code = clEnqueueSVMMemcpy(next.command.queue, CL_FALSE, to_host ? host : pointer,
+                                           to_host ? pointer : host, bytes, EVENTS(next));
+    return to_host ? transferred(&next, code, "copy to host", NSD_COUNT_BYTES_TO_HOST, bytes)
+                   : transferred(&next, code, "copy to device", NSD_COUNT_BYTES_TO_DEVICE, bytes);
 }
 
 nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t bytes, bool to_host,

@@ -83,11 +83,11 @@ nsd_status nsd_enqueue_barrier(nsd_device *device, const nsd_ordering *ordering)
 nsd_status nsd_map_buffer(nsd_device *device, cl_mem memory, size_t bytes, void **host);
 nsd_status nsd_enqueue_unmap(nsd_device *device, cl_mem memory, void *host);
 
-/* These fill the device's copy of an SVM range, and copy it to ordinary host memory. */
+/* These fill the device's copy of an SVM range, and copy it to or from ordinary host memory. */
 nsd_status nsd_enqueue_svm_fill(nsd_device *device, void *pointer, size_t bytes, nsd_arg pattern,
                                 const nsd_ordering *ordering);
-nsd_status nsd_enqueue_svm_read(nsd_device *device, const void *pointer, size_t bytes, void *to,
-                                const nsd_ordering *ordering);
+nsd_status nsd_enqueue_svm_copy(nsd_device *device, void *pointer, size_t bytes, void *host,
+                                bool to_host, const nsd_ordering *ordering);
 
 /* Maps and unmaps a range of coarse-grained SVM so that one side gets the other's bytes. */
 nsd_status nsd_enqueue_svm_refresh(nsd_device *device, void *pointer, size_t bytes, bool to_host,

@@ -24,6 +24,9 @@ typedef struct {
     /* The driver compiles through files in PoCL's cache folder, and may end the process if it
      * cannot. */
     bool compiles_on_disk;
+    /* Mapping and unmapping SVM moves just that range, by DMA, even if the host's addresses are
+     * protected. Other drivers may kill the process there, so this is never found by trying. */
+    bool svm_maps_by_dma;
     /* Work-items that execute in lockstep and coalesce their accesses. Where it is 1, a work-item
      * should use vector types and consecutive addresses itself. */
     unsigned simd_width;

@@ -119,7 +119,9 @@ size_t nsd_batch_size(const nsd_device *device, const nsd_schedule *schedule, bo
     const size_t slots = slots_used(schedule, stalls);
     if (!serial && !schedule->warps)
         return slots;
-    const size_t items_per_unit = serial ? group_size : (size_t)schedule->warps * NSD_WARP_ITEMS;
+    const size_t items_per_unit =
+        serial ? group_size
+               : nsd_min((size_t)schedule->warps * NSD_WARP_ITEMS, device->traits.resident_items);
     const size_t fills = tasks / (device->info.compute_units * items_per_unit * slots * DRAWS_EACH);
     return slots * nsd_max(1, nsd_min(fills, serial ? MAX_BATCH / slots : MAX_ROUNDS_ON_GPU));
 }

@@ -32,7 +32,7 @@ static nsd_status allocate_svm(nsd_storage *storage, cl_svm_mem_flags flags)
     return NSD_OK;
 }
 
-static bool map_zeros(const nsd_storage *storage)
+bool nsd_storage_map_zeros(const nsd_storage *storage)
 {
     return mmap(storage->start, storage->bytes, PROT_READ | PROT_WRITE,
                 MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
@@ -61,7 +61,8 @@ static void set_alias(nsd_storage *storage, char *alias, size_t mapped_bytes)
 
 static nsd_status create_shared(nsd_storage *storage)
 {
-    NSD_TRY(allocate_svm(storage, CL_MEM_SVM_FINE_GRAIN_BUFFER));
+    const bool fine = storage->device->info.fine_svm;
+    NSD_TRY(allocate_svm(storage, fine ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0));
     if (storage->bytes >= NSD_HUGE_PAGE_BYTES)
         madvise(storage->start, storage->bytes, MADV_HUGEPAGE);
     memset(storage->start, 0, storage->bytes);
@@ -69,19 +70,20 @@ static nsd_status create_shared(nsd_storage *storage)
     return NSD_OK;
 }
 
+/* A file starts as zeros. The driver's own host copy gets them from the device. */
 static nsd_status zero_both_copies(const nsd_storage *storage, cl_command_queue queue)
 {
     static const cl_uint4 zeros;
     const nsd_ordering ordering = {.queue = queue};
     nsd_status status = nsd_enqueue_svm_fill(storage->device, storage->start, storage->bytes,
                                              NSD_ARG(zeros), &ordering);
-    if (status == NSD_OK)
+    if (status == NSD_OK && storage->file < 0)
         status = nsd_storage_copy(storage, NSD_HOST, 0, storage->bytes, &ordering);
     const cl_int code = clFinish(queue);
     return status == NSD_OK ? nsd_opencl(code, "allocate managed memory") : status;
 }
 
-static nsd_status create_separate(nsd_storage *storage, cl_command_queue queue)
+static nsd_status create_mapped(nsd_storage *storage, cl_command_queue queue)
 {
     NSD_TRY(allocate_svm(storage, 0));
     NSD_TRY(zero_both_copies(storage, queue));
@@ -105,6 +107,18 @@ static nsd_status map_file(const nsd_storage *storage, nsd_location side, size_t
     const size_t in_file = offset + (side == NSD_DEVICE ? storage->bytes : 0);
     REQUIRE_SYSTEM(mmap(storage->start + offset, bytes, protection, MAP_FIXED | MAP_SHARED,
                         storage->file, (off_t)in_file) != MAP_FAILED);
+    return NSD_OK;
+}
+
+/* The host's copy is a file, which takes the place of the driver's own at the allocation's
+ * addresses. Copies go through the alias, so the driver never meets a protected page. */
+static nsd_status create_copied(nsd_storage *storage, cl_command_queue queue)
+{
+    NSD_TRY(allocate_svm(storage, 0));
+    NSD_TRY(create_file(storage, storage->bytes));
+    NSD_TRY(zero_both_copies(storage, queue));
+    NSD_TRY(map_file(storage, NSD_HOST, 0, storage->bytes, PROT_NONE));
+    nsd_create_views(storage->start, storage->bytes, NULL, &storage->views);
     return NSD_OK;
 }
 
@@ -208,7 +222,8 @@ nsd_status nsd_storage_create(nsd_device *device, nsd_managed_kind kind, size_t 
     case NSD_SHARED_MEMORY:
         return create_shared(storage);
     case NSD_SEPARATE_COPIES:
-        return create_separate(storage, queue);
+        return device->traits.svm_maps_by_dma ? create_mapped(storage, queue)
+                                              : create_copied(storage, queue);
     case NSD_EMULATED_COPIES:
         return create_emulated(storage);
     default:
@@ -219,10 +234,10 @@ nsd_status nsd_storage_create(nsd_device *device, nsd_managed_kind kind, size_t 
 /* The driver must get back ordinary memory. If that cannot be restored, the block is leaked. */
 static void free_svm(const nsd_storage *storage)
 {
-    const bool restored = storage->kind == NSD_EMULATED_COPIES
-                              ? map_zeros(storage)
+    const bool restored = storage->file >= 0
+                              ? nsd_storage_map_zeros(storage)
                               : !mprotect(storage->start, storage->bytes, PROT_READ | PROT_WRITE);
-    if (restored || storage->kind != NSD_EMULATED_COPIES)
+    if (restored || storage->file < 0)
         clSVMFree(storage->device->context, storage->svm);
     nsd_device_refund(storage->device, storage->bytes);
 }
@@ -249,10 +264,13 @@ void nsd_storage_destroy(nsd_storage *storage)
 nsd_status nsd_storage_copy(const nsd_storage *storage, nsd_location to, size_t offset,
                             size_t bytes, const nsd_ordering *ordering)
 {
-    if (storage->kind == NSD_SEPARATE_COPIES)
+    if (storage->kind == NSD_SEPARATE_COPIES && storage->file < 0)
         return nsd_enqueue_svm_refresh(storage->device, storage->start + offset, bytes,
                                        to == NSD_HOST, ordering);
     char *host = storage->alias + offset;
+    if (storage->kind == NSD_SEPARATE_COPIES)
+        return nsd_enqueue_svm_copy(storage->device, storage->start + offset, bytes, host,
+                                    to == NSD_HOST, ordering);
     if (to == NSD_HOST)
         return nsd_enqueue_read(storage->device, storage->device_copy, offset, bytes, host,
                                 ordering);

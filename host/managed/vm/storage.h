@@ -27,7 +27,7 @@ typedef struct {
     uint64_t device_address; /* at which kernels reach the host's copy, or 0 */
     nsd_views views;
 
-    int file; /* a memfd with the host's copy, followed by an emulated device's */
+    int file; /* a memfd with the host's copy, followed by an emulated device's; or -1 */
     cl_mem device_copy;
     nsd_host_memory pinned;
 } nsd_storage;
@@ -40,6 +40,9 @@ size_t nsd_storage_padding(void);
 nsd_status nsd_storage_create(nsd_device *device, nsd_managed_kind kind, size_t bytes,
                               cl_command_queue queue, nsd_storage *storage);
 void nsd_storage_destroy(nsd_storage *storage);
+
+/* Puts ordinary memory, unprotected, at the allocation's addresses. */
+bool nsd_storage_map_zeros(const nsd_storage *storage);
 
 /* Enqueues a copy from one side to the other, whatever the pages' protection. */
 nsd_status nsd_storage_copy(const nsd_storage *storage, nsd_location to, size_t offset,
