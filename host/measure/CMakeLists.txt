@@ -5,6 +5,7 @@ target_sources(nearside PRIVATE
   meter.c
   nvml.c
   region.c
+  sampler.c
   tally.c
   trace.c)
 

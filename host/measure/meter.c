@@ -44,9 +44,8 @@ static bool is_package(const char *folder)
 
 static bool find_zones(nsd_meter *meter, const char *pattern)
 {
-    const char *root = getenv("NEARSIDE_SYSFS");
     char whole_pattern[PATH_MAX];
-    snprintf(whole_pattern, sizeof whole_pattern, "%s/%s", root && *root ? root : "/sys", pattern);
+    snprintf(whole_pattern, sizeof whole_pattern, "%s/%s", nsd_sysfs_root(), pattern);
     glob_t found;
     if (glob(whole_pattern, 0, NULL, &found) != 0)
         return false;
@@ -63,6 +62,17 @@ static bool find_zones(nsd_meter *meter, const char *pattern)
     return fits && meter->zones > 0;
 }
 
+/* amdgpu keeps no total. It shows the power, under a name that depends on the chip. */
+static const char *find_power_to_sample(const char *folder)
+{
+    uint64_t value;
+    if (read_number(folder, "energy1_input", &value) == NSD_OK)
+        return NULL;
+    if (read_number(folder, "power1_input", &value) == NSD_OK)
+        return "power1_input";
+    return read_number(folder, "power1_average", &value) == NSD_OK ? "power1_average" : NULL;
+}
+
 static nsd_status find_gpu_meter(const nsd_device_info *info, nsd_meter *meter)
 {
     const char *identity = *info->pci_address ? info->pci_address : info->uuid;
@@ -74,8 +84,12 @@ static nsd_status find_gpu_meter(const nsd_device_info *info, nsd_meter *meter)
     NSD_REQUIRE(by_nvml || (*info->pci_address && find_zones(meter, pattern)), NSD_UNSUPPORTED,
                 "the device has no hwmon meter, and %s", nsd_last_error());
     meter->zones = 1;
+    meter->power = by_nvml ? NULL : find_power_to_sample(*meter->folders);
     snprintf(meter->source, sizeof meter->source, "%s, the whole device %s",
-             by_nvml ? "NVML" : "hwmon", identity);
+             by_nvml        ? "NVML"
+             : meter->power ? "hwmon's power, sampled"
+                            : "hwmon",
+             identity);
     return NSD_OK;
 }
 
@@ -90,11 +104,29 @@ nsd_status nsd_meter_find(const nsd_device_info *info, nsd_meter *meter)
     return NSD_OK;
 }
 
+nsd_status nsd_meter_start(nsd_meter *meter)
+{
+    if (!meter->power)
+        return NSD_OK;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", *meter->folders, meter->power);
+    return nsd_sampler_start(path, &meter->sampler);
+}
+
+void nsd_meter_stop(nsd_meter *meter)
+{
+    nsd_sampler_destroy(meter->sampler);
+    meter->sampler = NULL;
+}
+
 nsd_status nsd_meter_read(const nsd_meter *meter, nsd_meter_reading *reading)
 {
     *reading = (nsd_meter_reading){0};
     if (meter->gpu)
         return nsd_nvml_microjoules(meter->gpu, reading->microjoules);
+    if (meter->power)
+        return meter->sampler ? nsd_sampler_microjoules(meter->sampler, reading->microjoules)
+                              : NSD_OK;
     for (unsigned zone = 0; zone < meter->zones; zone++)
         NSD_TRY(read_number(meter->folders[zone], meter->rapl ? "energy_uj" : "energy1_input",
                             &reading->microjoules[zone]));

@@ -32,6 +32,7 @@ static void start_meter(nsd_region *region)
 {
     nsd_figure_name(&region->figures[ENERGY], "joules");
     region->metered = nsd_meter_find(&region->device->info, &region->meter) == NSD_OK &&
+                      nsd_meter_start(&region->meter) == NSD_OK &&
                       nsd_meter_read_current(&region->meter, &region->first_reading) == NSD_OK;
     if (!region->metered)
         nsd_figure_withhold(&region->figures[ENERGY], nsd_last_error());
@@ -97,6 +98,7 @@ nsd_status nsd_region_end(nsd_region *region)
     nsd_tally_stop(region->tally);
     if (region->metered)
         stop_meter(region, seconds);
+    nsd_meter_stop(&region->meter);
     if (listened)
         nsd_busy_total(&region->busy, &region->figures[DEVICE_TIME]);
     nsd_figure_set(&region->figures[WALL_TIME], seconds, "the monotonic clock");
@@ -128,6 +130,7 @@ void nsd_region_destroy(nsd_region *region)
         return;
     nsd_listener_stop(region->listener);
     nsd_tally_destroy(region->tally);
+    nsd_meter_stop(&region->meter);
     free(region->busy.open);
     nsd_device_close(region->device);
     free(region);

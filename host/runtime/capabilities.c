@@ -1,6 +1,7 @@
 #include "host/runtime/capabilities.h"
 
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 #include "host/runtime/vendor.h"
 
 #include <stdio.h>
@@ -93,6 +94,9 @@ nsd_status nsd_query_capabilities(cl_device_id id, nsd_device_info *info)
         .coarse_svm = svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER,
         .fine_svm = svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
     };
+    /* Intel's CPU runtime gives no clock for other makers' processors. */
+    if (info->type == NSD_DEVICE_CPU && !info->clock_mhz)
+        info->clock_mhz = nsd_host_clock_mhz();
     query_partitioning(id, info);
     NSD_TRY(query_names(id, info));
     nsd_vendor_query_identity(id, info);

@@ -72,6 +72,21 @@ nsd_status nsd_require_descriptors(void)
     return NSD_OK;
 }
 
+const char *nsd_sysfs_root(void)
+{
+    const char *root = getenv("NEARSIDE_SYSFS");
+    return root && *root ? root : "/sys";
+}
+
+unsigned nsd_host_clock_mhz(void)
+{
+    const uint64_t top_khz =
+        read_limit("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq", "", 1);
+    const uint64_t mhz =
+        top_khz != UINT64_MAX ? top_khz / 1000 : read_limit("/proc/cpuinfo", "cpu MHz\t\t:", 1);
+    return mhz == UINT64_MAX ? 0 : (unsigned)mhz;
+}
+
 size_t nsd_mapping_limit(void)
 {
     const uint64_t limit = read_limit("/proc/sys/vm/max_map_count", "", 1), usual = 65530;

@@ -20,6 +20,12 @@ uint64_t nsd_host_bytes_available(void);
 /* Fails if the process can open fewer files than loading a driver or linking a kernel takes. */
 nsd_status nsd_require_descriptors(void);
 
+/* The folder "/sys", or NEARSIDE_SYSFS. */
+const char *nsd_sysfs_root(void);
+
+/* The clock of the first core, or 0 where the system does not tell. */
+unsigned nsd_host_clock_mhz(void);
+
 /* How many mappings a process may have. */
 size_t nsd_mapping_limit(void);
 

@@ -6,11 +6,15 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 
+#include <glob.h>
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 /* Older headers lack these names. */
 enum {
     MEMORY_LOCATION_HOST_NV = 1,
+    TOPOLOGY_PCIE_AMD = 1,
     QUERY_UUID_KHR = 0x106a,
     QUERY_KERNEL_TIMEOUT_NV = 0x4005,
     QUERY_TOPOLOGY_AMD = 0x4037,
@@ -28,6 +32,32 @@ static void prepend_board_name(cl_device_id id, nsd_device_info *info)
     snprintf(info->name, sizeof info->name, "%s (%s)", board, architecture);
 }
 
+/* AMD's topology lacks the PCI domain, so the card is looked for among those of the amdgpu driver.
+ * If several domains have one at that place, no address is better than another card's. */
+static void query_amd_address(cl_device_id id, nsd_device_info *info)
+{
+    struct {
+        cl_uint type;
+        cl_uchar unused[17], bus, device, function;
+    } topology = {0};
+    if (clGetDeviceInfo(id, QUERY_TOPOLOGY_AMD, sizeof topology, &topology, NULL) ||
+        topology.type != TOPOLOGY_PCIE_AMD)
+        return;
+    char place[12], pattern[PATH_MAX];
+    snprintf(place, sizeof place, "%02x:%02x.%x", topology.bus, topology.device,
+             topology.function & 0xf);
+    snprintf(pattern, sizeof pattern, "%s/bus/pci/drivers/amdgpu/*:%s", nsd_sysfs_root(), place);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0) {
+        snprintf(info->pci_address, sizeof info->pci_address, "0000:%.10s", place);
+        return;
+    }
+    if (found.gl_pathc == 1)
+        snprintf(info->pci_address, sizeof info->pci_address, "%s",
+                 strrchr(*found.gl_pathv, '/') + 1);
+    globfree(&found);
+}
+
 void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info)
 {
     prepend_board_name(id, info);
@@ -35,6 +65,8 @@ void nsd_vendor_query_identity(cl_device_id id, nsd_device_info *info)
     if (clGetDeviceInfo(id, QUERY_PCI_BUS_INFO_KHR, sizeof pci, pci, NULL) == CL_SUCCESS)
         snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x", pci[0] & 0xffff,
                  pci[1] & 0xff, pci[2] & 0xff, pci[3] & 0xf);
+    else
+        query_amd_address(id, info);
 
     cl_uchar uuid[16];
     if (clGetDeviceInfo(id, QUERY_UUID_KHR, sizeof uuid, uuid, NULL) != CL_SUCCESS)

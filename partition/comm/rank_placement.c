@@ -43,8 +43,7 @@ static bool is_near(hwloc_topology_t topology, hwloc_const_cpuset_t cores, cl_de
            hwloc_bitmap_intersects(hwloc_get_non_io_ancestor_obj(topology, card)->cpuset, cores);
 }
 
-/* Where the topology cannot be read, no device is nearer than another. */
-static uint64_t find_near_devices(const nsd_device_list *devices)
+uint64_t nsd_find_near_devices(const nsd_device_list *devices)
 {
     hwloc_topology_t topology;
     if (devices->count == 1 || hwloc_topology_init(&topology) != 0)
@@ -64,7 +63,7 @@ static uint64_t find_near_devices(const nsd_device_list *devices)
 static nsd_status agree_on_share(const nsd_comm *comm, const nsd_device_list *devices,
                                  nsd_rank_share *share)
 {
-    const nsd_rank_locality mine = {nsd_comm_node(comm), find_near_devices(devices)};
+    const nsd_rank_locality mine = {nsd_comm_node(comm), nsd_find_near_devices(devices)};
     nsd_rank_locality *localities = NULL;
     nsd_status status = nsd_comm_agree(comm, nsd_host_allocate(nsd_comm_size(comm) * sizeof mine,
                                                                "the ranks", (void **)&localities));

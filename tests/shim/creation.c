@@ -24,7 +24,10 @@ cl_context clCreateContext(const cl_context_properties *properties, cl_uint coun
                            void (*notify)(const char *, const void *, size_t, void *), void *data,
                            cl_int *errcode_ret)
 {
-    return CREATE(CONTEXTS, clCreateContext, properties, count, devices, notify, data);
+    cl_context context =
+        CREATE(CONTEXTS, clCreateContext, properties, count, devices, notify, data);
+    shim_note_context(context, *devices);
+    return context;
 }
 
 cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_property *properties,
@@ -32,12 +35,14 @@ cl_int clCreateSubDevices(cl_device_id device, const cl_device_partition_propert
 {
     if (shim_played.no_sub_devices || shim_fails(__func__))
         return CL_DEVICE_PARTITION_FAILED;
-    return REAL(clCreateSubDevices)(device, properties, count, devices, count_ret);
+    return shim_create_sub_devices(device, properties, count, devices, count_ret);
 }
 
 cl_command_queue clCreateCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue_properties properties, cl_int *errcode_ret)
 {
+    if (!shim_context_serves(context, device))
+        return refused(errcode_ret, CL_INVALID_DEVICE);
     return CREATE(QUEUES, clCreateCommandQueue, context, device, properties);
 }
 
@@ -53,7 +58,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uin
 {
     if (shim_played.no_svm || too_large(size) || shim_fails(__func__))
         return NULL;
-    return shim_counted(SVM_BLOCKS, REAL(clSVMAlloc)(context, flags, size, alignment));
+    return shim_counted(SVM_BLOCKS, shim_svm_alloc(context, flags, size, alignment));
 }
 
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,

@@ -83,22 +83,27 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue queue, ORDERING)
 cl_int clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void *ptr,
                        size_t size, ORDERING)
 {
+    if (shim_svm_map(queue, flags, ptr, size))
+        return ENQUEUE(clEnqueueMarkerWithWaitList, queue);
     return ENQUEUE(clEnqueueSVMMap, queue, blocking, flags, ptr, size);
 }
 
 cl_int clEnqueueSVMUnmap(cl_command_queue queue, void *ptr, ORDERING)
 {
+    if (shim_svm_unmap(queue, ptr))
+        return ENQUEUE(clEnqueueMarkerWithWaitList, queue);
     return ENQUEUE(clEnqueueSVMUnmap, queue, ptr);
 }
 
 cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *ptr, const void *pattern,
                            size_t pattern_size, size_t size, ORDERING)
 {
-    return ENQUEUE(clEnqueueSVMMemFill, queue, ptr, pattern, pattern_size, size);
+    return ENQUEUE(clEnqueueSVMMemFill, queue, shim_on_device(ptr), pattern, pattern_size, size);
 }
 
 cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *dst, const void *src,
                           size_t size, ORDERING)
 {
-    return ENQUEUE(clEnqueueSVMMemcpy, queue, blocking, dst, src, size);
+    return ENQUEUE(clEnqueueSVMMemcpy, queue, blocking, shim_on_device(dst), shim_on_device(src),
+                   size);
 }

@@ -8,7 +8,11 @@ shim_limits shim_played;
 
 void shim_play(shim_limits limits)
 {
+    const shim_card_facts *card = &shim_cards[limits.card];
     shim_played = limits;
+    shim_played.no_fp64 |= limits.card && !card->fp64;
+    if (!limits.group_size)
+        shim_played.group_size = card->group_size;
 }
 
 static size_t number_in(const char *variable)
@@ -17,13 +21,25 @@ static size_t number_in(const char *variable)
     return text ? strtoull(text, NULL, 10) : 0;
 }
 
+static shim_card card_in(const char *variable)
+{
+    const char *key = getenv(variable);
+    for (shim_card card = SHIM_REAL_DEVICE + 1; key && card < SHIM_CARDS; card++)
+        if (strcmp(key, shim_cards[card].key) == 0)
+            return card;
+    if (key && *key)
+        abort();
+    return SHIM_REAL_DEVICE;
+}
+
 __attribute__((constructor)) static void read_environment(void)
 {
     shim_play((shim_limits){.no_fp64 = number_in("SHIM_NO_FP64"),
                             .no_svm = number_in("SHIM_NO_SVM"),
                             .no_sub_devices = number_in("SHIM_NO_SUB_DEVICES"),
                             .buffer_bytes = number_in("SHIM_BUFFER_BYTES"),
-                            .group_size = number_in("SHIM_GROUP_SIZE")});
+                            .group_size = number_in("SHIM_GROUP_SIZE"),
+                            .card = card_in("SHIM_CARD")});
 }
 
 /* Lowers a size_t or a cl_ulong to `limit`, unless that is 0. */
@@ -56,7 +72,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, voi
     /* OpenCL 1.2 does not have this query. */
     if (key == CL_DEVICE_SVM_CAPABILITIES && shim_played.no_svm)
         return CL_INVALID_VALUE;
-    const cl_int code = REAL(clGetDeviceInfo)(device, key, size, value, size_ret);
+    cl_int code;
+    if (!shim_card_answers(device, key, size, value, size_ret, &code))
+        code = REAL(clGetDeviceInfo)(device, key, size, value, size_ret);
     if (code == CL_SUCCESS && value)
         narrow(key, value);
     return code;

@@ -47,5 +47,5 @@ COUNT_REFERENCES(Event, cl_event, event, EVENTS)
 void clSVMFree(cl_context context, void *svm_pointer)
 {
     shim_uncount(SVM_BLOCKS);
-    REAL(clSVMFree)(context, svm_pointer);
+    shim_svm_free(context, svm_pointer);
 }

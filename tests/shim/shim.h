@@ -6,12 +6,30 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Cards whose drivers are played as their sources say that they behave. Kernels still run on the
+ * real device, which must be a CPU with fine-grained SVM. Of the H100, only its identity is played.
+ */
+typedef enum {
+    SHIM_REAL_DEVICE,
+    SHIM_MI210,
+    SHIM_RX6800,
+    SHIM_A770,
+    SHIM_MAX1550,
+    SHIM_IRIS_XE,
+    SHIM_H100,
+    SHIM_CARDS
+} shim_card;
+
 /* Zeros leave the device as it is. What the played device lacks is also refused. The environment
- * can set each: SHIM_NO_FP64=1, SHIM_NO_SVM=1, SHIM_NO_SUB_DEVICES=1, SHIM_BUFFER_BYTES=N and
- * SHIM_GROUP_SIZE=N. */
+ * can set each: SHIM_NO_FP64=1, SHIM_NO_SVM=1, SHIM_NO_SUB_DEVICES=1, SHIM_BUFFER_BYTES=N,
+ * SHIM_GROUP_SIZE=N and SHIM_CARD=mi210, rx6800, a770, max1550 or iris-xe. */
 typedef struct {
     bool no_fp64, no_svm, no_sub_devices;
     size_t buffer_bytes, group_size;
+    shim_card card;
+    shim_card second_card; /* is listed after the first, and can only be queried */
+    bool one_svm_copy;     /* a discrete card keeps its SVM in the host's memory, as AMD's can */
+    bool display;          /* NVIDIA's driver reports its watchdog */
 } shim_limits;
 
 void shim_play(shim_limits limits);

@@ -75,7 +75,9 @@ nsd_status nsd_require_intact(const nsd_allocation *allocation)
 nsd_status nsd_require_usable_by(const nsd_allocation *allocation, const nsd_device *device)
 {
     NSD_REQUIRE(device->context == allocation->device->context, NSD_BAD_ARGUMENT,
-                "this managed memory was allocated for a device with another context");
+                "this managed memory was allocated for a device with another context%s",
+                device->parent ? ": allocate it for the partition, if the driver gives each its own"
+                               : "");
     return NSD_OK;
 }
 
