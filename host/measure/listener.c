@@ -57,6 +57,8 @@ static void deliver_oldest(nsd_listener *listener)
                      read_time(oldest->event, CL_PROFILING_COMMAND_START, &command->start) &&
                      read_time(oldest->event, CL_PROFILING_COMMAND_END, &command->end) &&
                      command->end >= command->start;
+    /* Mesa gives times of 0, and no error, for a queue without profiling. */
+    command->timed &= command->device->timed || command->end > 0;
     listener->handle(listener->context, command);
     listener->oldest = oldest->next;
     if (!listener->oldest)

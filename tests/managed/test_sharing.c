@@ -97,6 +97,22 @@ static void *add_to_own_half(void *argument)
     return NULL;
 }
 
+/* Intel's drivers give each sub-device a context of its own, and memory cannot cross contexts. */
+static void assert_each_needs_its_own(test_array *of_whole, nsd_device *parts[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        assert_fails(nsd_managed_prefetch(parts[i], of_whole->start, 1, NSD_DEVICE),
+                     NSD_BAD_ARGUMENT, "allocate it for the partition");
+        test_array own = make_array(parts[i], PAGES, false);
+        fill_on_host(&own);
+        add_to_all(&own, 1);
+        assert_int_equal(sum_all(&own), expected_sum(&own, 1));
+        free_array(&own);
+        nsd_device_close(parts[i]);
+    }
+    free_array(of_whole);
+}
+
 static void two_partitions_share_an_allocation(void **state)
 {
     nsd_device *parts[2];
@@ -104,6 +120,10 @@ static void two_partitions_share_an_allocation(void **state)
         skip();
     test_array a = make_array(*state, PAGES, false);
     assert_ok(nsd_partition_equally(*state, 2, parts));
+    if (nsd_device_context(parts[0]) != nsd_device_context(*state)) {
+        assert_each_needs_its_own(&a, parts);
+        return;
+    }
     fill_on_host(&a);
     add_on_device(parts[0], a.words, PAGES * a.page_words, 1);
     assert_ok(nsd_device_finish(parts[0]));

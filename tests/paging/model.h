@@ -19,7 +19,8 @@ typedef enum {
     OP_HOLD_AND_READ, /* the same, keeping the first page pinned while it waits for the second */
     OP_CHASE, /* answer = the last of `value` words, each of which places the next, in one step */
     OP_AWAIT, /* stalls until words[index] == value */
-    OP_READ_AND_SIGNAL /* answer = words[index], and words[0] += 1 */
+    OP_READ_AND_SIGNAL, /* answer = words[index], and words[0] += 1 */
+    OP_READ_TRIPLE      /* answer = words[3 * index], from an element that may straddle pages */
 } operation_kind;
 
 typedef struct {

@@ -150,8 +150,17 @@ static void check_file(nsd_device *device, nsd_paging_mode mode, size_t page_byt
     free(model);
 }
 
+static void skip_on_llvmpipe(const nsd_device *device)
+{
+    if (!strstr(nsd_device_get_info(device)->name, "llvmpipe"))
+        return;
+    print_message("llvmpipe takes many minutes to compile copies of such large structs\n");
+    skip();
+}
+
 static void rows_of_a_file(void **state)
 {
+    skip_on_llvmpipe(*state);
     for (nsd_paging_mode mode = NSD_PAGING_LIVE; mode <= NSD_PAGING_REPLAY; mode++) {
         check_file(*state, mode, 512);
         check_file(*state, mode, 4096);
@@ -196,6 +205,7 @@ static void check_managed(nsd_device *device, nsd_paging_mode mode)
 
 static void rows_in_managed_memory(void **state)
 {
+    skip_on_llvmpipe(*state);
     for (nsd_paging_mode mode = NSD_PAGING_LIVE; mode <= NSD_PAGING_REPLAY; mode++)
         check_managed(*state, mode);
 }

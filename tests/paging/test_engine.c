@@ -328,12 +328,17 @@ static void make_hasty(rig *r)
     assert_ok(nsd_space_set_arg(r->space, r->with.job, 0));
 }
 
+/* A live launch can serve two reads from one frame, if the host swaps the page between them. An
+ * element across two pages needs both at once in either mode. */
 static void a_step_that_can_never_have_its_pages_is_an_error(void **state)
 {
     rig *r = set_up(state, 1, 50);
     make_hasty(r);
-    assert_fails(touch_pages(r, OP_READ_PAIR, 0, 20, 49 * PAGE_WORDS), NSD_DEVICE_ERROR,
-                 "may need more");
+    if (r->mode == NSD_PAGING_REPLAY)
+        assert_fails(touch_pages(r, OP_READ_PAIR, 0, 20, 49 * PAGE_WORDS), NSD_DEVICE_ERROR,
+                     "may need more");
+    operation straddling = {.kind = OP_READ_TRIPLE, .index = PAGE_WORDS / 3};
+    assert_fails(operate(&r->with, &straddling, 1), NSD_DEVICE_ERROR, "may need more");
 }
 
 static void pages_that_could_not_be_written_stay_dirty(void **state)
