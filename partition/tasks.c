@@ -122,8 +122,9 @@ static nsd_status launch_range(nsd_device *device, cl_kernel kernel, queue_state
     cl_uint total = 0;
     NSD_TRY(nsd_opencl(clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof total, &total, NULL),
                        "query a kernel"));
-    NSD_REQUIRE(total >= 2 && nsd_set_args(kernel, total - 2, args, 2) == NSD_OK, NSD_BAD_ARGUMENT,
-                "a task kernel's parameters must end with NSD_TASKS");
+    NSD_REQUIRE(total >= 2 && !nsd_is_other_parameter(device, kernel, total - 1, "nsd_launch") &&
+                    nsd_set_args(kernel, total - 2, args, 2) == NSD_OK,
+                NSD_BAD_ARGUMENT, "a task kernel's parameters must end with NSD_TASKS");
     NSD_TRY(nsd_enqueue_kernel(device, kernel, groups_to_launch(device, tasks, end - first),
                                tasks->group_size,
                                &(nsd_ordering){.after = tasks->after, .done = done}));

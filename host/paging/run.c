@@ -87,6 +87,10 @@ static nsd_status set_paging_args(const nsd_pager *pager, nsd_job *job, bool liv
                     (nsd_job_is_paged(job) || !*pager->coherence.options),
                 NSD_BAD_ARGUMENT, "the job '%s' was not created for paging on this device",
                 job->name);
+    NSD_REQUIRE(!nsd_is_other_parameter(job->device, job->variants->kernel, job->arg_count - 1,
+                                        "nsd_paging_in"),
+                NSD_BAD_ARGUMENT, "the parameters of '%s' must end with NSD_PAGING, NSD_SCHEDULE",
+                job->name);
     return nsd_job_set_paging_args(job, args);
 }
 

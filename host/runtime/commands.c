@@ -3,7 +3,9 @@
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
+
 #include "host/runtime/text.h"
+#include <string.h>
 
 typedef void (*command_watcher)(const nsd_command *command);
 
@@ -40,6 +42,16 @@ nsd_status nsd_set_args(cl_kernel kernel, unsigned first, const nsd_arg *args, s
         NSD_TRY(nsd_explain_argument(clSetKernelArg(kernel, first + i, args[i].size, args[i].value),
                                      kernel, first + i, args[i].size));
     return NSD_OK;
+}
+
+bool nsd_is_other_parameter(const nsd_device *device, cl_kernel kernel, unsigned index,
+                            const char *name)
+{
+    char found[256];
+    return device->traits.ignores_argument_sizes &&
+           clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof found, found, NULL) ==
+               CL_SUCCESS &&
+           strcmp(found, name) != 0;
 }
 
 void nsd_release_kernel(cl_kernel kernel)

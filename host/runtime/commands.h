@@ -20,6 +20,11 @@ typedef struct {
 
 nsd_status nsd_set_args(cl_kernel kernel, unsigned first, const nsd_arg *args, size_t count);
 
+/* For drivers that take a value of the wrong size: whether the parameter is known to have a name
+ * other than `name`. */
+bool nsd_is_other_parameter(const nsd_device *device, cl_kernel kernel, unsigned index,
+                            const char *name);
+
 /* The status of a call that set an argument of `bytes` and returned `code`. */
 nsd_status nsd_explain_argument(cl_int code, cl_kernel kernel, unsigned index, size_t bytes);
 

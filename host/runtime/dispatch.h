@@ -33,12 +33,12 @@ cl_int nsd_enter_opencl(void);
     X(clEnqueueSVMMemcpy) X(clEnqueueSVMUnmap) X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) \
     X(clFinish) X(clFlush) X(clGetCommandQueueInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
     X(clGetEventInfo) X(clGetEventProfilingInfo) X(clGetExtensionFunctionAddressForPlatform) \
-    X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs) X(clGetPlatformInfo) \
-    X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue) X(clReleaseContext) \
-    X(clReleaseDevice) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) \
-    X(clReleaseProgram) X(clRetainCommandQueue) X(clRetainContext) X(clRetainDevice) \
-    X(clRetainEvent) X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) X(clSVMFree) \
-    X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) \
+    X(clGetKernelArgInfo) X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs) \
+    X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue) \
+    X(clReleaseContext) X(clReleaseDevice) X(clReleaseEvent) X(clReleaseKernel) \
+    X(clReleaseMemObject) X(clReleaseProgram) X(clRetainCommandQueue) X(clRetainContext) \
+    X(clRetainDevice) X(clRetainEvent) X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) \
+    X(clSVMFree) X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) \
     X(clSetMemObjectDestructorCallback) X(clWaitForEvents)
 // clang-format on
 
@@ -72,6 +72,7 @@ cl_int nsd_enter_opencl(void);
 #define clGetEventProfilingInfo(...) nsd_dispatch->clGetEventProfilingInfo(__VA_ARGS__)
 #define clGetExtensionFunctionAddressForPlatform(...)                                              \
     nsd_dispatch->clGetExtensionFunctionAddressForPlatform(__VA_ARGS__)
+#define clGetKernelArgInfo(...) nsd_dispatch->clGetKernelArgInfo(__VA_ARGS__)
 #define clGetKernelInfo(...) nsd_dispatch->clGetKernelInfo(__VA_ARGS__)
 #define clGetKernelWorkGroupInfo(...) nsd_dispatch->clGetKernelWorkGroupInfo(__VA_ARGS__)
 #define clGetPlatformIDs(...) nsd_dispatch->clGetPlatformIDs(__VA_ARGS__)

@@ -34,8 +34,9 @@ static nsd_status write_spec(const nsd_device *device, const char *source, const
 {
     const nsd_device_info *info = &device->info;
     /* Without -w, PoCL counts warnings on standard error. */
-    nsd_text_printf(&wanted->options, "-w %s%s %s", device->defines,
+    nsd_text_printf(&wanted->options, "-w %s%s%s %s", device->defines,
                     device->traits.max_launch_seconds > 0 ? " -DNSD_WATCHDOG" : "",
+                    device->traits.ignores_argument_sizes ? " -cl-kernel-arg-info" : "",
                     options ? options : "");
     NSD_REQUIRE_MEMORY(!wanted->options.failed);
     nsd_text_printf(&wanted->key, "%s\n%s\n%s\n%s\n%s\n", info->platform, info->name, info->driver,

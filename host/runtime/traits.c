@@ -16,6 +16,8 @@ enum {
 #define ACCELERATOR .copy_engine = true, .specialize_kernels = true
 #define GPU ACCELERATOR, .bandwidth_bound = true
 #define WATCHED .max_launch_seconds = NSD_WATCHED_LAUNCH_SECONDS
+/* i915 ends a request after 20 s. */
+#define INTEL_GPU GPU, WATCHED, .ignores_argument_sizes = true
 
 /* The first row that matches counts. Each type ends with a row for any device. */
 static const struct row {
@@ -42,14 +44,14 @@ static const struct row {
     {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "Instinct",
      .traits = {GPU, UNIT(64, 16, 2048, 64)}},
     {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .traits = {GPU, UNIT(64, 16, 2048, 64), WATCHED}},
-    /* Intel's unit is one EU, with 7 or 8 threads. i915 ends a request after 20 s. */
+    /* Intel's unit is one EU, with 7 or 8 threads. */
     {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .name = "GPU Max",
-     .traits = {GPU, UNIT(32, 8, 256, 16), WATCHED,
+     .traits = {INTEL_GPU, UNIT(32, 8, 256, 16),
                 .double_stencil_options = "-cl-intel-256-GRF-per-thread",
                 .double_stencil_sub_group = 16}},
     {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .integrated = true,
-     .traits = {GPU, UNIT(16, 4, 112, 8), WATCHED}},
-    {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .traits = {GPU, UNIT(16, 4, 128, 8), WATCHED}},
+     .traits = {INTEL_GPU, UNIT(16, 4, 112, 8)}},
+    {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .traits = {INTEL_GPU, UNIT(16, 4, 128, 8)}},
     {NSD_DEVICE_GPU, .traits = {GPU, UNIT(32, 32, 2048, 32), WATCHED}},
     {NSD_DEVICE_OTHER, .traits = {ACCELERATOR, UNIT(32, 32, 2048, 1)}},
 };

@@ -27,6 +27,8 @@ typedef struct {
     /* Mapping and unmapping SVM moves just that range, by DMA, even if the host's addresses are
      * protected. Other drivers may kill the process there, so this is never found by trying. */
     bool svm_maps_by_dma;
+    /* clSetKernelArg() takes a value of any size, so only its name tells a wrong parameter. */
+    bool ignores_argument_sizes;
     /* Work-items that execute in lockstep and coalesce their accesses. Where it is 1, a work-item
      * should use vector types and consecutive addresses itself. */
     unsigned simd_width;

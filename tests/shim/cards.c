@@ -199,3 +199,17 @@ bool shim_context_serves(cl_context context, cl_device_id device)
             return CONTEXT(number).device == device;
     return true;
 }
+
+/* Intel takes as much of a value as the parameter holds (kernel.cpp). */
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
+{
+    const bool lenient = shim_cards[shim_played.card].vendor == SHIM_INTEL;
+    cl_int code = REAL(clSetKernelArg)(kernel, index, size, value);
+    cl_kernel_arg_address_qualifier space = 0;
+    if (lenient && code == CL_INVALID_ARG_SIZE)
+        clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,
+                           NULL);
+    while (space == CL_KERNEL_ARG_ADDRESS_PRIVATE && code == CL_INVALID_ARG_SIZE && size-- > 1)
+        code = REAL(clSetKernelArg)(kernel, index, size, value);
+    return code;
+}

@@ -254,6 +254,21 @@ static void intels_tiles_have_their_own_contexts(void **state)
     assert_null(shim_unbalanced());
 }
 
+static void a_kernel_without_tasks_is_refused_on_intel(void **state)
+{
+    (void)state;
+    nsd_device *device = open_card(SHIM_A770);
+    cl_kernel kernel;
+    const cl_uint4 too_large = {{0}};
+    assert_ok(nsd_kernel_build(device, "__kernel void k(__global uint *x, uint n) {}", NULL, "k",
+                               &kernel));
+    assert_int_equal(clSetKernelArg(kernel, 1, sizeof too_large, &too_large), CL_SUCCESS);
+    assert_fails(nsd_tasks_launch(device, kernel, 1, 1), NSD_BAD_ARGUMENT,
+                 "must end with NSD_TASKS");
+    nsd_release_kernel(kernel);
+    nsd_device_close(device);
+}
+
 static nsd_status require_fine_svm(nsd_device *device)
 {
     return device->info.fine_svm && device->info.sub_devices ? NSD_OK : NSD_UNSUPPORTED;
@@ -271,6 +286,7 @@ int main(void)
         cmocka_unit_test(ordinary_kernels_get_managed_memory),
         cmocka_unit_test(a_driver_that_copies_with_the_cpu_is_refused),
         cmocka_unit_test(intels_tiles_have_their_own_contexts),
+        cmocka_unit_test(a_kernel_without_tasks_is_refused_on_intel),
     };
     require_cpu_device();
     if (run_on_fresh_device(require_fine_svm) != NSD_OK) {
