@@ -1,4 +1,5 @@
 target_sources(nearside PRIVATE
+  check.c
   classify.c
   comm/comm.c
   comm/rank_placement.c

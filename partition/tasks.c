@@ -203,17 +203,3 @@ nsd_status nsd_enqueue_tasks(nsd_device *device, cl_kernel kernel, const nsd_tas
         return launch_in_pieces(device, kernel, queue, tasks);
     return launch_range(device, kernel, queue, tasks, 0, tasks->count, tasks->done);
 }
-
-nsd_status nsd_tasks_launch(nsd_device *device, cl_kernel kernel, size_t count, size_t group_size)
-{
-    const nsd_tasks tasks = {.count = count, .group_size = group_size};
-    return nsd_enqueue_tasks(device, kernel, &tasks);
-}
-
-nsd_status nsd_tasks_launch_by_side(nsd_device *device, cl_kernel kernel, size_t count,
-                                    size_t on_side_0, size_t group_size)
-{
-    const nsd_tasks tasks = {
-        .count = count, .group_size = group_size, .by_side = true, .on_side_0 = on_side_0};
-    return nsd_enqueue_tasks(device, kernel, &tasks);
-}

@@ -1,6 +1,7 @@
 # All of the program but main(), so that tests can link it.
 add_library(nearside-cli STATIC
   arguments.c
+  check_process.c
   devices.c
   document.c
   dslash.c

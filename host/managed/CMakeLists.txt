@@ -20,6 +20,7 @@ target_sources(nearside PRIVATE
   cache/requests.c
   cache/store.c
 
+  check.c
   hints.c
   hold.c
   launch.c

@@ -1,5 +1,6 @@
 /* Allocating and freeing. */
 #include "host/managed/cache/cache.h"
+#include "host/managed/check.h"
 #include "host/managed/service.h"
 #include "host/managed/vm/faults.h"
 #include "host/managed/vm/svm_test.h"
@@ -110,12 +111,9 @@ static nsd_status require_host_room(size_t bytes)
     return NSD_OK;
 }
 
-nsd_status nsd_managed_alloc(nsd_device *device, size_t bytes, const nsd_managed_options *options,
-                             void **pointer)
+nsd_status nsd_managed_alloc_unchecked(nsd_device *device, size_t bytes,
+                                       const nsd_managed_options *options, void **pointer)
 {
-    NSD_REQUIRE_GIVEN(pointer);
-    *pointer = NULL;
-    NSD_REQUIRE_GIVEN(device);
     NSD_REQUIRE(bytes > 0, NSD_BAD_ARGUMENT, "a managed allocation cannot be empty");
     nsd_managed_options taken = {0};
     NSD_TRY(take_options(options, &taken));

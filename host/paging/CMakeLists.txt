@@ -1,6 +1,7 @@
 target_sources(nearside PRIVATE
   admission.c
   area.c
+  check.c
   coherence.c
   commands.c
   frames.c

@@ -1,4 +1,5 @@
 /* Creating and destroying a pager and its spaces. */
+#include "host/paging/check.h"
 #include "host/paging/service.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
@@ -75,7 +76,8 @@ static nsd_status set_up(nsd_pager *pager)
     return nsd_io_create(&options->store, shift, slots, &pager->io);
 }
 
-nsd_status nsd_pager_create(nsd_device *device, const nsd_pager_options *options, nsd_pager **pager)
+nsd_status nsd_pager_create_unchecked(nsd_device *device, const nsd_pager_options *options,
+                                      nsd_pager **pager)
 {
     *pager = NULL;
     NSD_TRY(check_options(device, options));

@@ -133,6 +133,9 @@ nsd_status nsd_self_check_record(nsd_device *device, const char *family, const c
                 "the OpenCL driver %s %s computes wrong results on %s: in the self-check of %s, "
                 "%s; try another version of the driver, and report `nearside devices --check`",
                 info->platform, info->driver, info->name, family, failure.message);
+    NSD_REQUIRE(verdict != NSD_DEVICE_ERROR, NSD_DEVICE_ERROR,
+                "%s (in the self-check of %s, with the OpenCL driver %s %s)", failure.message,
+                family, info->platform, info->driver);
     return nsd_failure_take(&failure);
 }
 

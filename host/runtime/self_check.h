@@ -24,7 +24,7 @@ nsd_status nsd_self_check_run(nsd_device *device, const char *family, const char
 
 /* Records and returns what a check returned. NSD_BAD_DATA, with a message that says what was
  * wrong, erases an earlier pass and becomes an NSD_DEVICE_ERROR that names the driver. Any other
- * failure is no verdict, and is returned as it is. */
+ * failure is no verdict and keeps its status; an NSD_DEVICE_ERROR gets the driver's name too. */
 nsd_status nsd_self_check_record(nsd_device *device, const char *family, const char *code,
                                  nsd_status verdict);
 

@@ -2,6 +2,7 @@ target_sources(nearside PRIVATE
   adapt.c
   adaptation.c
   backlog.c
+  check.c
   job.c
   predict.c
   profile.c

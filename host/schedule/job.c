@@ -27,7 +27,7 @@ static nsd_status build_variant(const nsd_job *job, nsd_variant *variant)
 nsd_status nsd_job_variant(nsd_job *job, nsd_label options, nsd_variant **variant)
 {
     for (*variant = job->variants; *variant; *variant = (*variant)->next)
-        if (strcmp((*variant)->options.chars, options.chars) == 0)
+        if (job->has_own_policy || strcmp((*variant)->options.chars, options.chars) == 0)
             return NSD_OK;
     nsd_variant *fresh = malloc(sizeof *fresh);
     NSD_REQUIRE_MEMORY(fresh);
@@ -134,10 +134,9 @@ static nsd_status set_up(nsd_job *job, const char *source, const char *name,
     return NSD_OK;
 }
 
-nsd_status nsd_job_create(nsd_device *device, const char *source, const char *name,
-                          const nsd_job_options *options, nsd_job **job)
+nsd_status nsd_job_create_unchecked(nsd_device *device, const char *source, const char *name,
+                                    const nsd_job_options *options, nsd_job **job)
 {
-    NSD_REQUIRE_GIVEN(job);
     *job = NULL;
     NSD_REQUIRE_GIVEN(device && source && name);
     nsd_job *made = malloc(sizeof *made);
@@ -154,7 +153,7 @@ nsd_status nsd_job_create(nsd_device *device, const char *source, const char *na
 nsd_status nsd_job_create_paged(nsd_device *device, const char *source, const char *name,
                                 const nsd_job_options *options, nsd_job **job)
 {
-    NSD_TRY(nsd_job_create(device, source, name, options, job));
+    NSD_TRY(nsd_job_create_unchecked(device, source, name, options, job));
     (*job)->paged = true;
     return NSD_OK;
 }

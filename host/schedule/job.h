@@ -42,6 +42,7 @@ struct nsd_job {
     char *source, *name, *build_options;
     nsd_job_options options;
     nsd_variant *variants;
+    bool has_own_policy; /* its source picks the policy, so its first variant is its only one */
     nsd_job_arg *args;
     unsigned arg_count;
     bool paged; /* its last arguments are NSD_PAGING, which only a pager sets */
@@ -59,6 +60,10 @@ static inline bool nsd_job_stalls(const nsd_job *job)
 {
     return job->options.state_bytes > 0;
 }
+
+/* As nsd_job_create(), without the scheduler's self-check. */
+nsd_status nsd_job_create_unchecked(nsd_device *device, const char *source, const char *name,
+                                    const nsd_job_options *options, nsd_job **job);
 
 /* Finds the variant, or builds it. */
 nsd_status nsd_job_variant(nsd_job *job, nsd_label options, nsd_variant **variant);

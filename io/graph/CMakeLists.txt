@@ -1,4 +1,5 @@
 target_sources(nearside PRIVATE
+  check.c
   convert.c
   csr.c
   csr_write.c

@@ -1,5 +1,6 @@
 /* The public traversals: those of walk.c, with the edges read through the page cache. */
 #include "host/runtime/error.h"
+#include "io/graph/check.h"
 #include "io/graph/graph.h"
 #include "io/graph/walk.h"
 
@@ -22,11 +23,12 @@ static nsd_status visit_through_cache(void *context, const nsd_arg *args, uint64
 
 static nsd_status set_up(nsd_traversal *traversal, nsd_device *device, const nsd_csr *csr)
 {
-    const nsd_job_options options = {.size = sizeof options, .state_bytes = 16};
+    const nsd_job_options options = {.size = sizeof options, .state_bytes = NSD_VISIT_STATE_BYTES};
+    NSD_TRY(nsd_check_traversal(device, nsd_cache_get_info(traversal->cache)->mode));
     NSD_TRY(nsd_walk_create(device, csr, visit_through_cache, traversal, &traversal->walk));
     NSD_TRY(nsd_array_open(traversal->cache, csr->targets.path, NULL, &traversal->edges));
-    NSD_TRY(nsd_cache_create_job(traversal->cache, "#include <nearside/io/walk_paged.cl>",
-                                 "visit_paged", &options, &traversal->job));
+    NSD_TRY(nsd_cache_create_job(traversal->cache, NSD_VISIT_SOURCE, NSD_VISIT_KERNEL, &options,
+                                 &traversal->job));
     return nsd_job_set_array(traversal->job, NSD_WALK_PARAMETERS, traversal->edges);
 }
 

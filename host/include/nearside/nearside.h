@@ -5,6 +5,7 @@
 #define NEARSIDE_NEARSIDE_H
 
 #include <nearside/cache.h>
+#include <nearside/check.h>
 #include <nearside/correlator.h>
 #include <nearside/device.h>
 #include <nearside/dslash.h>

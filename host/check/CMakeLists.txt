@@ -1,0 +1,1 @@
+target_sources(nearside PRIVATE checks.c stores.c)

@@ -1,0 +1,13 @@
+/* The self-check of the traversals. It runs the very programs that a traversal then uses. */
+#ifndef NSD_GRAPH_CHECK_H
+#define NSD_GRAPH_CHECK_H
+
+#include <nearside/paging.h>
+
+#define NSD_VISIT_SOURCE "#include <nearside/io/walk_paged.cl>"
+#define NSD_VISIT_KERNEL "visit_paged"
+#define NSD_VISIT_STATE_BYTES 16
+
+nsd_status nsd_check_traversal(nsd_device *device, nsd_paging_mode mode);
+
+#endif
