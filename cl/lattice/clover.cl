@@ -1,13 +1,13 @@
 /* Builds A = 1 + factor * sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+), and its inverse,
  * and applies them. Building runs once a gauge field, so its loops are not unrolled. */
 // clang-format off
-// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=64 -DPRECISE -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/clover.clh>
 
 /* The domain's links in lexicographic order, within a ghost zone of one site. */
 typedef struct {
-    const __global double *links;
+    const __global wide *links;
     long stride[AXES];
     long lane_offset[LANES];
 } extended_gauge;
@@ -20,7 +20,7 @@ static matrix gather_link(const extended_gauge *gauge, long site, int mu)
 {
     matrix u;
     for (int lane = 0; lane < LANES; lane++) {
-        const __global double *reals =
+        const __global wide *reals =
             gauge->links + ((site + gauge->lane_offset[lane]) * AXES + mu) * 18;
         for (int i = 0; i < 9; i++) {
             ((scalar *)&u.at[i].re)[lane] = (scalar)reals[2 * i];
@@ -137,9 +137,8 @@ static void build_blocks(const extended_gauge *gauge, cell c, scalar factor, blo
     }
 }
 
-LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out),
-                            const __global double *links, uint parity, double factor, uint inverts,
-                            NSD_TASKS)
+LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out), const __global wide *links,
+                            uint parity, scalar factor, uint inverts, NSD_TASKS)
 {
     extended_gauge gauge = {links, {1}, {0}};
     gauge.stride[Y] = LANES_X * 2 * s.extent[X] + 2;
@@ -153,7 +152,7 @@ LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out),
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_ITEM (it, task, cells, 1) {
             block blocks[2];
-            build_blocks(&gauge, cell_of_index(s, parity, it.cell), (scalar)factor, blocks);
+            build_blocks(&gauge, cell_of_index(s, parity, it.cell), factor, blocks);
 #pragma unroll 1
             for (uint b = 0; b < 2 * inverts; b++)
                 invert(&blocks[b]);
@@ -162,7 +161,7 @@ LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out),
     }
 }
 
-#if PRECISION == 64
+#ifdef PRECISE
 LATTICE_KERNEL apply_clover(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out),
                             ALIASED_FIELD_PARAMETERS(in), FIELD_PARAMETERS(clover), NSD_TASKS)
 {

@@ -13,16 +13,16 @@
 
 /* Each task stores the real and imaginary part of x_k^+ v for each k. */
 LATTICE_KERNEL multi_dot(shape s, uint cells, ALIASED_FIELD_PARAMETERS(v), OTHER_PARAMETERS,
-                         __global double *sums, NSD_TASKS)
+                         __global wide *sums, NSD_TASKS)
 {
-    __local double scratch[2 * OTHERS * GROUP_SIZE];
+    __local wide scratch[2 * OTHERS * GROUP_SIZE];
     NSD_FOR_EACH_TASK (task) {
-        double parts[2 * OTHERS] = {0};
+        wide parts[2 * OTHERS] = {0};
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
             const field x[OTHERS] = {OTHERS_OF(s, it.rhs)};
             const spinor psi = load_spinor(s, SPINORS(v, s, it.rhs), it.cell);
             UNROLLED (k, OTHERS) {
-                const double2 dot = x[k].bytes ? dot_of(load_spinor(s, x[k], it.cell), psi) : 0;
+                const wide2 dot = x[k].bytes ? dot_of(load_spinor(s, x[k], it.cell), psi) : 0;
                 parts[2 * k] += dot.x;
                 parts[2 * k + 1] += dot.y;
             }
@@ -33,7 +33,7 @@ LATTICE_KERNEL multi_dot(shape s, uint cells, ALIASED_FIELD_PARAMETERS(v), OTHER
 
 /* v += the sum of factors[k][right-hand side] x_k */
 LATTICE_KERNEL multi_update(shape s, uint cells, ALIASED_FIELD_PARAMETERS(v), OTHER_PARAMETERS,
-                            const __global double2 *factors, NSD_TASKS)
+                            const __global wide2 *factors, NSD_TASKS)
 {
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {

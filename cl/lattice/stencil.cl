@@ -41,6 +41,19 @@ NSD_INLINE spinor add_hops(spinor sum, source in, field links, const __global ch
     return accumulate(sum, behind, mu, in.sign, boundary_factor(in.s, settings, c, mu, -1));
 }
 
+/* Keeps the compiler from loading the next axis before this one is summed, which spills registers.
+ */
+NSD_INLINE void end_axis(spinor *sum)
+{
+#if SERIAL_AXES && defined(__AMDGCN__) && LANES == 1
+    UNROLLED (i, 12)
+        __asm__ volatile("" : "+v"(sum->at[i].re), "+v"(sum->at[i].im));
+#elif SERIAL_AXES
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+#endif
+    (void)sum;
+}
+
 /* For ITEM_RHS right-hand sides in turn, so that each link is loaded and rebuilt once for them all.
  */
 NSD_INLINE void add_axis(spinor *sums, source in, field links, const __global char *halo,
@@ -48,6 +61,8 @@ NSD_INLINE void add_axis(spinor *sums, source in, field links, const __global ch
 {
     UNROLLED (k, ITEM_RHS) {
         sums[k] = add_hops(sums[k], in, links, halo, settings, c, mu);
+        if (mu < T)
+            end_axis(&sums[k]);
         in.spinors.rhs++;
     }
 }
@@ -57,12 +72,12 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
                       const __global uint *restrict boundary, FIELD_PARAMETERS(links_of_out),
                       EPILOGUE_PARAMETERS, NSD_TASKS)
 {
-    __local double_if_summing scratch[GROUP_SIZE];
+    __local wide scratch[GROUP_SIZE];
     const shape s = known_shape(given);
     NSD_ALIGN_STACK;
 
     NSD_FOR_EACH_TASK (task) {
-        double_if_summing norm2 = 0;
+        wide norm2 = 0;
         FOR_EACH_ITEM (it, task, settings.cells, s.rhs_count) {
             const source in = {s, SPINORS(spinors, s, it.rhs), FIELD(links_of_in), settings.sign};
             const field links = FIELD(links_of_out);

@@ -7,15 +7,15 @@
 
 /* v = a x + b y + c z goes to `out`, and |v|^2 and other^+ v to the three `sums` of each task. Any
  * field, and `sums`, may be null. */
-LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out), double2 a,
-                       ALIASED_FIELD_PARAMETERS(x), double2 b, ALIASED_FIELD_PARAMETERS(y),
-                       double2 c, ALIASED_FIELD_PARAMETERS(z), ALIASED_FIELD_PARAMETERS(other),
-                       __global double *sums, NSD_TASKS)
+LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out), wide2 a,
+                       ALIASED_FIELD_PARAMETERS(x), wide2 b, ALIASED_FIELD_PARAMETERS(y), wide2 c,
+                       ALIASED_FIELD_PARAMETERS(z), ALIASED_FIELD_PARAMETERS(other),
+                       __global wide *sums, NSD_TASKS)
 {
-    __local double scratch[3 * GROUP_SIZE];
+    __local wide scratch[3 * GROUP_SIZE];
     NSD_FOR_EACH_TASK (task) {
-        double norm2 = 0;
-        double2 dot = 0;
+        wide norm2 = 0;
+        wide2 dot = 0;
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
             spinor v = plus_term(zero_spinor(), a, s, SPINORS(x, s, it.rhs), it.cell);
             v = plus_term(v, b, s, SPINORS(y, s, it.rhs), it.cell);
@@ -27,12 +27,12 @@ LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out), doubl
             if (sums)
                 norm2 += norm2_of(v);
         }
-        const double values[3] = {norm2, dot.x, dot.y};
+        const wide values[3] = {norm2, dot.x, dot.y};
         store_group_sums(sums, 3 * (size_t)task, values, 3, scratch);
     }
 }
 
-#if PRECISION == 64
+#if SLOPPY != PRECISION
 
 /* A sloppy field is on the same cells, in the precision SLOPPY. */
 NSD_INLINE __global single_real *sloppy_place(shape s, field f, uint index, int i)
@@ -44,9 +44,9 @@ NSD_INLINE real load_sloppy_real(shape s, field f, uint index, int i)
 {
     const single_real stored = *sloppy_place(s, f, index, SLOPPY == 16 ? i / 2 : i);
     if (SLOPPY == 32)
-        return LANES_OF(convert_double)(stored);
+        return LANES_OF(JOIN(convert_, SCALAR))(stored);
     const single_real scale = *sloppy_place(s, f, index, HALF_RECORD_REALS - 1);
-    return LANES_OF(convert_double)(scale * spinor_digit(stored, i % 2));
+    return LANES_OF(JOIN(convert_, SCALAR))(scale * spinor_digit(stored, i % 2));
 }
 
 NSD_INLINE spinor load_sloppy(shape s, field f, uint index)
@@ -59,8 +59,8 @@ NSD_INLINE spinor load_sloppy(shape s, field f, uint index)
 }
 
 /* precise += a x + b y, where x and y are sloppy. y may be null. */
-LATTICE_KERNEL add_sloppy(shape s, uint cells, FIELD_PARAMETERS(precise), double2 a,
-                          FIELD_PARAMETERS(x), double2 b, FIELD_PARAMETERS(y), NSD_TASKS)
+LATTICE_KERNEL add_sloppy(shape s, uint cells, FIELD_PARAMETERS(precise), wide2 a,
+                          FIELD_PARAMETERS(x), wide2 b, FIELD_PARAMETERS(y), NSD_TASKS)
 {
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {

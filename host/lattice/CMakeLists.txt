@@ -2,6 +2,7 @@
 target_sources(nearside PRIVATE
   grid/decomposition.c
   grid/geometry.c
+  grid/ghost.c
   grid/halo.c
   grid/halo_staged.c
   grid/layout.c
@@ -20,8 +21,8 @@ target_sources(nearside PRIVATE
   gauge/files.c
   gauge/gauge.c
   gauge/generate.c
-  gauge/ghost.c
   gauge/measure.c
+  dirac/check.c
   dirac/clover.c
   dirac/dslash.c
   dirac/links.c
@@ -33,7 +34,9 @@ target_sources(nearside PRIVATE
   dirac/wilson.c
   solver/bicgstab.c
   solver/cg.c
+  solver/check.c
   solver/krylov.c
+  solver/refine.c
   solver/solve.c
   solver/solver.c
   observables/correlator.c

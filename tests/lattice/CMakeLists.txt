@@ -2,7 +2,7 @@ add_library(test-plain-dslash STATIC plain_dslash.c plain_wilson.c)
 target_link_libraries(test-plain-dslash PUBLIC test-support)
 
 foreach(name command correlator fields forms interface krylov operator physics placement samples
-             solver tuning vectors)
+             self_check solver tuning vectors)
   nearside_test(${name} LIBRARIES test-plain-dslash)
 endforeach()
 nearside_test(ranks RANKS 2 4 LIBRARIES test-plain-dslash)

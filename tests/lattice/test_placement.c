@@ -63,6 +63,8 @@ static void assert_cuts_along_every_axis(nsd_device *device)
                                       .placement = NSD_PLACE_PARTITIONS,
                                       .partition_grid = {1, 1, 1, 1}};
         options.partition_grid[axis] = 2;
+        /* The first Dslash of a kind also exchanges halos for its self-check. */
+        assert_random_matches_plain(device, extent, options);
         const uint64_t before = nsd_count_total(NSD_COUNT_HALO_BYTES);
         const nsd_dslash_info used = assert_random_matches_plain(device, extent, options);
         /* Two partitions send two faces each, of half spinors on half of a slice's sites. */

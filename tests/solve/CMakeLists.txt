@@ -12,3 +12,14 @@ if(NEARSIDE_MPI)
       "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:test-solve-${name}>)
   endforeach()
 endif()
+
+# The other codes' correlators again, on a device that the shim strips of double precision.
+# A sanitizer must be the first library that is loaded, so there the shim cannot be.
+if(NEARSIDE_SANITIZE)
+  return()
+endif()
+foreach(test lattice-correlator solve-samples solve-smeared)
+  string(REPLACE - / name ${test}/no_fp64)
+  nearside_register_test(${name} env SHIM_NO_FP64=1
+                         "LD_PRELOAD=$<TARGET_FILE:opencl-shim>" $<TARGET_FILE:test-${test}>)
+endforeach()

@@ -28,8 +28,7 @@ static void give_links(void *context, const nsd_visit *site, double *reals)
     const link_source *source = context;
     const unsigned *at = site->at;
     int local[NSD_AXES];
-    for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        local[axis] = (int)(at[axis] - source->gauge->geometry.local.origin[axis]);
+    nsd_local_site(&source->gauge->geometry, site, local);
     for (unsigned mu = NSD_X; mu < NSD_AXES; mu++) {
         const double *link = nsd_gauge_link(source->gauge, local, mu);
         if (source->link_reals == 8)

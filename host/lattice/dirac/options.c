@@ -1,5 +1,5 @@
 /* Checks the options of a Dslash, and settles what they leave automatic. */
-#include "host/lattice/dirac/dslash.h"
+#include "host/lattice/dirac/wilson.h"
 #include "host/lattice/gauge/gauge.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
@@ -85,8 +85,9 @@ static nsd_status settle_sides(nsd_device *device, const nsd_comm *comm,
 static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
                           nsd_dslash_options *options)
 {
+    const bool suits_lanes = device->traits.simd_width == 1;
     if (options->layout == NSD_LAYOUT_AUTO)
-        options->layout = device->traits.simd_width == 1 ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES;
+        options->layout = suits_lanes ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES;
     if (options->rhs == 0)
         options->rhs = 1;
     const unsigned fewest = fewest_link_reals(&gauge->info, options);
@@ -125,5 +126,12 @@ nsd_status nsd_dslash_create(nsd_device *device, const nsd_gauge *gauge,
     nsd_dslash_plan plan = {.epilogue = NSD_EPILOGUE_XPAY};
     NSD_TRY(nsd_comm_agree(gauge->geometry.comm,
                            nsd_take_options(&plan.options, sizeof plan.options, options)));
-    return nsd_dslash_create_planned(device, gauge, plan, dslash);
+    NSD_TRY(nsd_dslash_create_planned(device, gauge, plan, dslash));
+    const nsd_status status = nsd_check_stencil(*dslash, gauge, NULL);
+    /* Without room for the check's two spinors, the Dslash can never be applied. */
+    if (status == NSD_OK || status == NSD_OUT_OF_MEMORY)
+        return NSD_OK;
+    nsd_dslash_destroy(*dslash);
+    *dslash = NULL;
+    return status;
 }

@@ -1,16 +1,8 @@
-/* The Dslash as its formula reads, with whole gamma matrices and whole links in double precision.
- * It shares no arithmetic and no neighbour indexing with the kernels that it checks. */
-#include "host/lattice/dirac/dslash.h"
-#include "host/lattice/field/spinor.h"
+#include "host/lattice/dirac/reference.h"
+
 #include "host/lattice/gauge/gauge.h"
-#include "host/runtime/system.h"
 
-#include <complex.h>
-#include <math.h>
 #include <string.h>
-
-/* About this many sites of the whole lattice are compared. */
-static const double sites_to_compare = 1 << 16;
 
 static const double complex gammas[NSD_AXES][4][4] = {
     {{0, 0, 0, I}, {0, 0, I, 0}, {0, -I, 0, 0}, {-I, 0, 0, 0}},
@@ -19,115 +11,120 @@ static const double complex gammas[NSD_AXES][4][4] = {
     {{0, 0, 1, 0}, {0, 0, 0, 1}, {1, 0, 0, 0}, {0, 1, 0, 0}},
 };
 
-typedef union {
-    double complex at[4][3];
-    double reals[NSD_SPINOR_REALS];
-} site_spinor;
-
-enum {
-    DIFFERENCE,
-    SIZE,
-    SITES,
-    TALLIES
-};
-
-typedef struct {
-    const nsd_gauge *gauge;
-    const nsd_dslash_options *options;
-    uint64_t seed;
-    double share;
-    struct {
-        _Alignas(64) double sums[TALLIES];
-    } workers[NSD_MAX_WORKERS];
-} comparison;
-
 /* The neighbour's spinor, with the boundary's factor, carried to `at` by the link between them. */
-static site_spinor transported(const comparison *job, const nsd_visit *site, unsigned mu, int step)
+static nsd_site_spinor transported(const nsd_host_dslash *dslash, const int at[NSD_AXES],
+                                   unsigned rhs, unsigned mu, int step)
 {
-    const unsigned *at = site->at;
-    const nsd_geometry *geometry = &job->gauge->geometry;
-    const int length = (int)geometry->extent[mu], reached = (int)at[mu] + step;
-    const nsd_boundary boundary = mu == NSD_T ? job->options->time_boundary : NSD_PERIODIC;
-    double complex factor = 1;
-    if (reached < 0 || reached == length)
-        factor = cexp(I * (step * job->options->twist[mu])) * (boundary == NSD_PERIODIC       ? 1
-                                                               : boundary == NSD_ANTIPERIODIC ? -1
-                                                                                              : 0);
+    static const double factors[] = {[NSD_PERIODIC] = 1, [NSD_ANTIPERIODIC] = -1};
+    const nsd_geometry *geometry = &dslash->gauge->geometry;
+    const nsd_boundary boundary = mu == NSD_T ? dslash->options->time_boundary : NSD_PERIODIC;
+    const int reached = (int)geometry->local.origin[mu] + at[mu] + step;
+    double complex factor = 1, u[3][3];
+    if (reached < 0 || reached == (int)geometry->extent[mu])
+        factor = boundary == NSD_DIRICHLET
+                     ? 0
+                     : factors[boundary] * cexp(I * (step * dslash->options->twist[mu]));
 
-    unsigned there[NSD_AXES];
-    int link_site[NSD_AXES];
-    for (unsigned axis = NSD_X; axis < NSD_AXES; axis++) {
-        there[axis] = axis == mu ? (unsigned)((reached + length) % length) : at[axis];
-        link_site[axis] = (int)(at[axis] - geometry->local.origin[axis]) - (axis == mu && step < 0);
+    int there[NSD_AXES];
+    memcpy(there, at, sizeof there);
+    there[mu] += step;
+    memcpy(u, nsd_gauge_link(dslash->gauge, step > 0 ? at : there, mu), sizeof u);
+    const nsd_site_spinor psi = dslash->input(dslash->context, there, rhs);
+    nsd_site_spinor moved = {0};
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 3; column++) {
+            const double complex entry =
+                factor * (step > 0 ? u[row][column] : conj(u[column][row]));
+            for (int spin = 0; spin < 4; spin++)
+                moved.at[spin][row] += entry * psi.at[spin][column];
+        }
     }
-    double complex u[3][3];
-    site_spinor psi, moved = {0};
-    memcpy(u, nsd_gauge_link(job->gauge, link_site, mu), sizeof u);
-    nsd_random_site(geometry, job->seed + site->rhs, there, psi.reals);
-    for (int spin = 0; spin < 4; spin++)
-        for (int row = 0; row < 3; row++)
-            for (int column = 0; column < 3; column++)
-                moved.at[spin][row] += factor * psi.at[spin][column] *
-                                       (step > 0 ? u[row][column] : conj(u[column][row]));
     return moved;
 }
 
-static site_spinor exact_dslash(const comparison *job, const nsd_visit *site)
+nsd_site_spinor nsd_host_hop(const nsd_host_dslash *dslash, const int at[NSD_AXES], unsigned rhs)
 {
-    site_spinor sum = {0};
-    for (unsigned mu = NSD_X; mu < NSD_AXES; mu++) {
-        for (int step = -1; step <= 1; step += 2) {
-            const site_spinor moved = transported(job, site, mu, step);
-            for (int spin = 0; spin < 4; spin++)
-                for (int other = 0; other < 4; other++)
-                    for (int colour = 0; colour < 3; colour++)
-                        sum.at[spin][colour] += ((spin == other) - step * gammas[mu][spin][other]) *
-                                                moved.at[other][colour];
+    nsd_site_spinor sum = {0};
+    for (unsigned hop = 0; hop < 2 * NSD_AXES; hop++) {
+        const int step = hop % 2 ? 1 : -1;
+        const nsd_site_spinor moved = transported(dslash, at, rhs, hop / 2, step);
+        for (int spin = 0; spin < 4; spin++) {
+            for (int other = 0; other < 4; other++) {
+                const double complex entry = (spin == other) - step * gammas[hop / 2][spin][other];
+                for (int colour = 0; colour < 3 && entry != 0; colour++)
+                    sum.at[spin][colour] += entry * moved.at[other][colour];
+            }
         }
     }
     return sum;
 }
 
-static void compare_site(void *context, const nsd_visit *site, double *reals)
+typedef struct {
+    double complex at[3][3];
+} matrix;
+
+/* Extends a path that ends at `at` by one step, and moves `at`. */
+static matrix walk(const nsd_gauge *gauge, matrix path, int at[NSD_AXES], unsigned mu, int step)
 {
-    comparison *job = context;
-    double *sums = job->workers[site->worker].sums;
-    for (int i = 0; i < NSD_SPINOR_REALS; i++)
-        if (!isfinite(reals[i]))
-            sums[DIFFERENCE] = NAN;
-    const size_t index = nsd_site_index(job->gauge->geometry.extent, site->at);
-    if (fabs(nsd_random_at(nsd_mix(site->rhs), index)) > job->share)
-        return;
-    const site_spinor exact = exact_dslash(job, site);
-    for (int i = 0; i < NSD_SPINOR_REALS; i++) {
-        sums[DIFFERENCE] += (reals[i] - exact.reals[i]) * (reals[i] - exact.reals[i]);
-        sums[SIZE] += exact.reals[i] * exact.reals[i];
-    }
-    sums[SITES]++;
+    matrix u, longer = {0};
+    at[mu] -= step < 0;
+    memcpy(&u, nsd_gauge_link(gauge, at, mu), sizeof u);
+    at[mu] += step > 0;
+    for (int i = 0; i < 9; i++)
+        for (int k = 0; k < 3; k++)
+            longer.at[i / 3][i % 3] +=
+                path.at[i / 3][k] * (step > 0 ? u.at[k][i % 3] : conj(u.at[i % 3][k]));
+    return longer;
 }
 
-nsd_status nsd_dslash_check(const nsd_spinor *out, const nsd_gauge *gauge, uint64_t seed,
-                            double *error, uint64_t *sites)
+/* Q - Q^+, where Q sums the four leaves. */
+static matrix field_strength(const nsd_gauge *gauge, const int site[NSD_AXES], unsigned mu,
+                             unsigned nu)
 {
-    NSD_REQUIRE_GIVEN(out && gauge && error);
-    const nsd_geometry *ours = &out->field->decomposition->geometry;
-    NSD_REQUIRE(memcmp(ours->extent, gauge->geometry.extent, sizeof ours->extent) == 0 &&
-                    memcmp(ours->grid, gauge->geometry.grid, sizeof ours->grid) == 0,
-                NSD_BAD_ARGUMENT, "the gauge field is on another lattice than the spinor");
-    comparison job = {.gauge = gauge,
-                      .options = &out->options,
-                      .seed = seed,
-                      .share = 2 * sites_to_compare / (double)nsd_volume(ours->extent) /
-                               out->options.rhs};
-    NSD_TRY(nsd_field_transfer(out->field, NSD_FROM_DEVICE, compare_site, &job));
+    matrix sum = {0};
+    for (int first = 0; first < 4; first++) {
+        matrix leaf = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+        int at[NSD_AXES];
+        memcpy(at, site, sizeof at);
+        for (int side = first; side < first + 4; side++)
+            leaf = walk(gauge, leaf, at, side % 2 ? nu : mu, side % 4 < 2 ? 1 : -1);
+        for (int i = 0; i < 9; i++)
+            sum.at[i / 3][i % 3] += leaf.at[i / 3][i % 3] - conj(leaf.at[i % 3][i / 3]);
+    }
+    return sum;
+}
 
-    double totals[TALLIES] = {0};
-    for (int worker = 0; worker < NSD_MAX_WORKERS; worker++)
-        for (int tally = 0; tally < TALLIES; tally++)
-            totals[tally] += job.workers[worker].sums[tally];
-    NSD_TRY(nsd_comm_sum(ours->comm, totals, TALLIES));
-    *error = totals[DIFFERENCE] == 0 ? 0 : sqrt(totals[DIFFERENCE] / totals[SIZE]);
-    if (sites)
-        *sites = (uint64_t)totals[SITES];
-    return NSD_OK;
+/* Adds factor g_mu g_nu f. A product of two gammas keeps the upper spins and the lower apart. */
+static void add_plane(nsd_site_clover *clover, double factor, unsigned mu, unsigned nu, matrix f)
+{
+    for (int entry = 0; entry < 8; entry++) {
+        const int row = entry / 2, column = row / 2 * 2 + entry % 2;
+        double complex weight = 0;
+        for (int k = 0; k < 4; k++)
+            weight += factor * gammas[mu][row][k] * gammas[nu][k][column];
+        for (int i = 0; i < 9; i++)
+            clover->at[row / 2][row % 2 * 3 + i / 3][column % 2 * 3 + i % 3] +=
+                weight * f.at[i / 3][i % 3];
+    }
+}
+
+nsd_site_clover nsd_host_clover(const nsd_gauge *gauge, double kappa_csw, const int at[NSD_AXES])
+{
+    nsd_site_clover clover = {0};
+    for (int i = 0; i < 12; i++)
+        clover.at[i / 6][i % 6][i % 6] = 1;
+    for (unsigned mu = NSD_X; mu < NSD_AXES && kappa_csw != 0; mu++)
+        for (unsigned nu = mu + 1; nu < NSD_AXES; nu++)
+            add_plane(&clover, -kappa_csw / 8, mu, nu, field_strength(gauge, at, mu, nu));
+    return clover;
+}
+
+nsd_site_spinor nsd_times_clover(const nsd_site_clover *clover, const nsd_site_spinor *psi)
+{
+    nsd_site_spinor product = {0};
+    for (int i = 0; i < 12; i++)
+        for (int k = 0; k < 6; k++)
+            product.at[i / 3][i % 3] +=
+                clover->at[i / 6][i % 6][k] * psi->at[i / 6 * 2 + k / 3][k % 3];
+    return product;
 }

@@ -33,10 +33,11 @@ static nsd_status second_hop(void *context, const nsd_application *job)
 
 nsd_status nsd_wilson_create(nsd_device *device, const nsd_gauge *gauge,
                              const nsd_solver_options *options, nsd_dslash_plan plan,
-                             nsd_precision sloppy, nsd_wilson *wilson)
+                             nsd_precision sloppy, bool is_precise, nsd_wilson *wilson)
 {
     *wilson = (nsd_wilson){.schur = {&wilson->vectors, NSD_EVEN, wilson, first_hop, second_hop},
-                           .kappa = options->kappa};
+                           .kappa = options->kappa,
+                           .csw = options->csw};
     plan.epilogue = options->csw != 0 ? NSD_EPILOGUE_CLOVER : NSD_EPILOGUE_WILSON;
     NSD_TRY(nsd_dslash_create_planned(device, gauge, plan, &wilson->dslash));
     nsd_decomposition *decomposition = wilson->dslash->decomposition;
@@ -44,7 +45,8 @@ nsd_status nsd_wilson_create(nsd_device *device, const nsd_gauge *gauge,
     NSD_TRY(nsd_vectors_create(decomposition, format, sloppy, options->blas, &wilson->vectors));
     if (options->csw != 0)
         NSD_TRY(nsd_clover_create(decomposition, format, gauge, options->kappa * options->csw,
-                                  &wilson->clover));
+                                  is_precise, &wilson->clover));
+    NSD_TRY(nsd_check_stencil(wilson->dslash, gauge, wilson));
     return nsd_vectors_new_field(&wilson->vectors, NSD_ODD, &wilson->odd);
 }
 

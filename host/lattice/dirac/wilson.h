@@ -15,18 +15,24 @@ typedef struct {
     nsd_operator schur; /* S. It points to this struct, which therefore must not move. */
     nsd_dslash *dslash;
     nsd_vectors vectors;
-    double kappa;
+    double kappa, csw;
     nsd_clover clover;
     nsd_field *odd; /* holds the result of the first of two hops */
 } nsd_wilson;
 
-/* `sloppy` is as in nsd_vectors_create(). Release it after a failure too. */
+/* The plan has its precision. `sloppy` is as in nsd_vectors_create(). Release it after a failure
+ * too.
+ */
 nsd_status nsd_wilson_create(nsd_device *device, const nsd_gauge *gauge,
                              const nsd_solver_options *options, nsd_dslash_plan plan,
-                             nsd_precision sloppy, nsd_wilson *wilson);
+                             nsd_precision sloppy, bool is_precise, nsd_wilson *wilson);
 void nsd_wilson_release(nsd_wilson *wilson);
 
-/* The rest is for double precision. `b` and `x` are indexed by parity. */
+/* check.c. Runs the self-check of a Dslash, and of the Wilson operator if it belongs to one, unless
+ * every rank's driver has passed it. */
+nsd_status nsd_check_stencil(nsd_dslash *dslash, const nsd_gauge *gauge, nsd_wilson *wilson);
+
+/* The rest is for a precise operator. `b` and `x` are indexed by parity. */
 
 /* The source of the even sites' system: b_e + kappa D A_oo^-1 b_o. */
 nsd_status nsd_wilson_prepare(nsd_wilson *wilson, nsd_field *const b[2], nsd_field *prepared);

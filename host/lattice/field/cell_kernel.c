@@ -1,5 +1,6 @@
 #include "host/lattice/field/cell_kernel.h"
 
+#include "host/runtime/device.h"
 #include "host/runtime/system.h"
 #include "host/runtime/text.h"
 
@@ -13,11 +14,13 @@ static void write_source(nsd_site_format format, const nsd_cell_kernel_recipe *r
                          const nsd_cell_kernel *built, nsd_text *source)
 {
     const nsd_layout *layout = &built->domain->layout;
+    const nsd_device *device = built->domain->device;
     const struct {
         const char *name;
         size_t value;
     } defines[] = {
         {"PRECISION", nsd_precision_bits(format.precision)},
+        {"FP64", device->info.fp64},
         {"TILED", layout->tiled},
         {"LANES", layout->lanes},
         {"LANES_X", layout->pieces[NSD_X]},
@@ -45,8 +48,11 @@ static nsd_status compile(nsd_site_format format, const nsd_cell_kernel_recipe *
     NSD_REQUIRE_MEMORY(!source.failed);
     nsd_release_kernel(built->kernel);
     built->kernel = NULL;
+    nsd_device *device = built->domain->device;
+    const char *options =
+        format.precision == NSD_DOUBLE ? device->traits.double_stencil_options : NULL;
     const nsd_status status =
-        nsd_kernel_build(built->domain->device, source.chars, NULL, recipe->name, &built->kernel);
+        nsd_kernel_build(device, source.chars, options, recipe->name, &built->kernel);
     free(source.chars);
     return status;
 }

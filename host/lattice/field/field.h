@@ -44,6 +44,14 @@ typedef struct {
     unsigned worker; /* as in nsd_parallel_for() */
 } nsd_visit;
 
+/* A visited site's coordinates in the rank's box. */
+static inline void nsd_local_site(const nsd_geometry *geometry, const nsd_visit *site,
+                                  int at[NSD_AXES])
+{
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        at[axis] = (int)(site->at[axis] - geometry->local.origin[axis]);
+}
+
 /* Gives or takes the reals of one right-hand side at a site. Runs on several threads. */
 typedef void (*nsd_site_visitor)(void *context, const nsd_visit *site, double *reals);
 
@@ -56,5 +64,10 @@ typedef enum {
  * field must fit NSD_STAGING_BYTES. */
 nsd_status nsd_field_transfer(const nsd_field *field, nsd_direction direction,
                               nsd_site_visitor visit, void *context);
+
+/* The same for the first time slices of each domain, and the other sites of their tiles. */
+nsd_status nsd_field_transfer_slices(const nsd_field *field, unsigned slices,
+                                     nsd_direction direction, nsd_site_visitor visit,
+                                     void *context);
 
 #endif

@@ -77,7 +77,12 @@ static nsd_status update_domain(const pass *job, unsigned domain, const double c
     NSD_TRY(build_once(job->vectors, domain, "multi_update", kernel));
     if (!own->factors)
         NSD_TRY(nsd_buffer_create(kernel->domain->device, PER_PASS * vector_bytes, &own->factors));
-    NSD_TRY(nsd_buffer_write(own->factors, 0, job->count * vector_bytes, factors));
+    float complex rounded[PER_PASS * NSD_MAX_RHS];
+    for (unsigned i = 0; i < job->count * job->vectors->format.rhs; i++)
+        rounded[i] = (float complex)factors[i];
+    NSD_TRY(nsd_has_fp64(job->vectors, domain)
+                ? nsd_buffer_write(own->factors, 0, job->count * vector_bytes, factors)
+                : nsd_buffer_write(own->factors, 0, job->count * vector_bytes / 2, rounded));
     return launch(job, domain, kernel, own->factors);
 }
 

@@ -21,6 +21,7 @@ nsd_status nsd_task_sums_prepare(nsd_task_sums *sums, nsd_device *device, size_t
     }
     sums->tasks = tasks;
     sums->per_task = per_task;
+    sums->in_floats = !nsd_device_get_info(device)->fp64;
     return NSD_OK;
 }
 
@@ -29,19 +30,21 @@ nsd_status nsd_task_sums_fetch(nsd_task_sums *sums)
     nsd_device *device = nsd_buffer_device(sums->on_device);
     nsd_release_event(&sums->fetched);
     NSD_TRY(nsd_enqueue_read(device, nsd_buffer_mem(sums->on_device), 0,
-                             sums->tasks * sums->per_task * sizeof(double), sums->on_host.host,
-                             &(nsd_ordering){.done = &sums->fetched}));
+                             sums->tasks * sums->per_task *
+                                 (sums->in_floats ? sizeof(float) : sizeof(double)),
+                             sums->on_host.host, &(nsd_ordering){.done = &sums->fetched}));
     return nsd_opencl(clFlush(nsd_device_queue(device)), "start the device's work");
 }
 
 /* Total k receives every `count`th sum from k on. */
 static void add_up(const nsd_task_sums *sums, size_t count, double *totals)
 {
-    const double *values = sums->on_host.host;
+    const double *doubles = sums->on_host.host;
+    const float *floats = sums->on_host.host;
     for (size_t which = 0; which < count; which++) {
         double total = 0;
         for (size_t i = which; i < sums->tasks * sums->per_task; i += count)
-            total += values[i];
+            total += sums->in_floats ? floats[i] : doubles[i];
         totals[which] += total;
     }
 }

@@ -12,9 +12,10 @@ typedef struct {
     nsd_pinned on_host;
     cl_event fetched;
     size_t tasks, per_task;
+    bool in_floats; /* as a device without double precision stores them */
 } nsd_task_sums;
 
-/* Makes room for a kernel whose `tasks` each store `per_task` doubles. */
+/* Makes room for a kernel whose `tasks` each store `per_task` sums. */
 nsd_status nsd_task_sums_prepare(nsd_task_sums *sums, nsd_device *device, size_t tasks,
                                  size_t per_task);
 

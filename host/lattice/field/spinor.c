@@ -10,16 +10,16 @@ typedef struct {
     nsd_direction direction;
 } array_copy;
 
-static size_t position_in(const array_copy *job, const nsd_visit *site)
+static size_t position_in(nsd_order order, const nsd_box *box, const nsd_visit *site)
 {
     unsigned local[NSD_AXES];
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        local[axis] = site->at[axis] - job->box->origin[axis];
-    const size_t index = nsd_site_index(job->box->extent, local);
-    const size_t volume = nsd_volume(job->box->extent), start = site->rhs * volume;
-    if (job->array.order == NSD_ORDER_LEXICOGRAPHIC)
+        local[axis] = site->at[axis] - box->origin[axis];
+    const size_t index = nsd_site_index(box->extent, local);
+    const size_t volume = nsd_volume(box->extent), start = site->rhs * volume;
+    if (order == NSD_ORDER_LEXICOGRAPHIC)
         return start + index;
-    if (job->array.order == NSD_ORDER_ONE_PARITY)
+    if (order == NSD_ORDER_ONE_PARITY)
         return (start + index) / 2;
     return start + (index + nsd_parity_of(site->at) * volume) / 2;
 }
@@ -29,22 +29,28 @@ static double shifted(double value, int exponent)
     return exponent ? ldexp(value, exponent) : value;
 }
 
-static void copy_site(void *context, const nsd_visit *site, double *reals)
+void nsd_copy_site(const nsd_host_array *array, const nsd_box *box, nsd_direction direction,
+                   const nsd_visit *site, double *reals)
 {
-    const array_copy *job = context;
-    const size_t first = position_in(job, site) * NSD_SPINOR_REALS;
-    const int exponent = job->array.exponents ? job->array.exponents[site->rhs] : 0;
-    const bool is_double = job->array.precision == NSD_DOUBLE;
-    double *doubles = job->array.reals;
-    float *floats = job->array.reals;
+    const size_t first = position_in(array->order, box, site) * NSD_SPINOR_REALS;
+    const int exponent = array->exponents ? array->exponents[site->rhs] : 0;
+    const bool is_double = array->precision == NSD_DOUBLE;
+    double *doubles = array->reals;
+    float *floats = array->reals;
     for (size_t i = 0; i < NSD_SPINOR_REALS; i++) {
-        if (job->direction == NSD_TO_DEVICE)
+        if (direction == NSD_TO_DEVICE)
             reals[i] = shifted(is_double ? doubles[first + i] : floats[first + i], exponent);
         else if (is_double)
             doubles[first + i] = shifted(reals[i], -exponent);
         else
             floats[first + i] = (float)shifted(reals[i], -exponent);
     }
+}
+
+static void copy_site(void *context, const nsd_visit *site, double *reals)
+{
+    const array_copy *job = context;
+    nsd_copy_site(&job->array, job->box, job->direction, site, reals);
 }
 
 static nsd_status check_array(nsd_host_array array)

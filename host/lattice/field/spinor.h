@@ -1,5 +1,5 @@
-/* Spinor fields as the host sees them: callers' arrays, random numbers and norms. All of these but
- * nsd_random_site() are collective, and wait. */
+/* Spinor fields as the host sees them: callers' arrays, random numbers and norms. The calls that
+ * take a field are collective, and wait. */
 #ifndef NSD_LATTICE_SPINOR_H
 #define NSD_LATTICE_SPINOR_H
 
@@ -14,6 +14,10 @@ typedef struct {
 } nsd_host_array;
 
 nsd_status nsd_copy_spinors(const nsd_field *field, nsd_direction direction, nsd_host_array array);
+
+/* Reads or writes one site of an array that holds `box`. */
+void nsd_copy_site(const nsd_host_array *array, const nsd_box *box, nsd_direction direction,
+                   const nsd_visit *site, double *reals);
 
 /* As nsd_spinor_randomize(), and the numbers that it gives the site at global coordinates `at`. */
 nsd_status nsd_randomize_spinors(nsd_field *field, uint64_t seed);

@@ -139,12 +139,15 @@ static nsd_status move_slab(slab *job, size_t rows)
     return NSD_OK;
 }
 
-static nsd_status move_domain(slab job)
+static nsd_status move_domain(slab job, unsigned slices)
 {
     const nsd_domain *domain = &job.field->decomposition->domains[job.domain];
     job.layout = &domain->layout;
     job.row_bytes = nsd_row_bytes(job.layout, job.field->format);
-    const size_t rows = nsd_field_rows(job.layout), slab_rows = NSD_STAGING_BYTES / job.row_bytes;
+    const size_t cells = job.layout->cells / job.layout->extent[NSD_T] * slices;
+    const size_t rows =
+        nsd_min(nsd_field_rows(job.layout), nsd_divide_up(cells, job.layout->tile_cells));
+    const size_t slab_rows = NSD_STAGING_BYTES / job.row_bytes;
     NSD_REQUIRE(slab_rows > 0, NSD_UNSUPPORTED, "a site of %s is too large to copy",
                 nsd_bytes_label(nsd_format_bytes(job.field->format)).chars);
     nsd_status status = nsd_staging_take(domain->device, rows * job.row_bytes, (void **)&job.bytes);
@@ -154,12 +157,18 @@ static nsd_status move_domain(slab job)
     return status;
 }
 
-nsd_status nsd_field_transfer(const nsd_field *field, nsd_direction direction,
-                              nsd_site_visitor visit, void *context)
+nsd_status nsd_field_transfer_slices(const nsd_field *field, unsigned slices,
+                                     nsd_direction direction, nsd_site_visitor visit, void *context)
 {
     NSD_TRY(nsd_decomposition_finish(field->decomposition));
     nsd_status status = NSD_OK;
     for (unsigned i = 0; i < field->decomposition->domain_count && status == NSD_OK; i++)
-        status = move_domain((slab){field, direction, visit, context, .domain = i});
+        status = move_domain((slab){field, direction, visit, context, .domain = i}, slices);
     return nsd_comm_agree(field->decomposition->geometry.comm, status);
+}
+
+nsd_status nsd_field_transfer(const nsd_field *field, nsd_direction direction,
+                              nsd_site_visitor visit, void *context)
+{
+    return nsd_field_transfer_slices(field, NSD_MAX_EXTENT, direction, visit, context);
 }

@@ -20,8 +20,7 @@ static nsd_status create_domain(nsd_vectors *vectors, nsd_precision sloppy, unsi
     static const char *const names[] = {"combine", "add_sloppy", "round_to_sloppy"};
     const bool converts = sloppy != vectors->format.precision;
     char defines[32];
-    snprintf(defines, sizeof defines, "#define SLOPPY %u",
-             nsd_precision_bits(converts ? sloppy : NSD_SINGLE));
+    snprintf(defines, sizeof defines, "#define SLOPPY %u", nsd_precision_bits(sloppy));
     for (size_t i = 0; i < (converts ? NSD_COUNT_OF(names) : 1); i++)
         NSD_TRY(nsd_cell_kernel_build(
             &vectors->decomposition->domains[domain], vectors->format,
@@ -75,7 +74,11 @@ nsd_status nsd_vectors_new_field(const nsd_vectors *vectors, nsd_parity parity, 
                             field);
 }
 
-#define TERM_ARGS(term, domain) NSD_ARG((term).factor), NSD_FIELD_ARGS((term).vector, domain)
+/* A factor is passed in the device's widest type. */
+#define TERM_ARGS(term, domain)                                                                    \
+    (nsd_has_fp64(vectors, domain) ? NSD_ARG((term).factor)                                        \
+                                   : NSD_ARG((float complex){(float complex)(term).factor})),      \
+        NSD_FIELD_ARGS((term).vector, domain)
 
 static nsd_status combine_fused(nsd_vectors *vectors, unsigned domain, const nsd_combination *job)
 {

@@ -32,11 +32,16 @@ typedef struct {
     nsd_task_sums *sums; /* one a domain */
 } nsd_vectors;
 
-/* `sloppy` is the format's own precision or, if that is double, a lower one to convert from and to.
+/* `sloppy` is the format's own precision or a lower one to convert from and to.
  * Release them after a failure too. */
 nsd_status nsd_vectors_create(nsd_decomposition *decomposition, nsd_site_format format,
                               nsd_precision sloppy, nsd_blas blas, nsd_vectors *vectors);
 void nsd_vectors_release(nsd_vectors *vectors);
+
+static inline bool nsd_has_fp64(const nsd_vectors *vectors, unsigned domain)
+{
+    return nsd_device_get_info(vectors->decomposition->domains[domain].device)->fp64;
+}
 
 /* A new field of their format. */
 nsd_status nsd_vectors_new_field(const nsd_vectors *vectors, nsd_parity parity, nsd_field **field);

@@ -96,6 +96,7 @@ nsd_status nsd_combine_by_clblast(nsd_vectors *vectors, unsigned domain, const n
     if (job->other)
         NSD_TRY(dot(&a, nsd_field_mem(job->other, domain), v, own->on_device, &product));
     double *sums = own->on_host.host;
+    own->in_floats = false;
     sums[0] = creal(norm2);
     sums[1] = creal(product);
     sums[2] = cimag(product);

@@ -16,6 +16,7 @@ static nsd_status allocate(const nsd_lattice *lattice, nsd_gauge **made)
     nsd_gauge *gauge = *made = calloc(1, sizeof *gauge);
     NSD_REQUIRE_MEMORY(gauge);
     gauge->geometry = geometry;
+    gauge->references = 1;
     memcpy(gauge->info.extent, geometry.extent, sizeof geometry.extent);
     memcpy(gauge->info.grid, geometry.grid, sizeof geometry.grid);
     gauge->info.local = geometry.local;
@@ -48,7 +49,8 @@ nsd_status nsd_gauge_begin(const nsd_lattice *lattice, nsd_gauge **gauge)
 static nsd_status complete(nsd_gauge *gauge, nsd_status status, nsd_progress progress)
 {
     NSD_TRY(nsd_comm_agree(gauge->geometry.comm, status));
-    NSD_TRY(nsd_gauge_exchange_ghosts(gauge));
+    gauge->with_ghosts = (nsd_host_field){&gauge->geometry, NSD_SITE_REALS, .sites = gauge->links};
+    NSD_TRY(nsd_exchange_ghosts(&gauge->with_ghosts));
     return nsd_gauge_measure(gauge, progress);
 }
 
@@ -62,14 +64,17 @@ const nsd_gauge_info *nsd_gauge_get_info(const nsd_gauge *gauge)
     return &gauge->info;
 }
 
+const nsd_gauge *nsd_gauge_retain(const nsd_gauge *gauge)
+{
+    ((nsd_gauge *)gauge)->references++;
+    return gauge;
+}
+
 void nsd_gauge_destroy(nsd_gauge *gauge)
 {
-    if (!gauge)
+    if (!gauge || --gauge->references > 0)
         return;
-    for (int axis = NSD_X; axis < NSD_AXES; axis++) {
-        free(gauge->ghost[axis][0]);
-        free(gauge->ghost[axis][1]);
-    }
+    nsd_free_ghosts(&gauge->with_ghosts);
     free(gauge->links);
     free(gauge);
 }

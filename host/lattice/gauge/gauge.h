@@ -2,37 +2,31 @@
 #ifndef NSD_LATTICE_GAUGE_H
 #define NSD_LATTICE_GAUGE_H
 
-#include "host/lattice/grid/geometry.h"
+#include "host/lattice/grid/ghost.h"
 #include "io/gauge/link.h"
 #include "io/gauge/progress.h"
 
 #include <nearside/gauge.h>
 
+#include <stdatomic.h>
+
 struct nsd_gauge {
     nsd_geometry geometry;
     nsd_gauge_info info;
-    double *links; /* the local box, in NSD_ORDER_LEXICOGRAPHIC */
-    /* The ghost zone: along each axis that is cut among ranks, the slice behind the box [0] and the
-     * one ahead [1]. A slice is one site wider at both ends of the earlier cut axes. */
-    double *ghost[NSD_AXES][2];
+    double *links;              /* the local box, in NSD_ORDER_LEXICOGRAPHIC */
+    nsd_host_field with_ghosts; /* of `links` */
+    atomic_uint references;
 };
 
-/* ghost.c. U_mu at `at`, in coordinates of the local box. Each of them may be one step outside it.
- */
-const double *nsd_gauge_link(const nsd_gauge *gauge, const int at[NSD_AXES], unsigned mu);
+/* U_mu at `at`, in coordinates of the local box. Each of them may be one step outside it. */
+static inline const double *nsd_gauge_link(const nsd_gauge *gauge, const int at[NSD_AXES],
+                                           unsigned mu)
+{
+    return nsd_host_site(&gauge->with_ghosts, at) + mu * NSD_LINK_REALS;
+}
 
-/* Sites within the local box and its ghost zone, in coordinates of the box. */
-typedef struct {
-    int origin[NSD_AXES];
-    unsigned extent[NSD_AXES];
-} nsd_gauge_block;
-
-/* ghost.c. Copies the links of the block's sites [begin, end), in lexicographic order. */
-void nsd_gauge_copy_sites(const nsd_gauge *gauge, const nsd_gauge_block *block, size_t begin,
-                          size_t end, double *links);
-
-/* ghost.c. Collective. Fills the ghost zone from the neighbouring ranks. */
-nsd_status nsd_gauge_exchange_ghosts(nsd_gauge *gauge);
+/* One more reference, for nsd_gauge_destroy(). */
+const nsd_gauge *nsd_gauge_retain(const nsd_gauge *gauge);
 
 /* A field is made in three steps: begin, fill `links`, end. */
 

@@ -26,9 +26,8 @@ static nsd_status check_options(const nsd_device *device, const nsd_solver_optio
                 NSD_BAD_ARGUMENT, "the method, precision or BLAS is not a known one");
     NSD_REQUIRE(options->precision != NSD_ITERATE_HALF || options->blas != NSD_BLAS_CLBLAST,
                 NSD_BAD_ARGUMENT, "CLBlast cannot work on fields in half precision");
-    NSD_REQUIRE(nsd_device_get_info(device)->fp64, NSD_UNSUPPORTED,
-                "%s has no double precision, which the solver needs",
-                nsd_device_get_info(device)->name);
+    NSD_REQUIRE(options->precision != NSD_ITERATE_DOUBLE || device->info.fp64, NSD_UNSUPPORTED,
+                "%s has no double precision to iterate in: use mixed precision", device->info.name);
     return NSD_OK;
 }
 
@@ -76,13 +75,21 @@ static nsd_status create_operators(nsd_solver *solver, nsd_device *device, const
                                                [NSD_ITERATE_SINGLE] = NSD_SINGLE,
                                                [NSD_ITERATE_HALF] = NSD_HALF};
     NSD_TRY(settle_precision(device, gauge->geometry.comm, &solver->options));
-    const nsd_precision sloppy = plan.options.precision = precisions[solver->options.precision];
-    if (sloppy != NSD_DOUBLE) {
-        NSD_TRY(nsd_wilson_create(device, gauge, &solver->options, plan, sloppy, &solver->sloppy));
+    double lacks_fp64 = !device->info.fp64;
+    NSD_TRY(nsd_comm_max(gauge->geometry.comm, &lacks_fp64, 1));
+    const nsd_solver_options *options = &solver->options;
+    const nsd_precision precise = lacks_fp64 > 0 ? NSD_SINGLE : NSD_DOUBLE;
+    const nsd_precision sloppy = plan.options.precision = precisions[options->precision];
+    if (sloppy != precise) {
+        NSD_TRY(nsd_wilson_create(device, gauge, options, plan, sloppy, false, &solver->sloppy));
         plan.decomposition = solver->sloppy.dslash->decomposition;
     }
-    plan.options.precision = NSD_DOUBLE;
-    return nsd_wilson_create(device, gauge, &solver->options, plan, sloppy, &solver->precise);
+    plan.options.precision = precise;
+    NSD_TRY(nsd_wilson_create(device, gauge, options, plan, sloppy, true, &solver->precise));
+    if (precise == NSD_DOUBLE)
+        return NSD_OK;
+    return nsd_refinement_create(gauge, &solver->precise.dslash->options, options->kappa,
+                                 options->csw, &solver->refinement);
 }
 
 static const nsd_wilson *iterated_operator(const nsd_solver *solver)
@@ -155,6 +162,7 @@ void nsd_solver_destroy(nsd_solver *solver)
     nsd_krylov_release(&solver->rescue);
     nsd_field_destroy(solver->krylov.system.b);
     nsd_field_destroy(solver->krylov.system.true_r);
+    nsd_refinement_release(&solver->refinement);
     nsd_wilson_release(&solver->precise);
     nsd_wilson_release(&solver->sloppy);
     free(solver);

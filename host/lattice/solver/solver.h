@@ -6,6 +6,7 @@
 
 #include "host/lattice/dirac/wilson.h"
 #include "host/lattice/solver/krylov.h"
+#include "host/lattice/solver/refine.h"
 
 struct nsd_solver {
     nsd_solver_options options;
@@ -13,7 +14,8 @@ struct nsd_solver {
     nsd_field *b[2], *x[2];     /* by parity */
     double source2[NSD_MAX_RHS];
     nsd_krylov krylov;
-    nsd_krylov rescue; /* in double precision, for what the sloppy operator cannot finish */
+    nsd_krylov rescue; /* with the precise operator, for what the sloppy one cannot finish */
+    nsd_refinement refinement; /* where the precise operator is in single precision */
     nsd_solve_info info;
 };
 
