@@ -104,6 +104,8 @@ cl_int clEnqueueSVMMemFill(cl_command_queue queue, void *ptr, const void *patter
 cl_int clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *dst, const void *src,
                           size_t size, ORDERING)
 {
-    return ENQUEUE(clEnqueueSVMMemcpy, queue, blocking, shim_on_device(dst), shim_on_device(src),
-                   size);
+    if (shim_fails(__func__))
+        return CL_OUT_OF_RESOURCES;
+    return with_event(shim_svm_copy(queue, blocking, dst, src, size, waits, wait_list, event),
+                      event);
 }

@@ -40,6 +40,9 @@ bool shim_context_serves(cl_context context, cl_device_id device);
 void *shim_svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment);
 void shim_svm_free(cl_context context, void *pointer);
 
+cl_int shim_svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
+                     size_t size, cl_uint waits, const cl_event *wait_list, cl_event *event);
+
 /* The address of the device's copy, or `pointer` if there is no other. */
 void *shim_on_device(const void *pointer);
 

@@ -1,7 +1,7 @@
 /* The coarse-grained SVM of a discrete card, after ROCm/clr's rocvirtual.cpp and
  * intel/compute-runtime's enqueue_svm.h: a copy on each side, under one address. The real device
- * has the host's addresses, so its copy is elsewhere. Arguments are translated, but stored pointers
- * are not. */
+ * has the host's addresses, so its copy is elsewhere. Arguments are translated, and so are aligned
+ * pointers in the data that clEnqueueSVMMemcpy() moves. */
 #include "tests/shim/inside.h"
 
 #include <pthread.h>
@@ -44,6 +44,54 @@ void *shim_on_device(const void *pointer)
 {
     const block *found = find(pointer, false);
     return found ? found->device + ((const char *)pointer - found->host) : (void *)pointer;
+}
+
+typedef struct {
+    char *data;
+    size_t bytes;
+    bool on_device;
+    cl_event done;
+} translation;
+
+static void translate_pointers(cl_event copied, cl_int state, void *context)
+{
+    (void)copied, (void)state;
+    translation *work = context;
+    pthread_mutex_lock(&lock);
+    for (const block *each = blocks; each; each = each->next) {
+        const uintptr_t from = (uintptr_t)(work->on_device ? each->host : each->device);
+        const uintptr_t to = (uintptr_t)(work->on_device ? each->device : each->host);
+        for (size_t at = 0; at + sizeof from <= work->bytes; at += sizeof from) {
+            uintptr_t word;
+            memcpy(&word, work->data + at, sizeof word);
+            if (word - from < each->bytes)
+                memcpy(work->data + at, &(uintptr_t){word - from + to}, sizeof word);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    clSetUserEventStatus(work->done, CL_COMPLETE);
+    REAL(clReleaseEvent)(work->done);
+    free(work);
+}
+
+cl_int shim_svm_copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
+                     size_t size, cl_uint waits, const cl_event *wait_list, cl_event *event)
+{
+    char *real_to = shim_on_device(to), *real_from = shim_on_device(from);
+    if (real_to == to && real_from == from)
+        return REAL(clEnqueueSVMMemcpy)(queue, blocking, to, from, size, waits, wait_list, event);
+    cl_context context;
+    cl_event copied;
+    translation *work = malloc(sizeof *work);
+    if (!work || clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL) ||
+        REAL(clEnqueueSVMMemcpy)(queue, CL_FALSE, real_to, real_from, size, waits, wait_list,
+                                 &copied))
+        abort();
+    *work = (translation){real_to, size, real_to != to, clCreateUserEvent(context, NULL)};
+    const cl_int code = REAL(clEnqueueBarrierWithWaitList)(queue, 1, &work->done, event);
+    clSetEventCallback(copied, CL_COMPLETE, translate_pointers, work);
+    REAL(clReleaseEvent)(copied);
+    return code == CL_SUCCESS && blocking ? clFinish(queue) : code;
 }
 
 /* AMD only reserves the host's addresses, until the first map. */
