@@ -36,7 +36,12 @@ test_array make_array(nsd_device *device, size_t pages, bool never_map)
     nsd_managed_options options = NSD_MANAGED_OPTIONS_INIT;
     options.separate_copies = true;
     options.never_map = never_map;
-    return make_array_with(device, pages, options);
+    test_array array = make_array_with(device, pages, options);
+    if (nsd_managed_get_info(array.start)->kind == NSD_SHARED_MEMORY) {
+        free_array(&array);
+        skip();
+    }
+    return array;
 }
 
 test_array make_paged_array(nsd_device *device, size_t pages, bool never_map,

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t counted[NSD_MANAGED_BYTES_TO_HOST + 1];
 } test_array;
 
-/* Has separate copies on any device. Skips the test where unmodified kernels cannot use it. */
+/* Has separate copies. Skips the test without SVM, and on an integrated GPU, which has one copy. */
 test_array make_array(nsd_device *device, size_t pages, bool never_map);
 
 /* The array has `pages` of the size that the options ask for, or fewer and larger ones. */

@@ -15,7 +15,7 @@ const shim_card_facts shim_cards[SHIM_CARDS] = {
     [SHIM_RX6800] = {"rx6800", AMD, "gfx1030", "AMD Radeon RX 6800", SHIM_AMD, 30, 2475, 256,
                      .fp64 = true},
     [SHIM_A770] = {"a770", INTEL, "Intel(R) Arc(TM) A770 Graphics", NULL, SHIM_INTEL, 512, 2400,
-                   1024},
+                   1024, .fp64 = false},
     [SHIM_MAX1550] = {"max1550", INTEL, "Intel(R) Data Center GPU Max 1550", NULL, SHIM_INTEL, 1024,
                       1600, 1024, .fp64 = true, .two_tiles = true},
     [SHIM_IRIS_XE] = {"iris-xe", INTEL, "Intel(R) Iris(R) Xe Graphics", NULL, SHIM_INTEL, 96, 1300,

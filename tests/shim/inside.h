@@ -14,8 +14,7 @@ extern shim_limits shim_played;
 typedef struct {
     const char *key; /* for SHIM_CARD */
     const char *platform, *name, *board;
-    cl_uint vendor, units, mhz;
-    size_t group_size;
+    cl_uint vendor, units, mhz, group_size;
     bool fp64, integrated, two_tiles;
 } shim_card_facts;
 
