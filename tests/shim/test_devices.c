@@ -37,8 +37,7 @@ static void without_fp64(void **state)
     (void)state;
     shim_play((shim_limits){.no_fp64 = true});
     assert_fails(run_on_fresh_device(build_with_doubles), NSD_DEVICE_ERROR, "no_fp64");
-    assert_fails(run_on_fresh_device(solve_a_system), NSD_UNSUPPORTED, "double precision");
-    assert_all_work_but(solve_a_system, NULL);
+    assert_all_work_but(NULL, NULL);
 }
 
 static void without_svm(void **state)
