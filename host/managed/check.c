@@ -44,8 +44,7 @@ static nsd_status round_trip(const managed_check *check)
     cl_ulong address;
     NSD_TRY(run_and_hold(check, check->locate, 1));
     memcpy(&address, memory->from, sizeof address);
-    memory->copy = (cl_ulong4){
-        {address, offsetof(check_memory, to), sizeof memory->to / sizeof(cl_uint4), false}};
+    memory->copy = (cl_ulong4){{address, offsetof(check_memory, to), WORDS / 4, false}};
     for (size_t i = 0; i < WORDS; i++)
         memory->from[i] = (uint32_t)nsd_mix(i);
     NSD_TRY(nsd_managed_release(memory, sizeof *memory));
