@@ -1,5 +1,6 @@
 /* The list of every subsystem's checks. */
 #include "host/check/stores.h"
+#include "host/lattice/solver/check.h"
 #include "host/managed/check.h"
 #include "host/paging/check.h"
 #include "host/runtime/error.h"
@@ -58,6 +59,21 @@ static nsd_status check_managed(nsd_device *device)
     return nsd_check_managed(device, NULL);
 }
 
+static nsd_status check_dslash_double(nsd_device *device)
+{
+    return nsd_check_dslash(device, NSD_DOUBLE);
+}
+
+static nsd_status check_dslash_single(nsd_device *device)
+{
+    return nsd_check_dslash(device, NSD_SINGLE);
+}
+
+static nsd_status check_dslash_half(nsd_device *device)
+{
+    return nsd_check_dslash(device, NSD_HALF);
+}
+
 static const struct {
     const char *name;
     nsd_status (*run)(nsd_device *device);
@@ -72,6 +88,10 @@ static const struct {
     {"graphs", check_graphs},
     {"managed-memory", check_managed},
     {"managed-cache", nsd_check_managed_cache},
+    {"dslash-double", check_dslash_double},
+    {"dslash-single", check_dslash_single},
+    {"dslash-half", check_dslash_half},
+    {"solver", nsd_check_solver},
 };
 
 const char *nsd_check_name(unsigned index)
