@@ -6,3 +6,7 @@ foreach(name command correlator fields forms interface krylov operator physics p
   nearside_test(${name} LIBRARIES test-plain-dslash)
 endforeach()
 nearside_test(ranks RANKS 2 4 LIBRARIES test-plain-dslash)
+
+# tests/solve runs this one under the shim.
+add_executable(test-lattice-refinement test_refinement.c)
+target_link_libraries(test-lattice-refinement PRIVATE test-plain-dslash)

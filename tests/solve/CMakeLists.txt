@@ -13,12 +13,12 @@ if(NEARSIDE_MPI)
   endforeach()
 endif()
 
-# The other codes' correlators again, on a device that the shim strips of double precision.
+# The solver, and the other codes' correlators, on a device that the shim strips of double precision.
 # A sanitizer must be the first library that is loaded, so there the shim cannot be.
 if(NEARSIDE_SANITIZE)
   return()
 endif()
-foreach(test lattice-correlator solve-samples solve-smeared)
+foreach(test lattice-correlator lattice-refinement solve-samples solve-smeared)
   string(REPLACE - / name ${test}/no_fp64)
   nearside_register_test(${name} env SHIM_NO_FP64=1
                          "LD_PRELOAD=$<TARGET_FILE:opencl-shim>" $<TARGET_FILE:test-${test}>)

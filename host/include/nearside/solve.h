@@ -3,8 +3,9 @@
  *   M = 1 - kappa D - kappa csw sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+) / 8
  *
  * Q_munu is the sum of the four plaquettes at x that run +mu then +nu. Boundary factors and twists
- * act in D and not in Q. The device needs double precision. Every call here that can fail is
- * collective over the gauge field's ranks. */
+ * act in D and not in Q. On a device without double precision, the host recomputes the residual
+ * between solves in single. Every call here that can fail is collective over the gauge field's
+ * ranks. */
 #ifndef NEARSIDE_SOLVE_H
 #define NEARSIDE_SOLVE_H
 
@@ -58,7 +59,7 @@ typedef struct {
 /* Of the latest solve. Residuals are those of the worst right-hand side. */
 typedef struct {
     double true_residual; /* |b - M x| / |b| on the whole lattice, recomputed in double precision */
-    double seconds;       /* without the copies to and from the host */
+    double seconds;       /* without the copies of b and x, where the device has fp64 */
     unsigned iterations;
     unsigned reliable_updates;
     nsd_method method; /* that it ended with */
