@@ -29,17 +29,18 @@ static const struct row {
 } rows[] = {
     {NSD_DEVICE_CPU, .platform = "Portable Computing Language",
      .traits = {CPU, .extras = NSD_EXTRAS_CPU_BUILTINS, .compiles_on_disk = true}},
-    {NSD_DEVICE_CPU, .platform = "rusticl", .traits = {CPU}},
+    {NSD_DEVICE_CPU, .platform = "rusticl", .traits = {CPU, .loses_struct_stores = true}},
     {NSD_DEVICE_CPU, .traits = {CPU, .extras = NSD_EXTRAS_CPU_BUILTINS}},
     /* Mesa reports the card's vendor, but has none of that vendor's extras. It counts few lanes, so
      * that the vendor's own driver for the same card ranks higher. */
-    {NSD_DEVICE_GPU, .platform = "rusticl", .traits = {GPU, UNIT(32, 16, 1024, 32), WATCHED}},
+    {NSD_DEVICE_GPU, .platform = "rusticl",
+     .traits = {GPU, UNIT(32, 16, 1024, 32), .loses_struct_stores = true, WATCHED}},
     /* NVIDIA's driver says whether there is a watchdog. */
     {NSD_DEVICE_GPU, .vendor = NVIDIA,
      .traits = {GPU, UNIT(32, 32, 2048, 128), .svm_maps_by_dma = true, .extras = NSD_EXTRAS_PTX}},
     /* RDNA, gfx10 and later. A unit is a pair of CUs, with 64 waves of 32. */
     {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "gfx1",
-     .traits = {GPU, UNIT(32, 32, 2048, 128), WATCHED}},
+     .traits = {GPU, UNIT(32, 32, 2048, 128), .double_stencil_serial = true, WATCHED}},
     /* CDNA and GCN. A unit has 32 waves of 64 or more. An Instinct card drives no display. */
     {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "Instinct",
      .traits = {GPU, UNIT(64, 16, 2048, 64)}},
@@ -47,8 +48,8 @@ static const struct row {
     /* Intel's unit is one EU, with 7 or 8 threads. */
     {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .name = "GPU Max",
      .traits = {INTEL_GPU, UNIT(32, 8, 256, 16),
-                .double_stencil_options = "-cl-intel-256-GRF-per-thread",
-                .double_stencil_sub_group = 16}},
+                .double_stencil_options = "-cl-intel-256-GRF-per-thread", .stencil_sub_group = 16,
+                .double_stencil_serial = true}},
     {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .integrated = true,
      .traits = {INTEL_GPU, UNIT(16, 4, 112, 8)}},
     {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .traits = {INTEL_GPU, UNIT(16, 4, 128, 8)}},

@@ -41,10 +41,13 @@ typedef struct {
     /* Where a watchdog may end a long kernel, the time that a launch should take at most; else 0.
      */
     double max_launch_seconds;
-    /* What keeps the double-precision stencil from spilling registers: compiler options or NULL,
-     * and a required sub-group size or 0. */
+    /* The compiler loses a struct that a loop assigns to an array element. */
+    bool loses_struct_stores;
+    /* What keeps the stencil from spilling registers: a required sub-group size or 0, and in double
+     * precision compiler options or NULL, and summing one axis before the next is loaded. */
+    unsigned stencil_sub_group;
     const char *double_stencil_options;
-    unsigned double_stencil_sub_group;
+    bool double_stencil_serial;
     /* In an open device, set only if the self-test passed and NEARSIDE_PORTABLE is not 1. */
     nsd_extras extras;
 } nsd_traits;

@@ -85,7 +85,8 @@ static nsd_status settle_sides(nsd_device *device, const nsd_comm *comm,
 static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
                           nsd_dslash_options *options)
 {
-    const bool suits_lanes = device->traits.simd_width == 1;
+    /* In lanes a complex number must be a struct. */
+    const bool suits_lanes = device->traits.simd_width == 1 && !device->traits.loses_struct_stores;
     if (options->layout == NSD_LAYOUT_AUTO)
         options->layout = suits_lanes ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES;
     if (options->rhs == 0)

@@ -21,6 +21,9 @@ static void write_source(nsd_site_format format, const nsd_cell_kernel_recipe *r
     } defines[] = {
         {"PRECISION", nsd_precision_bits(format.precision)},
         {"FP64", device->info.fp64},
+        {"LOSES_STRUCT_STORES", device->traits.loses_struct_stores},
+        {"SUB_GROUP_SIZE", device->traits.stencil_sub_group},
+        {"SERIAL_AXES", device->traits.double_stencil_serial && format.precision == NSD_DOUBLE},
         {"TILED", layout->tiled},
         {"LANES", layout->lanes},
         {"LANES_X", layout->pieces[NSD_X]},
