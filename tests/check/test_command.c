@@ -4,6 +4,7 @@
 #include <nearside/check.h>
 
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 static const program_run *run_crashing(const char *kernel, int number, const char *options)
@@ -14,9 +15,19 @@ static const program_run *run_crashing(const char *kernel, int number, const cha
                      kernel, number, CRASHING_DRIVER, options);
 }
 
+/* This process opens no device: some loaders then cut OCL_ICD_FILENAMES short for its children. */
+static int ask_for_driver(void **state)
+{
+    static char driver[256];
+    const json_t *context =
+        json_object_get(run_shell("$nearside devices --json")->document, "context");
+    snprintf(driver, sizeof driver, "%s", text_at(context, "driver"));
+    *state = driver;
+    return 0;
+}
+
 static void every_check_has_a_row_and_none_fails(void **state)
 {
-    const nsd_device_info *info = nsd_device_get_info(*state);
     const program_run *run = run_shell("$nearside devices --check --json");
     unsigned count = 0;
     for (; nsd_check_name(count); count++) {
@@ -29,14 +40,14 @@ static void every_check_has_a_row_and_none_fails(void **state)
     }
     assert_int_equal(json_array_size(json_object_get(run->document, "results")), count);
     assert_string_equal(text_at(result_named(run, "graphs"), "result"), "passed");
-    assert_string_equal(text_at(json_object_get(run->document, "context"), "driver"), info->driver);
+    assert_string_equal(text_at(json_object_get(run->document, "context"), "driver"), *state);
 }
 
 static void a_crash_costs_one_row(void **state)
 {
     const program_run *run = run_crashing("check_greedy", SIGKILL, "");
     assert_refused(run, 1, "1 of ");
-    assert_contains(run->out, nsd_device_get_info(*state)->driver);
+    assert_contains(run->out, *state);
     assert_contains(run->out, "\ntasks             passed");
     assert_contains(run->out, "\nscheduler         failed");
     assert_contains(run->out, "the process crashed: Killed\npaging-replay     passed");
@@ -70,5 +81,5 @@ int main(void)
         cmocka_unit_test(a_hang_costs_one_row_of_the_document),
         cmocka_unit_test(a_missing_device_is_refused),
     };
-    return cmocka_run_group_tests(tests, open_test_device, close_test_device);
+    return cmocka_run_group_tests(tests, ask_for_driver, NULL);
 }
