@@ -19,7 +19,8 @@ nsd_status nsd_stopwatch_start(nsd_device *device, bool host_takes_part, nsd_sto
     if (!watch)
         return NSD_OK;
     nsd_stopwatch_clear(watch);
-    watch->by_events = device->timed && !host_takes_part;
+    /* Under a watchdog a launch may be cut into pieces, and an event times only the last. */
+    watch->by_events = device->timed && !host_takes_part && device->traits.max_launch_seconds == 0;
     if (watch->by_events)
         return NSD_OK;
     NSD_TRY(nsd_device_finish(device));
