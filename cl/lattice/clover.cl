@@ -22,10 +22,8 @@ static matrix gather_link(const extended_gauge *gauge, long site, int mu)
     for (int lane = 0; lane < LANES; lane++) {
         const __global wide *reals =
             gauge->links + ((site + gauge->lane_offset[lane]) * AXES + mu) * 18;
-        for (int i = 0; i < 9; i++) {
-            ((scalar *)&u.at[i].re)[lane] = (scalar)reals[2 * i];
-            ((scalar *)&u.at[i].im)[lane] = (scalar)reals[2 * i + 1];
-        }
+        for (int i = 0; i < 18; i++)
+            ((scalar *)u.at)[i * LANES + lane] = (scalar)reals[i];
     }
     return u;
 }

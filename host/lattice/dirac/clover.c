@@ -88,7 +88,7 @@ static nsd_status build_domain(builder *job, nsd_site_format spinors, const nsd_
     NSD_TRY(nsd_cell_kernel_build(job->domain, clover->odd_inverse->format, recipe, &job->kernel));
     NSD_TRY(build_field(job, clover->term[NSD_EVEN], false));
     NSD_TRY(build_field(job, clover->odd_inverse, true));
-    if (!clover->apply)
+    if (!clover->term[NSD_ODD])
         return NSD_OK;
     NSD_TRY(build_field(job, clover->term[NSD_ODD], false));
     recipe.name = "apply_clover";
