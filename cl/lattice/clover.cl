@@ -44,7 +44,7 @@ static matrix link_product(matrix a, matrix b)
 static matrix leaf(const extended_gauge *gauge, long site, int mu, int nu, int first)
 {
     matrix path = {0};
-#pragma unroll 1
+    ROLLED
     for (int step = first; step < first + 4; step++) {
         const int axis = step % 2 ? nu : mu;
         const bool forward = step % 4 < 2;
@@ -71,7 +71,7 @@ static int follow_gamma(int mu, int *spin)
 
 static void add_leaf(block blocks[2], matrix q, int mu, int nu, scalar factor)
 {
-#pragma unroll 1
+    ROLLED
     for (int spin = 0; spin < 4; spin++) {
         int column = spin;
         const int first_power = follow_gamma(mu, &column);
@@ -88,7 +88,7 @@ static void add_leaf(block blocks[2], matrix q, int mu, int nu, scalar factor)
  * a zero one gives infinities, which the solver reports. */
 static void invert(block *m)
 {
-#pragma unroll 1
+    ROLLED
     for (int pivot = 0; pivot < 6; pivot++) {
         const number reciprocal = number_of(1 / m->at[pivot][pivot].re, 0);
         m->at[pivot][pivot] = number_of(1, 0);
@@ -127,7 +127,7 @@ static void build_blocks(const extended_gauge *gauge, cell c, scalar factor, blo
         site += (c.at[mu] + 1) * gauge->stride[mu];
     for (int i = 0; i < 72; i++)
         blocks[i / 36].at[i / 6 % 6][i % 6] = number_of((real)(i / 6 % 6 == i % 6 ? 1 : 0), 0);
-#pragma unroll 1
+    ROLLED
     for (int i = 0; i < AXES * AXES * 4; i++) {
         const int mu = i / 16, nu = i / 4 % 4;
         if (mu < nu)
@@ -151,7 +151,7 @@ LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out), const __
         FOR_EACH_ITEM (it, task, cells, 1) {
             block blocks[2];
             build_blocks(&gauge, cell_of_index(s, parity, it.cell), factor, blocks);
-#pragma unroll 1
+            ROLLED
             for (uint b = 0; b < 2 * inverts; b++)
                 invert(&blocks[b]);
             store_blocks(s, FIELD(out), it.cell, blocks);

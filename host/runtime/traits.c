@@ -18,6 +18,9 @@ enum {
 #define WATCHED .max_launch_seconds = NSD_WATCHED_LAUNCH_SECONDS
 /* i915 ends a request after 20 s. */
 #define INTEL_GPU GPU, WATCHED, .ignores_argument_sizes = true
+/* Mesa runs Clang at -O0, and its own passes leave by-value structs in scratch memory. A stencil
+ * then takes minutes to compile. */
+#define MESA .loses_struct_stores = true, .lattice_options = "-O2 -DNO_LOOP_HINTS"
 
 /* The first row that matches counts. Each type ends with a row for any device. */
 static const struct row {
@@ -29,12 +32,11 @@ static const struct row {
 } rows[] = {
     {NSD_DEVICE_CPU, .platform = "Portable Computing Language",
      .traits = {CPU, .extras = NSD_EXTRAS_CPU_BUILTINS, .compiles_on_disk = true}},
-    {NSD_DEVICE_CPU, .platform = "rusticl", .traits = {CPU, .loses_struct_stores = true}},
+    {NSD_DEVICE_CPU, .platform = "rusticl", .traits = {CPU, MESA}},
     {NSD_DEVICE_CPU, .traits = {CPU, .extras = NSD_EXTRAS_CPU_BUILTINS}},
     /* Mesa reports the card's vendor, but has none of that vendor's extras. It counts few lanes, so
      * that the vendor's own driver for the same card ranks higher. */
-    {NSD_DEVICE_GPU, .platform = "rusticl",
-     .traits = {GPU, UNIT(32, 16, 1024, 32), .loses_struct_stores = true, WATCHED}},
+    {NSD_DEVICE_GPU, .platform = "rusticl", .traits = {GPU, UNIT(32, 16, 1024, 32), MESA, WATCHED}},
     /* NVIDIA's driver says whether there is a watchdog. */
     {NSD_DEVICE_GPU, .vendor = NVIDIA,
      .traits = {GPU, UNIT(32, 32, 2048, 128), .svm_maps_by_dma = true, .extras = NSD_EXTRAS_PTX}},

@@ -43,8 +43,10 @@ typedef struct {
     double max_launch_seconds;
     /* The compiler loses a struct that a loop assigns to an array element. */
     bool loses_struct_stores;
+    /* Compiler options that kernels on lattice fields need, or NULL. */
+    const char *lattice_options;
     /* What keeps the stencil from spilling registers: a required sub-group size or 0, and in double
-     * precision compiler options or NULL, and summing one axis before the next is loaded. */
+     * precision other compiler options or NULL, and summing one axis before the next is loaded. */
     unsigned stencil_sub_group;
     const char *double_stencil_options;
     bool double_stencil_serial;

@@ -91,9 +91,6 @@ static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
         options->layout = suits_lanes ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES;
     if (options->rhs == 0)
         options->rhs = 1;
-    /* Mesa 25.0 miscompiles the 8-real kernel, so there it is used only on request. */
-    if (options->link_reals == 0 && device->traits.loses_struct_stores)
-        options->link_reals = 12;
     const unsigned fewest = fewest_link_reals(&gauge->info, options);
     /* A GPU always waits for memory. A CPU with few cores may wait for arithmetic instead. */
     if (options->link_reals != 0 || options->layout == NSD_LAYOUT_TILES || fewest == 18)

@@ -52,8 +52,9 @@ static nsd_status compile(nsd_site_format format, const nsd_cell_kernel_recipe *
     nsd_release_kernel(built->kernel);
     built->kernel = NULL;
     nsd_device *device = built->domain->device;
-    const char *options =
-        format.precision == NSD_DOUBLE ? device->traits.double_stencil_options : NULL;
+    const char *options = device->traits.lattice_options;
+    if (format.precision == NSD_DOUBLE && device->traits.double_stencil_options)
+        options = device->traits.double_stencil_options;
     const nsd_status status =
         nsd_kernel_build(device, source.chars, options, recipe->name, &built->kernel);
     free(source.chars);
