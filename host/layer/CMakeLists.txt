@@ -1,0 +1,12 @@
+add_library(nearside-layer MODULE
+  entry.c
+  handles.c
+  stage.c)
+set_target_properties(nearside-layer PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_libraries(nearside-layer PRIVATE nearside)
+# The layer must not bring an MPI into a program that has another, nor be unmapped under its threads.
+target_link_options(nearside-layer PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--as-needed,-z,nodelete")
