@@ -1,6 +1,7 @@
 #include "host/cli/parse.h"
 
 #include "host/runtime/error.h"
+#include "host/runtime/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -75,31 +76,9 @@ nsd_status parse_count(const char *option, const char *text, uint64_t min, uint6
     return NSD_OK;
 }
 
-static bool read_size(const char *text, uint64_t *bytes)
-{
-    static const char prefixes[] = "kmgt";
-    text += strspn(text, " ");
-    char *rest = NULL;
-    double amount = strtod(text, &rest);
-    if (rest != text + strspn(text, "0123456789."))
-        return false;
-    text = rest + strspn(rest, " ");
-    const char *prefix = *text ? strchr(prefixes, tolower((unsigned char)*text)) : NULL;
-    if (prefix) {
-        amount *= (double)((uint64_t)1 << 10 * (prefix - prefixes + 1));
-        text++;
-        take_word(&text, "i");
-    }
-    take_word(&text, "b");
-    if (text[strspn(text, " ")] || amount < 1 || amount >= 0x1p63)
-        return false;
-    *bytes = (uint64_t)amount;
-    return true;
-}
-
 nsd_status parse_size(const char *option, const char *text, uint64_t *bytes)
 {
-    NSD_REQUIRE(!text || read_size(text, bytes), NSD_BAD_ARGUMENT,
+    NSD_REQUIRE(!text || nsd_read_size(text, bytes), NSD_BAD_ARGUMENT,
                 "--%s '%s': give a size such as 4096, 4k, 512M or 2GiB", option, text);
     return NSD_OK;
 }

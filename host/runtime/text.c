@@ -1,5 +1,6 @@
 #include "host/runtime/text.h"
 
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,6 +56,31 @@ nsd_label nsd_bytes_label(uint64_t bytes)
     nsd_label label;
     snprintf(label.chars, sizeof label.chars, "%.*f %s", unit && amount < 100, amount, units[unit]);
     return label;
+}
+
+bool nsd_read_size(const char *text, uint64_t *bytes)
+{
+    static const char prefixes[] = "kmgtKMGT";
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    if (!plain)
+        return false;
+    text += strspn(text, " ");
+    char *rest = NULL;
+    double amount = strtod_l(text, &rest, plain);
+    freelocale(plain);
+    if (rest != text + strspn(text, "0123456789."))
+        return false;
+    text = rest + strspn(rest, " ");
+    const char *prefix = *text ? strchr(prefixes, *text) : NULL;
+    if (prefix) {
+        amount *= (double)((uint64_t)1 << 10 * ((prefix - prefixes) % 4 + 1));
+        text += text[1] == 'i' || text[1] == 'I' ? 2 : 1;
+    }
+    text += *text == 'b' || *text == 'B';
+    if (text[strspn(text, " ")] || amount < 1 || amount >= 0x1p63)
+        return false;
+    *bytes = (uint64_t)amount;
+    return true;
 }
 
 nsd_label nsd_extent_label(const unsigned extent[4])

@@ -26,6 +26,9 @@ typedef struct {
 /* "1.5 GiB" */
 nsd_label nsd_bytes_label(uint64_t bytes);
 
+/* Reads "4096", "4k", "1.5 GB" or "2GiB", in any case and locale. Units are powers of 1024. */
+bool nsd_read_size(const char *text, uint64_t *bytes);
+
 /* "32x32x32x64" */
 nsd_label nsd_extent_label(const unsigned extent[4]);
 
