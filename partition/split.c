@@ -28,15 +28,20 @@ static const nsd_partition_info kinds[] = {
      "exclusive"},
 };
 
+static const partition *record_of(const nsd_device *device)
+{
+    return nsd_device_attached(device->borrowed ? device->parent : device, &partition_key);
+}
+
 const nsd_partition_info *nsd_partition_get_info(const nsd_device *device)
 {
-    const partition *part = nsd_device_attached(device, &partition_key);
+    const partition *part = record_of(device);
     return part ? &part->info : &kinds[NSD_WHOLE_DEVICE];
 }
 
 bool nsd_partition_owns_unit(const nsd_device *device, unsigned unit)
 {
-    const partition *part = nsd_device_attached(device, &partition_key);
+    const partition *part = record_of(device);
     return !part || part->info.isolation != NSD_OWN_UNITS || part->owns[unit];
 }
 

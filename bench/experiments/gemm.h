@@ -1,6 +1,4 @@
 /* A product of square single-precision matrices, as a subject. */
-#ifndef NSD_EXPERIMENTS_GEMM_H
-#define NSD_EXPERIMENTS_GEMM_H
 
 #include "bench/experiments/harness.h"
 

@@ -1,6 +1,4 @@
 /* The cost of a launch, as a subject. */
-#ifndef NSD_EXPERIMENTS_LAUNCH_H
-#define NSD_EXPERIMENTS_LAUNCH_H
 
 #include "bench/experiments/harness.h"
 

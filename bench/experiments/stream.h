@@ -1,6 +1,4 @@
 /* Subjects that stream through large arrays of random floats. */
-#ifndef NSD_EXPERIMENTS_STREAM_H
-#define NSD_EXPERIMENTS_STREAM_H
 
 #include "bench/experiments/harness.h"
 

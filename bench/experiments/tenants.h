@@ -1,6 +1,4 @@
 /* Subjects for partitions. */
-#ifndef NSD_EXPERIMENTS_TENANTS_H
-#define NSD_EXPERIMENTS_TENANTS_H
 
 #include "bench/experiments/harness.h"
 

@@ -9,9 +9,20 @@ set_target_properties(nearside-ledger PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(nearside-ledger PUBLIC nearside ${CMAKE_DL_LIBS})
 
 add_library(nearside-layer MODULE
+  budget.c
+  contexts.c
+  devices.c
   entry.c
+  events.c
+  extensions.c
   handles.c
-  stage.c)
+  kernels.c
+  launches.c
+  parts.c
+  queues.c
+  stage.c
+  timing.c
+  transfers.c)
 set_target_properties(nearside-layer PROPERTIES
   C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"

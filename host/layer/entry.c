@@ -1,5 +1,15 @@
 /* The functions that an OpenCL loader looks for in a layer. */
+#include "host/layer/budget.h"
+#include "host/layer/contexts.h"
+#include "host/layer/devices.h"
+#include "host/layer/events.h"
+#include "host/layer/extensions.h"
+#include "host/layer/kernels.h"
+#include "host/layer/launches.h"
+#include "host/layer/queues.h"
+#include "host/layer/settings.h"
 #include "host/layer/stage.h"
+#include "host/layer/transfers.h"
 
 #include <string.h>
 
@@ -24,10 +34,43 @@ EXPORTED cl_int clGetLayerInfo(cl_uint key, size_t room, void *value, size_t *ne
                              : CL_INVALID_VALUE;
 }
 
+static cl_int find_no_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
+                              cl_device_id *ids, cl_uint *count)
+{
+    (void)platform, (void)type, (void)room, (void)ids;
+    if (count)
+        *count = 0;
+    return CL_DEVICE_NOT_FOUND;
+}
+
+static cl_context create_no_context(const cl_context_properties *properties, cl_device_type type,
+                                    void(CL_CALLBACK *notify)(const char *, const void *, size_t,
+                                                              void *),
+                                    void *data, cl_int *code)
+{
+    (void)properties, (void)type, (void)notify, (void)data;
+    return nsd_layer_refuse(CL_DEVICE_NOT_FOUND, code);
+}
+
 /* The first stage is the nearest to the driver. */
 static void stack_stages(void)
 {
     stacked = driver;
+    /* A program must not run without the limits that were meant for it. */
+    if (nsd_layer_begin() != NSD_OK) {
+        stacked.clGetDeviceIDs = find_no_devices;
+        stacked.clCreateContextFromType = create_no_context;
+        return;
+    }
+    nsd_layer_stack_events(&stacked);
+    nsd_layer_stack_queues(&stacked);
+    nsd_layer_stack_kernels(&stacked);
+    nsd_layer_stack_launches(&stacked);
+    nsd_layer_stack_transfers(&stacked);
+    nsd_layer_stack_contexts(&stacked);
+    nsd_layer_stack_devices(&stacked);
+    nsd_layer_stack_budget(&stacked);
+    nsd_layer_stack_extensions(&stacked);
 }
 
 EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,

@@ -6,14 +6,14 @@
 #include "host/runtime/system.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A command that has not been delivered. It retains the device, because its event holds the queue,
  * which must not outlive a sub-device. */
 typedef struct pending {
     nsd_timed_command command;
-    cl_event event;
+    cl_event first, last; /* `first` is NULL for a command of one piece */
     struct pending *next;
 } pending;
 
@@ -21,13 +21,17 @@ struct nsd_listener {
     const nsd_device *device;
     nsd_command_handler handle;
     void *context;
+    pthread_mutex_t delivering;
     pending *oldest, **tail;
-    unsigned received;
+    unsigned unpolled; /* commands since the last poll */
     nsd_listener *next;
 };
 
+/* Guards the lists. It is never held across a query, since a driver may hold an event's own lock
+ * while that event's callback enqueues a command. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static nsd_listener *listeners;
+static atomic_bool never_waits;
 
 static bool covers(const nsd_listener *listener, const nsd_device *device)
 {
@@ -41,75 +45,125 @@ static bool read_time(cl_event event, cl_profiling_info which, int64_t *time)
     return clGetEventProfilingInfo(event, which, sizeof *time, time, NULL) == CL_SUCCESS;
 }
 
-static bool has_ended(cl_event event)
+static cl_int state_of(cl_event event)
 {
-    cl_int state = CL_COMPLETE;
+    cl_int state = CL_INVALID_EVENT;
     clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    return state <= CL_COMPLETE;
+    return state;
 }
 
-static void deliver_oldest(nsd_listener *listener)
+static bool read_times(pending *ended)
 {
-    pending *oldest = listener->oldest;
-    nsd_timed_command *command = &oldest->command;
-    command->timed = clWaitForEvents(1, &oldest->event) == CL_SUCCESS &&
-                     read_time(oldest->event, CL_PROFILING_COMMAND_QUEUED, &command->queued) &&
-                     read_time(oldest->event, CL_PROFILING_COMMAND_START, &command->start) &&
-                     read_time(oldest->event, CL_PROFILING_COMMAND_END, &command->end) &&
-                     command->end >= command->start;
+    nsd_timed_command *command = &ended->command;
+    cl_event first = ended->first ? ended->first : ended->last;
     /* Mesa gives times of 0, and no error, for a queue without profiling. */
-    command->timed &= command->device->timed || command->end > 0;
-    listener->handle(listener->context, command);
-    listener->oldest = oldest->next;
-    if (!listener->oldest)
-        listener->tail = &listener->oldest;
-    clReleaseEvent(oldest->event);
-    nsd_device_close(command->device);
-    free(oldest);
+    return read_time(first, CL_PROFILING_COMMAND_QUEUED, &command->queued) &&
+           read_time(first, CL_PROFILING_COMMAND_START, &command->start) &&
+           read_time(ended->last, CL_PROFILING_COMMAND_END, &command->end) &&
+           command->end >= command->start && (command->device->timed || command->end > 0);
 }
 
-static void add_pending(nsd_listener *listener, const nsd_timed_command *command, cl_event event)
+static pending *oldest_of(nsd_listener *listener, bool takes_it)
 {
-    /* Querying events is slow, so it is done once for a batch of commands. */
-    const unsigned batch = 64;
-    if (++listener->received % batch == 0)
-        while (listener->oldest && has_ended(listener->oldest->event))
-            deliver_oldest(listener);
+    pthread_mutex_lock(&lock);
+    pending *oldest = listener->oldest;
+    if (takes_it && !(listener->oldest = oldest->next))
+        listener->tail = &listener->oldest;
+    pthread_mutex_unlock(&lock);
+    return oldest;
+}
 
+/* Delivers all pending commands, or those before the first that has not ended. The caller has
+ * locked `delivering`, and this unlocks it. */
+static void deliver(nsd_listener *listener, bool all)
+{
+    for (pending *oldest; (oldest = oldest_of(listener, false));) {
+        const cl_int state =
+            all && !never_waits ? clWaitForEvents(1, &oldest->last) : state_of(oldest->last);
+        if (state > CL_COMPLETE && !all)
+            break;
+        oldest_of(listener, true);
+        oldest->command.timed = state == CL_COMPLETE && read_times(oldest);
+        listener->handle(listener->context, &oldest->command);
+        nsd_release_event(&oldest->first);
+        nsd_release_event(&oldest->last);
+        if (state <= CL_COMPLETE)
+            nsd_device_close(oldest->command.device);
+        free(oldest);
+    }
+    pthread_mutex_unlock(&listener->delivering);
+}
+
+void nsd_listener_poll(nsd_listener *listener)
+{
+    if (pthread_mutex_trylock(&listener->delivering) == 0)
+        deliver(listener, false);
+}
+
+void nsd_listener_drain(nsd_listener *listener)
+{
+    pthread_mutex_lock(&listener->delivering);
+    deliver(listener, true);
+}
+
+void nsd_listeners_stop_waiting(void)
+{
+    never_waits = true;
+}
+
+static void add_pending(nsd_listener *listener, const pending *received)
+{
     pending *newest = malloc(sizeof *newest);
     if (!newest) {
-        listener->handle(listener->context, command);
+        listener->handle(listener->context, &received->command);
         return;
     }
-    *newest = (pending){.command = *command, .event = event};
-    clRetainEvent(event);
-    nsd_device_retain(command->device);
+    *newest = *received;
+    if (newest->first)
+        clRetainEvent(newest->first);
+    clRetainEvent(newest->last);
+    nsd_device_retain(newest->command.device);
     *listener->tail = newest;
     listener->tail = &newest->next;
+    listener->unpolled++;
 }
 
 static void name_command(const nsd_command *command, char name[NSD_SPAN_NAME_BYTES])
 {
     char function[256] = "kernel";
-    if (command->kernel)
+    if (!command->name)
         clGetKernelInfo(command->kernel, CL_KERNEL_FUNCTION_NAME, sizeof function, function, NULL);
-    snprintf(name, NSD_SPAN_NAME_BYTES, "%.*s", NSD_SPAN_NAME_BYTES - 1,
-             command->kernel ? function : command->name);
+    const char *whole = command->name ? command->name : function;
+    memcpy(name, whole, strnlen(whole, NSD_SPAN_NAME_BYTES - 1));
 }
 
 static void watch(const nsd_command *command)
 {
-    nsd_timed_command received = {.device = command->device,
-                                  .queue = command->queue,
-                                  .bytes = command->bytes,
-                                  .is_work = command->is_work,
-                                  .seen = (int64_t)(1e9 * nsd_now())};
-    name_command(command, received.name);
+    /* Querying events is slow, so it is done once for a batch of commands. */
+    const unsigned batch = 64;
+    pending received = {{.device = command->device,
+                         .queue = command->queue,
+                         .bytes = command->bytes,
+                         .is_work = command->is_work,
+                         .is_launch = command->kernel != NULL,
+                         .tag = command->tag,
+                         .seen = (int64_t)(1e9 * nsd_now())},
+                        .first = command->first,
+                        .last = command->event};
+    name_command(command, received.command.name);
+    nsd_listener *due = NULL;
     pthread_mutex_lock(&lock);
-    for (nsd_listener *listener = listeners; listener; listener = listener->next)
+    for (nsd_listener *listener = listeners; listener; listener = listener->next) {
         if (covers(listener, command->device))
-            add_pending(listener, &received, command->event);
+            add_pending(listener, &received);
+        if (!due && listener->unpolled >= batch && !pthread_mutex_trylock(&listener->delivering)) {
+            due = listener;
+            due->unpolled = 0;
+        }
+    }
     pthread_mutex_unlock(&lock);
+    if (due)
+        deliver(due, false);
 }
 
 nsd_status nsd_listener_start(const nsd_device *device, nsd_command_handler handle, void *context,
@@ -117,8 +171,11 @@ nsd_status nsd_listener_start(const nsd_device *device, nsd_command_handler hand
 {
     nsd_listener *fresh = *listener = malloc(sizeof *fresh);
     NSD_REQUIRE_MEMORY(fresh);
-    *fresh = (nsd_listener){
-        .device = device, .handle = handle, .context = context, .tail = &fresh->oldest};
+    *fresh = (nsd_listener){.device = device,
+                            .handle = handle,
+                            .context = context,
+                            .delivering = PTHREAD_MUTEX_INITIALIZER,
+                            .tail = &fresh->oldest};
     pthread_mutex_lock(&lock);
     fresh->next = listeners;
     listeners = fresh;
@@ -140,7 +197,6 @@ void nsd_listener_stop(nsd_listener *listener)
         nsd_watch_commands(NULL);
     pthread_mutex_unlock(&lock);
 
-    while (listener->oldest)
-        deliver_oldest(listener);
+    nsd_listener_drain(listener);
     free(listener);
 }

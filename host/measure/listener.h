@@ -13,8 +13,10 @@ typedef struct {
     nsd_device *device;
     cl_command_queue queue; /* only to compare: it may be gone */
     char name[NSD_SPAN_NAME_BYTES];
-    size_t bytes;               /* copied or filled */
-    bool is_work;               /* as in nsd_command */
+    size_t bytes; /* copied or filled */
+    bool is_work; /* as in nsd_command */
+    bool is_launch;
+    void *tag;
     int64_t seen;               /* on the host's clock, just after it was enqueued */
     bool timed;                 /* false if it failed, or its queue keeps no times */
     int64_t queued, start, end; /* on the device's clock */
@@ -29,7 +31,17 @@ typedef void (*nsd_command_handler)(void *context, const nsd_timed_command *comm
 nsd_status nsd_listener_start(const nsd_device *device, nsd_command_handler handle, void *context,
                               nsd_listener **listener);
 
-/* Waits for the pending commands, delivers them, and frees the listener. Accepts NULL. */
+/* Delivers the commands that have ended, up to the first that has not. Never waits. */
+void nsd_listener_poll(nsd_listener *listener);
+
+/* Waits for the pending commands, and delivers them. */
+void nsd_listener_drain(nsd_listener *listener);
+
+/* For a process that is ending: from now on no listener waits for a command, and one that has not
+ * ended is delivered without times. */
+void nsd_listeners_stop_waiting(void);
+
+/* Drains and frees the listener. Accepts NULL. */
 void nsd_listener_stop(nsd_listener *listener);
 
 #endif

@@ -23,6 +23,7 @@ typedef struct {
     bool has_offset;
     int64_t offset; /* of the host's clock from the device's */
     int64_t last_seen, last_end;
+    int64_t last_device_end; /* on the device's clock */
 } track;
 
 typedef struct {
@@ -92,9 +93,11 @@ static int64_t start_on_host_clock(track *queue, const nsd_timed_command *comman
     queue->offset = better ? difference : queue->offset + max_drift;
     queue->has_offset = true;
     queue->last_seen = command->seen;
-    /* A better offset must not make the commands of an in-order queue overlap. */
+    /* A better offset must not make commands overlap that did not. */
+    const bool overlapped = command->start < queue->last_device_end;
+    queue->last_device_end = command->end;
     const int64_t start = command->start + queue->offset;
-    return start > queue->last_end ? start : queue->last_end;
+    return overlapped || start > queue->last_end ? start : queue->last_end;
 }
 
 static void record_command(void *trace, const nsd_timed_command *command)

@@ -3,8 +3,8 @@
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
-
 #include "host/runtime/text.h"
+
 #include <string.h>
 
 typedef void (*command_watcher)(const nsd_command *command);
@@ -102,6 +102,16 @@ static void prepare(submission *next, nsd_device *device, const nsd_ordering *or
     };
     if (next->watcher || next->done)
         next->event = &next->command.event;
+}
+
+void nsd_announce_command(const nsd_command *command)
+{
+    const command_watcher watcher = atomic_load(&current_watcher);
+    nsd_count(NSD_COUNT_COMMANDS, 1);
+    if (command->kernel)
+        nsd_count(NSD_COUNT_LAUNCHES, 1);
+    if (watcher)
+        watcher(command);
 }
 
 static void announce(submission *sent)

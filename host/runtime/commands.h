@@ -105,11 +105,16 @@ typedef struct {
     nsd_device *device;
     cl_command_queue queue;
     cl_kernel kernel; /* of a launch */
-    const char *name; /* of any other command: "copy to host" */
+    const char *name; /* of any other command: "copy to host". A launch may have one too. */
     size_t bytes;     /* copied or filled */
     bool is_work;     /* a launch, copy or fill, as opposed to a marker, barrier or mapping */
     cl_event event;   /* retain it to keep it */
+    cl_event first;   /* if it was enqueued in pieces, the first one's; `event` is the last one's */
+    void *tag;        /* of the code that enqueued it */
 } nsd_command;
+
+/* Counts and shows to the watcher a command that was enqueued elsewhere. */
+void nsd_announce_command(const nsd_command *command);
 
 /* Has `watcher` called, on the enqueuing thread, after each command of any device. There is one
  * watcher at most, and NULL removes it: without one no events are made. */

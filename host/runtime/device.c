@@ -59,6 +59,10 @@ static bool events_are_gone(cl_command_queue queue)
 
 static void destroy(nsd_device *device)
 {
+    if (device->borrowed) {
+        device->queue = NULL;
+        device->context = NULL;
+    }
     if (device->queue)
         clFinish(device->queue);
     release_attachments(device);
@@ -114,7 +118,7 @@ cl_command_queue nsd_device_queue(const nsd_device *device)
 nsd_status nsd_device_finish(nsd_device *device)
 {
     NSD_REQUIRE_GIVEN(device);
-    return nsd_opencl(clFinish(device->queue), "finish the device's work");
+    return device->queue ? nsd_opencl(clFinish(device->queue), "finish the device's work") : NSD_OK;
 }
 
 nsd_status nsd_device_attach(nsd_device *device, const void *key, void *state,

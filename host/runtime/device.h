@@ -20,6 +20,7 @@ struct nsd_device {
     nsd_label label;    /* tells partitions apart in traces: "device", "device.1" */
     char defines[128];  /* compiler options that every program of this device gets */
     bool timed;         /* the queue records device times */
+    bool borrowed;      /* its context and queue are another's, and it has its parent's units */
     nsd_attachment *attached;
     atomic_uint references;
     _Atomic uint64_t bytes_in_use;
@@ -34,6 +35,14 @@ nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device);
  * caller narrows its info. */
 nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
                                 nsd_device **part);
+
+/* A device with only its info and traits: it has no context, queue or vendor extras. */
+nsd_status nsd_device_describe(cl_device_id id, nsd_device **device);
+
+/* `model` as seen through another's queue, which must have profiling. The queue is not retained,
+ * and may run out of order. */
+nsd_status nsd_device_borrow(nsd_device *model, cl_context context, cl_command_queue queue,
+                             nsd_device **device);
 
 /* Makes a freshly opened device behave as under NEARSIDE_PORTABLE=1. */
 void nsd_device_forgo_extras(nsd_device *device);

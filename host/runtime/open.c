@@ -43,8 +43,17 @@ static nsd_status learn_capabilities(nsd_device *device)
 {
     NSD_TRY(nsd_query_capabilities(device->id, &device->info));
     device->traits = nsd_query_traits(device->id, &device->info);
-    nsd_vendor_enable_extras(device);
+    if (device->queue)
+        nsd_vendor_enable_extras(device);
+    else
+        nsd_device_forgo_extras(device);
     return NSD_OK;
+}
+
+nsd_status nsd_device_describe(cl_device_id id, nsd_device **device)
+{
+    NSD_TRY(allocate(id, device));
+    return keep_if_ready(learn_capabilities(*device), device);
 }
 
 nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device)
@@ -65,15 +74,35 @@ static bool accepts(cl_context context, cl_device_id sub_device)
     return queue != NULL;
 }
 
+static nsd_status allocate_child(nsd_device *parent, cl_device_id id, nsd_device **child)
+{
+    NSD_TRY(allocate(id, child));
+    (*child)->parent = nsd_device_retain(parent);
+    (*child)->info = parent->info;
+    (*child)->traits = parent->traits;
+    memcpy((*child)->defines, parent->defines, sizeof parent->defines);
+    return NSD_OK;
+}
+
+nsd_status nsd_device_borrow(nsd_device *model, cl_context context, cl_command_queue queue,
+                             nsd_device **device)
+{
+    static atomic_uint count;
+    NSD_TRY(allocate_child(model, model->id, device));
+    nsd_device *child = *device;
+    child->context = context;
+    child->queue = queue;
+    child->timed = child->borrowed = true;
+    snprintf(child->label.chars, sizeof child->label.chars, "%.40s queue %u", model->label.chars,
+             atomic_fetch_add(&count, 1));
+    return NSD_OK;
+}
+
 nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
                                 nsd_device **part)
 {
-    NSD_TRY(allocate(id, part));
+    NSD_TRY(allocate_child(parent, id, part));
     nsd_device *child = *part;
-    child->parent = nsd_device_retain(parent);
-    child->info = parent->info;
-    child->traits = parent->traits;
-    memcpy(child->defines, parent->defines, sizeof child->defines);
     snprintf(child->label.chars, sizeof child->label.chars, "%.50s.%u", parent->label.chars, index);
     const bool shares = id == parent->id || accepts(parent->context, id);
     return keep_if_ready(connect_queue(child, shares ? parent->context : NULL), part);

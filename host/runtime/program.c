@@ -185,6 +185,16 @@ nsd_status nsd_kernel_build(nsd_device *device, const char *source, const char *
     return nsd_opencl(code, "create a kernel");
 }
 
+nsd_status nsd_kernel_name(cl_kernel kernel, char **name)
+{
+    size_t bytes = 0;
+    clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &bytes);
+    *name = calloc(bytes + 1, 1);
+    NSD_REQUIRE_MEMORY(*name);
+    return nsd_opencl(clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, bytes + 1, *name, NULL),
+                      "query a kernel");
+}
+
 /* The driver does not know the source of a program that came from the cache folder. */
 static const char *source_of(const nsd_device *device, cl_program program)
 {

@@ -17,8 +17,8 @@ static const struct {
 } builtins[] = {
     {"get_global_id", NSD_USES_DIMENSIONS},
     {"get_local_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP},
-    {"get_group_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP},
-    {"get_num_groups", NSD_USES_GROUP},
+    {"get_group_id", NSD_USES_DIMENSIONS | NSD_USES_GROUP | NSD_USES_GROUP_ID},
+    {"get_num_groups", NSD_USES_GROUP | NSD_USES_GROUP_COUNT},
     {"get_local_size", NSD_USES_GROUP},
     {"get_enqueued_local_size", NSD_USES_GROUP},
     {"get_global_size", NSD_USES_GLOBAL_SIZE},
@@ -33,7 +33,24 @@ static const struct {
     {"sub_group_", NSD_USES_GROUP},
     {"get_sub_group_", NSD_USES_GROUP},
     {"get_num_sub_groups", NSD_USES_GROUP},
+    {"get_enqueued_num_sub_groups", NSD_USES_GROUP},
+    {"get_max_sub_group_size", NSD_USES_GROUP},
     {"intel_sub_group_", NSD_USES_GROUP},
+    {"volatile", NSD_USES_ORDER},
+    {"mem_fence", NSD_USES_ORDER},
+    {"read_mem_fence", NSD_USES_ORDER},
+    {"write_mem_fence", NSD_USES_ORDER},
+    {"atom_", NSD_USES_ORDER},
+    {"atomic_", NSD_USES_ORDER},
+    {"printf", NSD_USES_ORDER},
+    {"asm", NSD_USES_ASSEMBLY},
+    {"__asm", NSD_USES_ASSEMBLY},
+    {"__asm__", NSD_USES_ASSEMBLY},
+    {"__builtin_amdgcn_", NSD_USES_ASSEMBLY},
+    {"__builtin_IB_", NSD_USES_ASSEMBLY},
+    {"__nvvm_", NSD_USES_ASSEMBLY},
+    {"__ockl_", NSD_USES_ASSEMBLY},
+    {"__spirv_", NSD_USES_ASSEMBLY},
 };
 
 /* POSSIBLE code depends on the preprocessor: it is under an #if, for example. */
@@ -223,7 +240,7 @@ static void find_uses(program *code, const char *name)
         if (!code->definitions[i].reached && !code->definitions[i].is_kernel)
             code->definitions[i].reached = POSSIBLE;
     follow_names(code);
-    code->uses[POSSIBLE] |= NSD_USES_DIMENSIONS | NSD_USES_GLOBAL_SIZE | NSD_USES_GROUP;
+    code->uses[POSSIBLE] |= ~(unsigned)NSD_USES_ASSEMBLY;
 }
 
 /* Removes `suspected` from `*uses` if the source compiles with those built-ins forbidden. */
@@ -268,7 +285,7 @@ static nsd_status resolve_possible_uses(nsd_device *device, const program *code,
 {
     static const unsigned kinds[] = {NSD_USES_DIMENSIONS, NSD_USES_GLOBAL_SIZE, NSD_USES_GROUP};
     *uses = code->uses[POSSIBLE] | code->uses[CERTAIN];
-    for (size_t i = 0; i < NSD_COUNT_OF(kinds); i++)
+    for (size_t i = 0; device && i < NSD_COUNT_OF(kinds); i++)
         if (*uses & kinds[i] && !(code->uses[CERTAIN] & kinds[i]))
             NSD_TRY(test_by_compiling(device, source, options, name, kinds[i], uses));
     return NSD_OK;
@@ -289,6 +306,7 @@ nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char
     if (text.failed || !code.tokens || !code.definitions) {
         status = NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     } else {
+        code.includes_others = strstr(options, "-include") != NULL;
         split(&code, text.chars);
         find_uses(&code, name);
         erase_other_kernels(&code);

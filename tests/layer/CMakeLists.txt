@@ -7,3 +7,5 @@ function(nearside_layer_test name)
   set_property(TEST layer/${name} APPEND PROPERTY ENVIRONMENT
     "OPENCL_LAYERS=$<TARGET_FILE:nearside-layer>" ${TEST_ENVIRONMENT})
 endfunction()
+
+nearside_test(confined SOURCES probes.c)

@@ -1,6 +1,4 @@
 /* The parts of `bench managed`. */
-#ifndef NSD_EXPERIMENTS_MANAGED_PARTS_H
-#define NSD_EXPERIMENTS_MANAGED_PARTS_H
 
 #include "bench/experiments/harness.h"
 

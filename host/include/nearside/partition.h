@@ -11,8 +11,8 @@ NSD_BEGIN_DECLS
 typedef enum {
     NSD_WHOLE_DEVICE = 0,
     NSD_SUB_DEVICE = 1,    /* the driver keeps every kernel to the partition's units */
-    NSD_OWN_UNITS = 2,     /* in software: task kernels work only on the partition's units */
-    NSD_LIMITED_GROUPS = 3 /* in software: task kernels get a share of the resident groups */
+    NSD_OWN_UNITS = 2,     /* in software: task and confined kernels work only on its units */
+    NSD_LIMITED_GROUPS = 3 /* in software: those kernels get a share of the resident groups */
 } nsd_isolation;
 
 typedef struct {
@@ -53,6 +53,24 @@ nsd_status nsd_tasks_launch(nsd_device *device, cl_kernel kernel, size_t count, 
  * units of side 0 and the rest for side 1. A side that runs out takes the other's. */
 nsd_status nsd_tasks_launch_by_side(nsd_device *device, cl_kernel kernel, size_t count,
                                     size_t on_side_0, size_t group_size);
+
+/* An ordinary kernel, whose launches keep to a partition. One thread may use it at a time. */
+typedef struct nsd_confined nsd_confined;
+
+/* `kernel` is of a program in the context of `device`, and is retained. Set its arguments with the
+ * two calls below, since it may run in a rewritten form. */
+nsd_status nsd_confined_create(nsd_device *device, cl_kernel kernel, nsd_confined **confined);
+void nsd_confined_destroy(nsd_confined *confined);
+
+/* As clSetKernelArg() and clSetKernelArgSVMPointer(). */
+nsd_status nsd_confined_set_arg(nsd_confined *confined, unsigned index, size_t bytes,
+                                const void *value);
+nsd_status nsd_confined_set_svm_arg(nsd_confined *confined, unsigned index, const void *pointer);
+
+/* As clEnqueueNDRangeKernel() in the device's queue: `offset` and `group` may be NULL. A kernel
+ * that cannot be kept to the partition does not run, and NSD_UNSUPPORTED says why. */
+nsd_status nsd_confined_launch(nsd_confined *confined, unsigned dimensions, const size_t *offset,
+                               const size_t *items, const size_t *group);
 
 NSD_END_DECLS
 

@@ -1,0 +1,175 @@
+#include "host/layer/launches.h"
+
+#include "host/layer/events.h"
+#include "host/layer/kernels.h"
+#include "host/layer/queues.h"
+#include "host/layer/settings.h"
+#include "host/layer/stage.h"
+#include "host/layer/timing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The arguments of clEnqueueNDRangeKernel(), and the layer's records of its objects. */
+typedef struct {
+    nsd_queue_record *queue;
+    nsd_kernel_record *kernel;
+    cl_uint dimensions;
+    const size_t *offset, *items, *group;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+} launch_call;
+
+static cl_icd_dispatch below;
+
+static cl_int launch_as_given(const launch_call *call, cl_event *event)
+{
+    return BELOW(clEnqueueNDRangeKernel)(call->queue->record.handle, call->kernel->record.handle,
+                                         call->dimensions, call->offset, call->items, call->group,
+                                         call->wait_count, call->wait_list, event);
+}
+
+/* A launch that finds its partition full would have all its groups dealt to other units. So it
+ * waits for the one before it, unless that could be waiting for the program. The caller frees the
+ * list. */
+static cl_event *wait_for_latest(nsd_part *part, nsd_ordinary_launch *launch)
+{
+    const nsd_device *other = part->latest_queue;
+    if (!part->latest || (other == launch->device && !launch->out_of_order) ||
+        other->context != launch->device->context || nsd_user_events_are_open() ||
+        !launch->wait_count != !launch->wait_list)
+        return NULL;
+    cl_event *list = malloc((launch->wait_count + 1) * sizeof *list);
+    if (!list)
+        return NULL;
+    if (launch->wait_list)
+        memcpy(list, launch->wait_list, launch->wait_count * sizeof *list);
+    list[launch->wait_count++] = part->latest;
+    launch->wait_list = list;
+    clFlush(other->queue);
+    return list;
+}
+
+static nsd_status launch_in_turn(nsd_part *part, nsd_ordinary_launch *launch,
+                                 const nsd_launch_setting *setting)
+{
+    pthread_mutex_lock(&part->lock);
+    cl_event *list = wait_for_latest(part, launch);
+    const nsd_status status = nsd_launch_ordinary(launch, setting);
+    free(list);
+    if (status == NSD_OK) {
+        nsd_release_event(&part->latest);
+        clRetainEvent(part->latest = launch->last);
+        part->latest_queue = launch->device;
+    }
+    pthread_mutex_unlock(&part->lock);
+    return status;
+}
+
+static nsd_status launch_our_way(const launch_call *call, nsd_ordinary_launch *launch,
+                                 nsd_choice *choice)
+{
+    NSD_TRY(nsd_kernel_code(call->kernel, launch->device, &launch->code));
+    NSD_TRY(nsd_take_range(launch->code, call->dimensions, call->offset, call->items, call->group,
+                           &launch->range));
+    if (nsd_layer_settings_get()->adaptive) {
+        if (nsd_adaptive_awaits_times())
+            nsd_timing_poll();
+        nsd_adaptive_choose(launch, choice);
+    }
+    if (nsd_needs_confining(launch->device))
+        return launch_in_turn(call->queue->part, launch, &choice->setting);
+    return nsd_launch_ordinary(launch, &choice->setting);
+}
+
+/* Whatever is wrong with a launch, the driver gets to say so itself. */
+static cl_int enqueue(const launch_call *call, nsd_ordinary_launch *launch, nsd_choice *choice)
+{
+    const bool confines = nsd_needs_confining(launch->device);
+    if (!confines && !nsd_layer_settings_get()->adaptive)
+        return launch_as_given(call, &launch->last);
+    if (launch_our_way(call, launch, choice) == NSD_OK)
+        return CL_SUCCESS;
+    const cl_int code = launch->first ? CL_OUT_OF_RESOURCES : launch_as_given(call, &launch->last);
+    nsd_adaptive_refused(&choice->trial, code == CL_SUCCESS);
+    *choice = (nsd_choice){0};
+    if (confines && code == CL_SUCCESS)
+        nsd_ledger_note("%s ran as it is, on the whole device: %s.", call->kernel->name,
+                        nsd_last_error());
+    return code;
+}
+
+static void announce(const launch_call *call, const nsd_ordinary_launch *launch,
+                     const nsd_choice *choice)
+{
+    nsd_kernel_record *kernel = call->kernel;
+    if (!kernel->row)
+        kernel->row = nsd_ledger_row_for(kernel->name, true);
+    nsd_ledger_set_setting(kernel->row, choice->label ? choice->label : "as given");
+    nsd_launch_tag *tag = malloc(sizeof *tag);
+    if (tag)
+        *tag = (nsd_launch_tag){kernel->row, choice->trial};
+    nsd_announce_command(&(nsd_command){.device = launch->device,
+                                        .queue = launch->device->queue,
+                                        .kernel = launch->kernel,
+                                        .name = kernel->name,
+                                        .is_work = true,
+                                        .event = launch->last,
+                                        .first = launch->first,
+                                        .tag = tag});
+}
+
+static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                            const size_t *offset, const size_t *items, const size_t *group,
+                            cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    const launch_call call = {nsd_queue_record_of(queue),
+                              nsd_kernel_record_of(kernel),
+                              dimensions,
+                              offset,
+                              items,
+                              group,
+                              wait_count,
+                              wait_list};
+    if (!call.queue || !call.kernel) {
+        const cl_int code = BELOW(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items,
+                                                          group, wait_count, wait_list, event);
+        if (code == CL_SUCCESS)
+            nsd_ledger_note("Some launches ran as they are, unmeasured: the layer did not know "
+                            "their queue or kernel.");
+        return code;
+    }
+    nsd_ordinary_launch launch = {.device = call.queue->device,
+                                  .kernel = kernel,
+                                  .arguments = &call.kernel->arguments,
+                                  .out_of_order =
+                                      call.queue->asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+                                  .wait_count = wait_count,
+                                  .wait_list = wait_list};
+    nsd_choice choice = {0};
+    const cl_int code = enqueue(&call, &launch, &choice);
+    if (code == CL_SUCCESS && launch.last)
+        announce(&call, &launch, &choice);
+    if (code == CL_SUCCESS && event && launch.first)
+        nsd_events_span(launch.first, launch.last);
+    if (code == CL_SUCCESS && event)
+        *event = launch.last;
+    else
+        nsd_release_event(&launch.last);
+    nsd_release_event(&launch.first);
+    return code;
+}
+
+static cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                           const cl_event *wait_list, cl_event *event)
+{
+    static const size_t one = 1;
+    return enqueue_range(queue, kernel, 1, NULL, &one, &one, wait_count, wait_list, event);
+}
+
+void nsd_layer_stack_launches(cl_icd_dispatch *table)
+{
+    below = *table;
+    table->clEnqueueNDRangeKernel = enqueue_range;
+    table->clEnqueueTask = enqueue_task;
+}
