@@ -3,12 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
-AS(bandwidth)
-AS(dslash) AS(solve) AS(locality) AS(partition) AS(schedule) AS(cache) AS(managed)
+#define EACH_EXPERIMENT(AS)                                                                        \
+    AS(bandwidth) AS(dslash) AS(solve) AS(locality) AS(partition) AS(schedule) AS(cache) AS(managed)
 #define AS_POINTER(name) &name##_experiment,
 #define AS_CHOICE(name) "|" #name
+#define CHOICES "all" EACH_EXPERIMENT(AS_CHOICE)
 
-    static nsd_status choose_experiments(const char *name, size_t *first, size_t *count)
+static const bench_experiment *const experiments[] = {EACH_EXPERIMENT(AS_POINTER)};
+
+static nsd_status choose_experiments(const char *name, size_t *first, size_t *count)
 {
     *first = 0;
     *count = NSD_COUNT_OF(experiments);

@@ -1,5 +1,7 @@
 /* The CLBlast routines that serve as outside references. They enqueue on the device's own queue,
  * past the library, so neither regions nor traces see their kernels. The first call compiles. */
+#ifndef NSD_EXPERIMENTS_BLAS_H
+#define NSD_EXPERIMENTS_BLAS_H
 
 #include <nearside/device.h>
 

@@ -1,4 +1,6 @@
 /* The device's memory bandwidth, as a subject. */
+#ifndef NSD_EXPERIMENTS_COPY_H
+#define NSD_EXPERIMENTS_COPY_H
 
 #include "bench/experiments/stream.h"
 

@@ -1,4 +1,6 @@
 /* The Dslash on random data, as a subject. */
+#ifndef NSD_EXPERIMENTS_DSLASH_SUBJECT_H
+#define NSD_EXPERIMENTS_DSLASH_SUBJECT_H
 
 #include "bench/experiments/harness.h"
 #include "bench/experiments/lattices.h"

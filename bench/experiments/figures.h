@@ -1,5 +1,7 @@
 /* What the harness takes besides the time: counters and energy, each in a run of its own so that
  * neither disturbs the other or the samples. Both calls are collective. */
+#ifndef NSD_EXPERIMENTS_FIGURES_H
+#define NSD_EXPERIMENTS_FIGURES_H
 
 #include "bench/experiments/harness.h"
 

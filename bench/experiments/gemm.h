@@ -1,4 +1,6 @@
 /* A product of square single-precision matrices, as a subject. */
+#ifndef NSD_EXPERIMENTS_GEMM_H
+#define NSD_EXPERIMENTS_GEMM_H
 
 #include "bench/experiments/harness.h"
 

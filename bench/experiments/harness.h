@@ -13,6 +13,8 @@
  *     bench_release(pair, 2);
  *
  * Every rank makes the same calls, and gets the same figures and the same failures. */
+#ifndef NSD_EXPERIMENTS_HARNESS_H
+#define NSD_EXPERIMENTS_HARNESS_H
 
 #include "host/cli/command.h"
 #include "host/cli/table.h"

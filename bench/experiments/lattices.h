@@ -1,4 +1,6 @@
 /* The lattices that suit a device, and their fields. Every rank gets the same answers. */
+#ifndef NSD_EXPERIMENTS_LATTICES_H
+#define NSD_EXPERIMENTS_LATTICES_H
 
 #include "bench/experiments/harness.h"
 

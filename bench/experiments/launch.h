@@ -1,4 +1,6 @@
 /* The cost of a launch, as a subject. */
+#ifndef NSD_EXPERIMENTS_LAUNCH_H
+#define NSD_EXPERIMENTS_LAUNCH_H
 
 #include "bench/experiments/harness.h"
 

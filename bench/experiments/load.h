@@ -1,4 +1,6 @@
 /* How busy other programs keep the host while experiments run. */
+#ifndef NSD_EXPERIMENTS_LOAD_H
+#define NSD_EXPERIMENTS_LOAD_H
 
 #include "host/cli/command.h"
 

@@ -1,4 +1,6 @@
 /* Runs experiments for `nearside bench`. */
+#ifndef NSD_EXPERIMENTS_RUNNER_H
+#define NSD_EXPERIMENTS_RUNNER_H
 
 #include "bench/experiments/harness.h"
 

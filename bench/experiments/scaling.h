@@ -1,4 +1,6 @@
 /* What cutting the lattice costs and gains: among partitions, and among ranks. */
+#ifndef NSD_EXPERIMENTS_SCALING_H
+#define NSD_EXPERIMENTS_SCALING_H
 
 #include "bench/experiments/harness.h"
 

@@ -1,4 +1,6 @@
 /* Read bandwidth from a unit's own side, from both, and from the other. */
+#ifndef NSD_EXPERIMENTS_SIDE_READS_H
+#define NSD_EXPERIMENTS_SIDE_READS_H
 
 #include "bench/experiments/harness.h"
 

@@ -1,4 +1,6 @@
 /* Subjects that stream through large arrays of random floats. */
+#ifndef NSD_EXPERIMENTS_STREAM_H
+#define NSD_EXPERIMENTS_STREAM_H
 
 #include "bench/experiments/harness.h"
 

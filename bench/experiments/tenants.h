@@ -1,4 +1,6 @@
 /* Subjects for partitions. */
+#ifndef NSD_EXPERIMENTS_TENANTS_H
+#define NSD_EXPERIMENTS_TENANTS_H
 
 #include "bench/experiments/harness.h"
 

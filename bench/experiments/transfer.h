@@ -1,4 +1,6 @@
 /* Copies between the host and the device, as a subject. */
+#ifndef NSD_EXPERIMENTS_TRANSFER_H
+#define NSD_EXPERIMENTS_TRANSFER_H
 
 #include "bench/experiments/harness.h"
 

@@ -1,4 +1,6 @@
 /* What the cases of `bench cache` share. */
+#ifndef NSD_EXPERIMENTS_CACHE_SUITE_H
+#define NSD_EXPERIMENTS_CACHE_SUITE_H
 
 #include "bench/experiments/harness.h"
 #include "host/runtime/files.h"

@@ -1,6 +1,8 @@
 /* Double-buffered tiling by hand, the baseline for data that does not fit. Two threads take turns
  * at the tiles: each reads one with direct I/O into pinned memory, copies it to the device, runs a
  * kernel and writes any result. Where host and device share memory, nothing is copied. */
+#ifndef NSD_EXPERIMENTS_CACHE_TILES_H
+#define NSD_EXPERIMENTS_CACHE_TILES_H
 
 #include "bench/experiments/cache/suite.h"
 #include "host/paging/area.h"

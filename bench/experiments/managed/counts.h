@@ -1,4 +1,6 @@
 /* What managed memory did in a subject's timed runs, for its row. */
+#ifndef NSD_EXPERIMENTS_MANAGED_COUNTS_H
+#define NSD_EXPERIMENTS_MANAGED_COUNTS_H
 
 #include "bench/experiments/harness.h"
 

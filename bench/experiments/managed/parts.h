@@ -1,4 +1,6 @@
 /* The parts of `bench managed`. */
+#ifndef NSD_EXPERIMENTS_MANAGED_PARTS_H
+#define NSD_EXPERIMENTS_MANAGED_PARTS_H
 
 #include "bench/experiments/harness.h"
 

@@ -1,4 +1,6 @@
 /* Small programs that alternate between the host and the device. */
+#ifndef NSD_EXPERIMENTS_MANAGED_WORKLOADS_H
+#define NSD_EXPERIMENTS_MANAGED_WORKLOADS_H
 
 #include "bench/experiments/managed/workspace.h"
 

@@ -1,5 +1,7 @@
 /* Words that the host and unmodified kernels both use: in managed memory under some hint, or in a
  * buffer and pinned memory with copies between. A workload is written once, against this. */
+#ifndef NSD_EXPERIMENTS_MANAGED_WORKSPACE_H
+#define NSD_EXPERIMENTS_MANAGED_WORKSPACE_H
 
 #include "bench/experiments/harness.h"
 #include "host/runtime/buffer.h"

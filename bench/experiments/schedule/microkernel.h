@@ -1,4 +1,6 @@
 /* The kernels of cl/bench/schedule/, each with its inputs and its reference on the host. */
+#ifndef NSD_EXPERIMENTS_MICROKERNEL_H
+#define NSD_EXPERIMENTS_MICROKERNEL_H
 
 #include "host/runtime/system.h"
 

@@ -1,6 +1,8 @@
 /* What the parts of `bench schedule` share. First every kernel is swept over every setting. That
  * names the best fixed settings and each kernel's oracle, which are then timed afresh beside the
  * selector, so that a lucky sample does not count twice. */
+#ifndef NSD_EXPERIMENTS_SUITE_H
+#define NSD_EXPERIMENTS_SUITE_H
 
 #include "bench/experiments/harness.h"
 #include "bench/experiments/schedule/microkernel.h"
