@@ -16,12 +16,14 @@ endfunction()
 
 # Builds what is installed, without the tests.
 add_custom_target(nearside-installable)
-add_dependencies(nearside-installable nearside-shared)
+add_dependencies(nearside-installable nearside-shared nearside-layer)
 
 # The libraries and headers.
 nearside_remember_folders(nearside-shared)
 install(TARGETS nearside)
 install(TARGETS nearside-shared EXPORT nearside INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+nearside_remember_folders(nearside-layer)
+install(TARGETS nearside-layer LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 set(headers_left_out)
 if(NOT NEARSIDE_MPI)
   set(headers_left_out PATTERN mpi.h EXCLUDE)
@@ -66,7 +68,7 @@ if(NOT NEARSIDE_PROGRAM)
   return()
 endif()
 
-# The program holds the library, so it needs no file of ours beside it.
+# The program holds the library, and finds the layer by a path relative to itself.
 nearside_remember_folders(nearside-program)
 add_dependencies(nearside-installable nearside-program)
 install(TARGETS nearside-program)

@@ -17,14 +17,18 @@ _nearside_form() {
   local help=$1 at=$COMP_CWORD
   [[ ${COMP_WORDS[at - 1]} == = ]] && ((at--))
   awk -v option="${COMP_WORDS[at - 1]}" '
-    NR == 1 { form = $0; sub(/^Usage: nearside [^ ]* /, "", form); sub(/\[options\]$/, "", form) }
+    NR == 1 { form = $0; sub(/^Usage: nearside [^ ]* /, "", form); sub(/\[options\]( --)?/, "", form) }
     /^  --/ && $1 == option && index($0, option "  ") != 3 && NF > 1 { form = $2 }
     END { print form }' <<<"$help"
 }
 
 _nearside() {
   local word=${COMP_WORDS[COMP_CWORD]#=} words form='' help
-  if ((COMP_CWORD == 1)); then
+  if [[ ${COMP_WORDS[1]} == run && " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
+    # Another program's command line.
+    form=FILE words=''
+    [[ ${COMP_WORDS[COMP_CWORD - 1]} == -- ]] && words=$(compgen -c -- "$word")
+  elif ((COMP_CWORD == 1)); then
     words="$(_nearside_help | awk '/^  [a-z]/ { print $1 }') --help --version"
   elif ! help=$(_nearside_help "${COMP_WORDS[1]}"); then
     return

@@ -8,9 +8,10 @@ static const cli_option common_options[] = {
     {"device", "gpu|cpu|INDEX|NAME", "the device (default: NEARSIDE_DEVICE, else the best GPU)"},
     {"json", NULL, "print one JSON document instead of a table"},
     {"trace", "FILE", "write a timeline of the run, in Chrome's trace format"},
-    {"help", NULL, "show this help"},
     {0},
 };
+
+static const cli_option help_option[] = {{"help", NULL, "show this help"}, {0}};
 
 /* getopt_long() returns an option's index plus this, which is above its other return values. */
 enum {
@@ -64,7 +65,8 @@ static void set_value(cli_run *run, int index, const char *value)
 nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
 {
     add_options(run, run->command->options);
-    add_options(run, common_options);
+    add_options(run, run->command->supervise ? NULL : common_options);
+    add_options(run, help_option);
     struct option known[CLI_MAX_OPTIONS + 1] = {0};
     for (size_t i = 0; i < run->option_count; i++)
         known[i] = (struct option){run->options[i]->name, run->options[i]->value != NULL, NULL,
@@ -74,7 +76,9 @@ nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
     /* The operands are moved to the front of argv, over words that have already been read. */
     run->operands = argv;
     optind = 0;
-    for (int answer; (answer = getopt_long(argc, argv, "-:h", known, NULL)) != -1;) {
+    /* Another program's command line begins at the first operand. */
+    const char *letters = run->command->supervise ? "+:h" : "-:h";
+    for (int answer; (answer = getopt_long(argc, argv, letters, known, NULL)) != -1;) {
         if (answer == 'h')
             answer = help;
         if (is_operand(run, answer))
@@ -86,6 +90,7 @@ nsd_status cli_read_arguments(cli_run *run, int argc, char **argv)
     }
     while (optind < argc)
         run->operands[run->operand_count++] = argv[optind++];
+    run->operands[run->operand_count] = NULL;
     return cli_value(run, "help") ? NSD_OK : check_operands(run);
 }
 
@@ -103,8 +108,12 @@ void cli_print_help(const cli_run *run)
         HELP_COLUMN = 32
     };
     const cli_command *command = run->command;
-    printf("Usage: nearside %s%s%s [options]\n%s.\n\n", command->name,
-           *command->operands ? " " : "", command->operands, command->summary);
+    if (command->supervise)
+        printf("Usage: nearside %s [options] -- %s\n", command->name, command->operands);
+    else
+        printf("Usage: nearside %s%s%s [options]\n", command->name, *command->operands ? " " : "",
+               command->operands);
+    printf("%s.\n\n", command->summary);
     for (size_t i = 0; i < run->option_count; i++) {
         const cli_option *option = run->options[i];
         int used = printf("  --%s %s", option->name, option->value ? option->value : "");

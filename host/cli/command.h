@@ -25,6 +25,9 @@ typedef struct {
     const cli_option *options;  /* ends with a NULL name */
     /* Runs on every rank. NSD_BAD_ARGUMENT is wrong usage, and any other failure exits with 1. */
     nsd_status (*run)(cli_run *run);
+    /* In place of `run`, for a command whose operands are another program's command line. It
+     * joins no ranks, has none of the common options but --help, and gives the exit status. */
+    nsd_status (*supervise)(cli_run *run, int *exit_status);
 } cli_command;
 
 enum {
@@ -52,6 +55,7 @@ extern const cli_command graph_command;
 extern const cli_command dslash_command;
 extern const cli_command solve_command;
 extern const cli_command report_command;
+extern const cli_command run_command;
 
 /* arguments.c */
 
@@ -66,6 +70,8 @@ const char *cli_value(const cli_run *run, const char *name);
 
 /* Runs the command and, with --json, prints its document. */
 nsd_status cli_execute(cli_run *run);
+
+void cli_note_repeated_options(const cli_run *run);
 
 /* Collective. Opens this rank's device into run->device and names it in the context. */
 nsd_status cli_open_device(cli_run *run);
@@ -98,6 +104,9 @@ void cli_note(const cli_run *run, const char *format, ...) __attribute__((format
 
 /* From now on, Ctrl-C and batch systems' signals remove the temporary files and end the process. */
 void cli_handle_signals(void);
+
+/* Ignores the signals that were ignored at the start, and gives all others their default. */
+void cli_restore_signals(void);
 
 /* What such a signal prints to standard output. Takes over `text`, which may be NULL. */
 void cli_set_signal_output(char *text);

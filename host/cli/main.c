@@ -4,8 +4,8 @@
 #include <string.h>
 
 static const cli_command *const commands[] = {
-    &devices_command, &gauge_command, &dslash_command, &solve_command,
-    &graph_command,   &bench_command, &report_command,
+    &devices_command, &run_command,   &gauge_command, &dslash_command,
+    &solve_command,   &graph_command, &bench_command, &report_command,
 };
 
 static void print_overview(void)
@@ -69,6 +69,15 @@ static nsd_status run_in_world(cli_run *run, nsd_status usage)
     return nsd_comm_agree(run->comm, cli_execute(run));
 }
 
+/* MPI and the signals are left to the program that the command starts. */
+static nsd_status run_alone(cli_run *run, nsd_status usage, int *exit_status)
+{
+    NSD_TRY(usage);
+    NSD_TRY(cli_begin_document(run));
+    cli_note_repeated_options(run);
+    return run->command->supervise(run, exit_status);
+}
+
 int main(int argc, char **argv)
 {
     cli_run run = {0};
@@ -78,10 +87,14 @@ int main(int argc, char **argv)
             print_answer(&run, argv[1]);
         return 0;
     }
-    status = run_in_world(&run, status);
+    int exit_status = 0;
+    status = run.command && run.command->supervise ? run_alone(&run, status, &exit_status)
+                                                   : run_in_world(&run, status);
     if (status != NSD_OK)
         cli_note(&run, "%s", nsd_last_error());
     json_decref(run.document);
     cli_leave_world(run.comm);
+    if (exit_status != 0)
+        return exit_status;
     return status == NSD_OK ? 0 : status == NSD_BAD_ARGUMENT ? 2 : 1;
 }

@@ -28,6 +28,8 @@ static const struct {
     [CLI_HTML_FILE] = {"a nearside report", "<", "<title>nearside report",
                        .input = "one of the result files"},
     [CLI_CSV_FILE] = {"nearside's CSV", "", "result_file\n", .input = "one of the result files"},
+    [CLI_RUN_FILE] = {"the results of nearside run", "{", "\"command\": \"run\"",
+                      .input = "the program or one of its arguments"},
 };
 
 static bool starts_with(const char *path, const char *opening, const char *words)

@@ -12,7 +12,8 @@ typedef enum {
     CLI_NERSC_FILE,
     CLI_PROPAGATOR_FILE,
     CLI_HTML_FILE,
-    CLI_CSV_FILE
+    CLI_CSV_FILE,
+    CLI_RUN_FILE
 } cli_file_kind;
 
 typedef struct {

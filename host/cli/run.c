@@ -20,7 +20,7 @@ static nsd_status flush_output(void)
     return NSD_OK;
 }
 
-static void note_repeated_options(const cli_run *run)
+void cli_note_repeated_options(const cli_run *run)
 {
     for (size_t i = 0; i < run->option_count; i++)
         if (run->repeated[i])
@@ -55,7 +55,7 @@ nsd_status cli_execute(cli_run *run)
     json_object_set_new(json_object_get(run->document, "context"), "ranks",
                         json_integer(nsd_comm_size(run->comm)));
     cli_snapshot_document(run);
-    note_repeated_options(run);
+    cli_note_repeated_options(run);
     const nsd_status status = run_and_report(run);
     nsd_device_close(run->device);
     json_decref(run->outputs);

@@ -10,14 +10,14 @@
 /* From terminals, from limits, and from batch systems before and at a job's time limit. */
 static const int signals[] = {SIGINT,  SIGQUIT, SIGHUP,  SIGPIPE, SIGTERM,
                               SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
-static bool ignored[NSD_COUNT_OF(signals)]; /* from the start, as under nohup */
+static bool ignored[NSIG]; /* from the start, as under nohup */
 
 static void note_ignored_signals(void)
 {
     struct sigaction inherited;
-    for (size_t i = 0; i < NSD_COUNT_OF(signals); i++)
-        ignored[i] =
-            sigaction(signals[i], NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
+    for (int number = 1; number < NSIG; number++)
+        ignored[number] =
+            sigaction(number, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN;
 }
 
 /* Before any library starts: UCX, which comes with MPI, takes SIGHUP as it is loaded. */
@@ -95,10 +95,16 @@ void cli_release_signals(void)
         on_signal(held);
 }
 
+void cli_restore_signals(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, ignored[number] ? SIG_IGN : SIG_DFL);
+}
+
 void cli_handle_signals(void)
 {
     for (size_t i = 0; i < NSD_COUNT_OF(signals); i++) {
-        struct sigaction action = {.sa_handler = ignored[i] ? SIG_IGN : on_signal,
+        struct sigaction action = {.sa_handler = ignored[signals[i]] ? SIG_IGN : on_signal,
                                    .sa_flags = SA_RESTART};
         sigfillset(&action.sa_mask);
         sigaction(signals[i], &action, NULL);

@@ -67,7 +67,8 @@ static void watch_forks(void)
 /* Blocks are allocated before they are touched, or a full disk would end the program by SIGBUS. */
 static void *map_file(const char *folder)
 {
-    snprintf(own.path, sizeof own.path, "%s/XXXXXX" NSD_LEDGER_ENDING, folder);
+    snprintf(own.path, sizeof own.path, "%s/%.0f-XXXXXX" NSD_LEDGER_ENDING, folder,
+             1e6 * nsd_now());
     const int file = mkostemps(own.path, sizeof NSD_LEDGER_ENDING - 1, O_CLOEXEC);
     void *memory = MAP_FAILED;
     if (file >= 0 && posix_fallocate(file, 0, GROWTH_BYTES) == 0)

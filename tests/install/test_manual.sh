@@ -23,6 +23,9 @@ assert_equal "$(offered gauge --no-verify fie)" field.ildg
 assert_equal "$(offered graph b)" bfs
 assert_equal "$(offered bench s)" "solve schedule"
 assert_equal "$(offered report fie)" field.ildg
+assert_equal "$(offered run --schedule '')" "adaptive off"
+assert_equal "$(offered run -- nearsid)" nearside
+assert_equal "$(offered run -- prog fie)" field.ildg
 assert_equal "$(offered nonsense --)" ""
 assert_equal "$(PMI_SIZE=2 PMI_RANK=1 offered ds)" dslash "under a launcher, the offer"
 
@@ -39,7 +42,7 @@ for command in $commands; do
   help=$(nearside "$command" --help)
   assert_contains "$page" "$(tr -s ' \n' ' ' <<<"${help#Usage: }")"
   assert_contains " $(offered '') " " $command "
-  assert_contains "$(offered "$command" --)" --json
+  assert_contains "$(offered "$command" --)" --trace
 done
 
 for variable in $(cd "$source_folder" && grep -rhoE '"NEARSIDE_[A-Z_]+"' host io partition bench); do

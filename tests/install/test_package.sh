@@ -11,10 +11,14 @@ package=$(echo nearside_"$version"_*.deb)
 assert_contains "$(dpkg-deb --field "$package" Depends)" libclblast
 dpkg-deb --extract "$package" root
 for file in include/nearside/nearside.h "$lib/libnearside.so.${version%%.*}" "$lib/libnearside.a" \
-  "$lib/pkgconfig/nearside.pc" "$lib/cmake/nearside/nearside-config.cmake" \
-  share/man/man1/nearside.1 share/bash-completion/completions/nearside; do
+  "$lib/libnearside-layer.so" "$lib/pkgconfig/nearside.pc" \
+  "$lib/cmake/nearside/nearside-config.cmake" share/man/man1/nearside.1 \
+  share/bash-completion/completions/nearside; do
   [[ -s root/usr/$file ]] || fail "the package lacks $file"
 done
+
+assert_contains "$(root/usr/bin/nearside run -- root/usr/bin/nearside devices 2>&1)" \
+  "The layer was loaded"
 
 # CL2QCD's inverter test ref4 gives 1.83008474327911e-02, in units of (2 kappa)^2 / 4^3.
 quietly root/usr/bin/nearside gauge unit --lattice 4^4 --write unit.ildg

@@ -1,0 +1,23 @@
+# An OpenCL program that knows nothing of nearside, as a program, as a plug-in, and with PAPI.
+add_executable(run-tenant tenant.c)
+add_library(run-tenant-module MODULE tenant.c)
+add_executable(run-opener opener.c)
+target_link_libraries(run-opener PRIVATE ${CMAKE_DL_LIBS})
+set(tenants run-tenant run-tenant-module)
+if(NEARSIDE_PAPI)
+  add_executable(run-tenant-papi tenant.c)
+  target_compile_definitions(run-tenant-papi PRIVATE WITH_PAPI)
+  target_link_libraries(run-tenant-papi PRIVATE PkgConfig::PAPI)
+  list(APPEND tenants run-tenant-papi)
+endif()
+foreach(tenant IN LISTS tenants)
+  target_link_libraries(${tenant} PRIVATE OpenCL::OpenCL)
+endforeach()
+
+nearside_test(ledger)
+nearside_test(terminal LIBRARIES util)
+target_compile_definitions(test-run-terminal PRIVATE PROGRAM_PATH="$<TARGET_FILE:nearside-program>")
+foreach(name passing usage loaders results ranks clpeak clblast pyopencl)
+  nearside_register_test(run/${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh"
+                         "${PROJECT_BINARY_DIR}/tests/install/settings.sh")
+endforeach()
