@@ -8,7 +8,8 @@
 
 /* In order of interest. A later one is named only among files that agree on all before it. */
 static const char *const settings[] = {
-    "device", "version", "power_limit_watts", "ranks", "vendor_extras", "quick", "driver"};
+    "device",  "version",   "power_limit_watts", "ranks", "vendor_extras", "quick",
+    "program", "partition", "schedule",          "rank",  "driver"};
 
 static phrase setting_of(const result_file *file, const char *key)
 {
@@ -21,6 +22,8 @@ static phrase setting_of(const result_file *file, const char *key)
     /* Another code's results name that code in their version. */
     if (strcmp(key, "version") == 0)
         return isalpha((unsigned char)*text.chars) ? text : phrase_of("nearside %s", text.chars);
+    if (strcmp(key, "program") == 0)
+        return phrase_of("%s", basename(text.chars));
     if (strcmp(key, "power_limit_watts") == 0)
         return phrase_of("%s W", text.chars);
     if (strcmp(key, "ranks") == 0)

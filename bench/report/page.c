@@ -31,16 +31,25 @@ static void end_section(page *draft, const char *title, const char *layout)
     put(&draft->body, "</div></section>\n");
 }
 
+static bool has_figures_to_judge(const result_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (!is_of_run(&set->files[i]))
+            return true;
+    return false;
+}
+
 static void write_sections(page *draft, const result_set *set, json_t *experiments)
 {
     const char *experiment;
     json_t *position;
     write_summary(&draft->section, set);
-    put(&draft->section,
-        "<p class=\"note wide\">A ratio above 1 is better. A difference within "
-        "the spread of the repeats, or within 1%%, is a tie. A row is noisy if "
-        "a spread of over 10%% leaves it in doubt. A reference is a ceiling, such as an "
-        "oracle or a pinned copy, or another point of the same sweep.</p>");
+    if (has_figures_to_judge(set))
+        put(&draft->section,
+            "<p class=\"note wide\">A ratio above 1 is better. A difference within "
+            "the spread of the repeats, or within 1%%, is a tie. A row is noisy if "
+            "a spread of over 10%% leaves it in doubt. A reference is a ceiling, such as an "
+            "oracle or a pinned copy, or another point of the same sweep.</p>");
     end_section(draft, "Summary", "cards");
     json_object_foreach (experiments, experiment, position) {
         write_plots(&draft->section, set, experiment);

@@ -99,6 +99,10 @@ static const typed_key context_keys[] = {
     {"other_load", "a number"}, {"host_cores", "a number"},       {0},
 };
 
+/* The lists that `nearside run` adds to its document. */
+static const typed_key run_keys[] = {
+    {"transfers", "an array"}, {"counters", "an array"}, {"notes", "an array"}, {0}};
+
 static const typed_key plot_keys[] = {
     {"experiment", "text"}, {"title", "text"},          {"kind", "text"},
     {"rows", "text"},       {"series", "text"},         {"x", "text"},
@@ -205,6 +209,28 @@ static nsd_status check_width(const result_file *file)
     return NSD_OK;
 }
 
+/* Transfers become rows of a section of their own, and counters become keys of the context. */
+static nsd_status take_run(result_file *file, const json_t *document)
+{
+    NSD_TRY(check_types(document, run_keys, file->path));
+    file->notes = json_incref(json_object_get(document, "notes"));
+    size_t i;
+    json_t *entry;
+    json_array_foreach (json_object_get(document, "transfers"), i, entry) {
+        NSD_REQUIRE(json_array_size(file->rows) < MAX_ROWS, NSD_BAD_DATA,
+                    "%s is over the limit of %d results", file->path, MAX_ROWS);
+        json_object_set_new(entry, "experiment", json_string("transfers"));
+        NSD_TRY(take_row(file, entry));
+    }
+    json_array_foreach (json_object_get(document, "counters"), i, entry) {
+        const phrase key = phrase_of("counters.%s", text_in(entry, "name"));
+        json_object_set(file->context, key.chars, json_object_get(entry, "value"));
+        json_object_set(file->context, phrase_of("%s_reason", key.chars).chars,
+                        json_object_get(entry, "reason"));
+    }
+    return NSD_OK;
+}
+
 static nsd_status take_document(result_file *file, const json_t *document)
 {
     NSD_TRY(check_frame(file->path, document));
@@ -219,6 +245,8 @@ static nsd_status take_document(result_file *file, const json_t *document)
     const json_t *results = json_object_get(document, "results");
     for (size_t i = 0; i < json_array_size(results); i++)
         NSD_TRY(take_row(file, json_array_get(results, i)));
+    if (is_of_run(file))
+        NSD_TRY(take_run(file, document));
     return check_width(file);
 }
 
@@ -249,5 +277,6 @@ void results_release(result_set *set)
         json_decref(set->files[i].rows);
         json_decref(set->files[i].named);
         json_decref(set->files[i].plots);
+        json_decref(set->files[i].notes);
     }
 }

@@ -19,6 +19,7 @@ typedef struct {
     json_t *rows;
     json_t *named; /* the rows again, by name */
     json_t *plots; /* may be NULL */
+    json_t *notes; /* an array of text, or NULL */
 } result_file;
 
 typedef struct {
@@ -42,6 +43,9 @@ void results_release(result_set *set);
 /* rows.c */
 
 bool next_row(const result_set *set, row_walk *walk);
+
+/* Whether `nearside run` wrote the file. */
+bool is_of_run(const result_file *file);
 
 /* NaN and "" where the key holds no such value. */
 double number_in(const json_t *object, const char *key);

@@ -15,6 +15,11 @@ bool next_row(const result_set *set, row_walk *walk)
     return false;
 }
 
+bool is_of_run(const result_file *file)
+{
+    return strcmp(text_in(file->context, "command"), "run") == 0;
+}
+
 double number_in(const json_t *object, const char *key)
 {
     return as_number(json_object_get(object, key));

@@ -228,6 +228,36 @@ static void write_load(nsd_text *out, const json_t *context)
     put(out, "Other programs used %.1f of the host's %.0f cores.", load, cores);
 }
 
+/* The kernels come first, with the longest at the front. */
+static void describe_run(nsd_text *out, const result_file *file)
+{
+    const json_t *longest = json_array_get(file->rows, 0);
+    const double wall = number_in(file->context, "wall_seconds");
+    const double busy = number_in(file->context, "device_seconds");
+    const double status = number_in(file->context, "exit_status");
+    put(out, "<b>%s</b> ran", text_in(file->context, "program"));
+    if (!isnan(wall))
+        put(out, " for %s s", number_text(wall).chars);
+    if (!isnan(busy))
+        put(out, ", and its kernels and transfers took <strong>%s s</strong>",
+            number_text(busy).chars);
+    put(out, ". ");
+    if (json_object_get(longest, "launches") && !isnan(number_in(longest, "share")))
+        put(out, "The longest kernel is <b>%s</b>, with %.0f%% of that. ", text_in(longest, "name"),
+            100 * number_in(longest, "share"));
+    if (status > 0)
+        put(out, "<span class=unverified>It ended with status %.0f.</span> ", status);
+}
+
+static void write_notes(nsd_text *out, const result_file *file)
+{
+    size_t i;
+    const json_t *note;
+    json_array_foreach (file->notes, i, note)
+        if (json_is_string(note))
+            put(out, "<p class=note>%s</p>", json_string_value(note));
+}
+
 static void summarise_file(nsd_text *out, const result_set *set, size_t index, ranking *ranks)
 {
     const result_file *file = &set->files[index];
@@ -246,11 +276,14 @@ static void summarise_file(nsd_text *out, const result_set *set, size_t index, r
             "and is compared with no other run. ");
     else if (ranks->count > 0)
         write_counts(out, ranks, "with a baseline");
+    else if (is_of_run(file))
+        describe_run(out, file);
     else
         put(out, "%zu result%s, with no baseline to compare against. ", rows, plural(rows));
     write_caveats(out, file);
     write_load(out, file->context);
     put(out, "</p>");
+    write_notes(out, file);
     write_chosen(out, "Failed checks", file, has_failed);
     write_chosen(out, "Headlines", file, is_headline);
     write_extremes(out, ranks, NULL);

@@ -83,14 +83,15 @@ static void append_command(nsd_text *out, const nsd_summary *summary, const nsd_
         nsd_text_printf(out, " (%ju not timed)", (uintmax_t)row->untimed);
 }
 
-static void append_figure(nsd_text *out, const nsd_summary_row *row, int width)
+static void append_figure(nsd_text *out, const nsd_summary_row *row, bool is_first, int width)
 {
+    const bool repeats = !is_first && !isfinite(row->value) && !strcmp(row->detail, row[-1].detail);
     append_name(out, row->name, width);
     if (isfinite(row->value))
         nsd_text_printf(out, "  %15.*f  ", row->value == floor(row->value) ? 0 : 3, row->value);
     else
         nsd_text_printf(out, "  %15s  ", "not measured");
-    append_text(out, row->detail);
+    append_text(out, repeats ? "for the same reason" : row->detail);
 }
 
 static void append_heading(nsd_text *out, nsd_row_kind kind, int width)
@@ -142,7 +143,7 @@ void nsd_summary_print(const nsd_summary *summary)
         if (row->kind == NSD_ROW_NOTE)
             append_text(&out, row->name);
         else if (row->kind == NSD_ROW_FIGURE)
-            append_figure(&out, row, width);
+            append_figure(&out, row, i == 0, width);
         else
             append_command(&out, summary, row, width);
         nsd_text_printf(&out, "\n");
