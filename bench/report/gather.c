@@ -119,6 +119,11 @@ static size_t series_of(const figure *plotted, const result_set *set, const row_
 
 static bool add_point(figure *plotted, chart_point point)
 {
+    const double scale = number_in(plotted->plot, "y_scale");
+    if (isfinite(scale * point.y)) {
+        point.y *= scale;
+        point.baseline *= scale;
+    }
     if (plotted->count == plotted->capacity) {
         const size_t capacity = 2 * plotted->capacity + 64;
         chart_point *grown = realloc(plotted->points, capacity * sizeof *grown);

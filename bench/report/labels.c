@@ -17,6 +17,8 @@ static phrase setting_of(const result_file *file, const char *key)
     const phrase text = value_text(value);
     if (strcmp(key, "quick") == 0)
         return phrase_of("%s", json_is_true(value) ? "quick" : "");
+    if (!*text.chars && strcmp(key, "partition") == 0 && is_of_run(file))
+        return phrase_of("whole device");
     if (!*text.chars || strcmp(key, "device") == 0)
         return text;
     /* Another code's results name that code in their version. */

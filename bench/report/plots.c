@@ -2,6 +2,7 @@
 #include "bench/report/gather.h"
 #include "bench/report/report.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *x_label_of(const figure *plotted)
@@ -65,6 +66,8 @@ static void draw_panels(nsd_text *out, const figure *plotted, bool keyed)
         .names_baselines = json_object_size(plotted->baselines) > 1,
         .is_ratio = strcmp(plotted->y_key, "ratio") == 0,
     };
+    if (flag_in(plotted->plot, "linear_y"))
+        panel.widest_linear_range = INFINITY;
     const chart_point *end = plotted->points + plotted->count;
     json_t *position;
     put(out, "<div class=%s>", plotted->lines ? "beside" : "stacked");

@@ -104,10 +104,20 @@ static const typed_key run_keys[] = {
     {"transfers", "an array"}, {"counters", "an array"}, {"notes", "an array"}, {0}};
 
 static const typed_key plot_keys[] = {
-    {"experiment", "text"}, {"title", "text"},          {"kind", "text"},
-    {"rows", "text"},       {"series", "text"},         {"x", "text"},
-    {"x_label", "text"},    {"log_x", "true or false"}, {"y", "text"},
-    {"y_label", "text"},    {"log_y", "true or false"}, {0},
+    {"experiment", "text"},
+    {"title", "text"},
+    {"kind", "text"},
+    {"rows", "text"},
+    {"series", "text"},
+    {"x", "text"},
+    {"x_label", "text"},
+    {"log_x", "true or false"},
+    {"y", "text"},
+    {"y_label", "text"},
+    {"log_y", "true or false"},
+    {"linear_y", "true or false"},
+    {"y_scale", "a number"},
+    {0},
 };
 
 static const char *type_of(const json_t *value)

@@ -49,6 +49,8 @@ phrase experiment_of(const row_walk *walk)
     const size_t head = strcspn(name, "/");
     if (*own)
         return phrase_of("%s", own);
+    if (is_of_run(walk->file))
+        return phrase_of("kernels");
     if (json_object_get(walk->row, "value") && head > 0 && name[head])
         return phrase_of("%.*s", (int)head, name);
     return phrase_of("%s", *command ? command : "results");

@@ -62,7 +62,14 @@ static phrase heading_of(const char *key)
     return heading;
 }
 
-/* A benchmark's figures get 4 digits. Others, such as a plaquette or a correlator, get 9. */
+/* Timings get 4 digits. Other figures, such as a plaquette or a correlator, get 9. */
+static int digits_in(const json_t *object)
+{
+    const bool is_timing = json_object_get(object, "value") || json_object_get(object, "share") ||
+                           json_object_get(object, "wall_seconds");
+    return is_timing ? 4 : 9;
+}
+
 static void write_value(nsd_text *out, const json_t *object, const json_t *value)
 {
     if (json_is_string(value))
@@ -72,8 +79,7 @@ static void write_value(nsd_text *out, const json_t *object, const json_t *value
     else if (json_is_integer(value) && fabs(as_number(value)) >= 1e12)
         nsd_text_printf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
     else if (json_is_number(value))
-        put(out, "%s",
-            digits_text(as_number(value), json_object_get(object, "value") ? 4 : 9).chars);
+        put(out, "%s", digits_text(as_number(value), digits_in(object)).chars);
     else
         put(out, "%s", value_text(value).chars);
 }

@@ -25,6 +25,8 @@ static json_t *describe_command(const nsd_summary *summary, const nsd_summary_ro
     const bool kernel = row->kind == NSD_ROW_KERNEL;
     json_t *result = json_pack("{s:o, s:o}", "name", json_text(row->name),
                                kernel ? "launches" : "count", json_count(row->count));
+    json_object_set_new(result, kernel ? "timed_launches" : "timed_count",
+                        json_count(row->count - row->estimated - row->untimed));
     json_set_figure(result, "seconds", row->value, untimed);
     json_set_figure(result, "seconds_each", row->value / (double)(row->count - row->untimed),
                     untimed);
@@ -33,8 +35,8 @@ static json_t *describe_command(const nsd_summary *summary, const nsd_summary_ro
         json_object_set_new(result, "setting", text_or_null(row->detail));
     else
         json_object_set_new(result, "bytes", json_count(row->bytes));
-    if (row->untimed > 0)
-        json_object_set_new(result, "untimed", json_count(row->untimed));
+    if (row->estimated > 0)
+        json_object_set_new(result, "estimated", json_true());
     return result;
 }
 
@@ -123,10 +125,13 @@ static void add_outcome(json_t *context, const run_results *results)
                     "the layer did not load");
 }
 
-static json_t *plot(const char *experiment, const char *title, const char *key, const char *label)
+/* Totals are bars to be compared by length. Single launches may differ by powers of ten. */
+static json_t *plot(const char *experiment, const char *title, bool of_totals)
 {
-    return json_pack("{s:s, s:s, s:s, s:s}", "experiment", experiment, "title", title, "y", key,
-                     "y_label", label);
+    return json_pack("{s:s, s:s, s:s, s:s, s:f, s:b}", "experiment", experiment, "title", title,
+                     "y", of_totals ? "seconds" : "seconds_each", "y_label",
+                     of_totals ? "milliseconds" : "microseconds", "y_scale", of_totals ? 1e3 : 1e6,
+                     "linear_y", of_totals);
 }
 
 nsd_status run_write_document(const cli_run *run, const run_results *results, const char *path)
@@ -138,10 +143,9 @@ nsd_status run_write_document(const cli_run *run, const run_results *results, co
     add_request(context, run);
     add_outcome(context, results);
     json_object_set_new(document, "plots",
-                        json_pack("[o, o, o]",
-                                  plot("run", "Time in each kernel", "seconds", "seconds"),
-                                  plot("run", "Time of one launch", "seconds_each", "seconds"),
-                                  plot("transfers", "Time in transfers", "seconds", "seconds")));
+                        json_pack("[o, o, o]", plot("kernels", "Time in each kernel", true),
+                                  plot("kernels", "Time of one launch", false),
+                                  plot("transfers", "Time in transfers", true)));
     char *text = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     NSD_REQUIRE_MEMORY(text);
     const size_t length = strlen(text);

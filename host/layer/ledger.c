@@ -176,15 +176,31 @@ nsd_ledger_row *nsd_ledger_row_for(const char *name, bool is_kernel)
     return row;
 }
 
+static void increase(_Atomic uint64_t *total, uint64_t amount)
+{
+    if (amount)
+        atomic_fetch_add_explicit(total, amount, memory_order_relaxed);
+}
+
 void nsd_ledger_add(nsd_ledger_row *row, bool timed, int64_t nanoseconds, uint64_t bytes)
 {
-    atomic_fetch_add_explicit(&row->count, 1, memory_order_relaxed);
-    if (timed && nanoseconds >= 0)
-        atomic_fetch_add_explicit(&row->nanoseconds, (uint64_t)nanoseconds, memory_order_relaxed);
-    else
-        atomic_fetch_add_explicit(&row->untimed, 1, memory_order_relaxed);
-    if (bytes)
-        atomic_fetch_add_explicit(&row->bytes_moved, bytes, memory_order_relaxed);
+    timed &= nanoseconds >= 0;
+    increase(timed ? &row->timed : &row->untimed, 1);
+    increase(&row->timed_nanoseconds, timed ? (uint64_t)nanoseconds : 0);
+    increase(&row->bytes_moved, bytes);
+}
+
+void nsd_ledger_skip(nsd_ledger_row *row, uint64_t bytes)
+{
+    increase(&row->skipped, 1);
+    increase(&row->bytes_moved, bytes);
+}
+
+void nsd_ledger_add_sample(nsd_ledger_row *row, int64_t nanoseconds, uint64_t bytes)
+{
+    increase(nanoseconds >= 0 ? &row->sampled : &row->untimed, 1);
+    increase(&row->sampled_nanoseconds, nanoseconds >= 0 ? (uint64_t)nanoseconds : 0);
+    increase(&row->bytes_moved, bytes);
 }
 
 void nsd_ledger_set_setting(nsd_ledger_row *row, const char *setting)

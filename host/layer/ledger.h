@@ -18,6 +18,11 @@ nsd_ledger_row *nsd_ledger_row_for(const char *name, bool is_kernel);
 /* Counts one command. `nanoseconds` counts only if it was `timed`. */
 void nsd_ledger_add(nsd_ledger_row *row, bool timed, int64_t nanoseconds, uint64_t bytes);
 
+/* Counts a command that sampling left untimed, and a timed one that also stands for those. Without
+ * a sample, the commands of nsd_ledger_add() stand for them. */
+void nsd_ledger_skip(nsd_ledger_row *row, uint64_t bytes);
+void nsd_ledger_add_sample(nsd_ledger_row *row, int64_t nanoseconds, uint64_t bytes);
+
 /* Up to 63 bytes, such as "8x16". The latest counts. */
 void nsd_ledger_set_setting(nsd_ledger_row *row, const char *setting);
 

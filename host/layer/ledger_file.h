@@ -34,7 +34,8 @@ typedef enum {
 struct nsd_ledger_row {
     uint32_t bytes; /* of the row with its text; a multiple of 8 */
     uint32_t kind;
-    _Atomic uint64_t count, untimed, nanoseconds, bytes_moved;
+    _Atomic uint64_t timed, sampled, skipped, untimed; /* each command is in one of these */
+    _Atomic uint64_t timed_nanoseconds, sampled_nanoseconds, bytes_moved;
     double value;
     char setting[NSD_LEDGER_SETTING_BYTES];
     /* The name and the detail follow, each with a NUL. */

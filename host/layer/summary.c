@@ -60,26 +60,38 @@ static void take_fact(nsd_summary_process *process, const char *name, const char
         process->platform = value;
 }
 
+static void take_commands(nsd_ledger_row *row, nsd_summary_row *taken)
+{
+    const bool sampled = row->sampled > 0;
+    const double known = (double)(sampled ? row->sampled : row->timed);
+    const double of_known = (double)(sampled ? row->sampled_nanoseconds : row->timed_nanoseconds);
+    row->setting[sizeof row->setting - 1] = '\0';
+    taken->detail = row->setting;
+    taken->count = row->timed + row->sampled + row->skipped + row->untimed;
+    taken->bytes = row->bytes_moved;
+    taken->estimated = known > 0 ? row->skipped : 0;
+    taken->untimed = row->untimed + row->skipped - taken->estimated;
+    taken->value = ((double)row->timed_nanoseconds + (double)row->sampled_nanoseconds +
+                    of_known / fmax(known, 1) * (double)taken->estimated) /
+                   1e9;
+}
+
 static void take_row(nsd_summary *summary, nsd_ledger_row *row)
 {
-    const char *name = nsd_ledger_row_name(row), *detail = name + strlen(name) + 1;
-    const bool command = is_command(row->kind);
-    row->setting[sizeof row->setting - 1] = '\0';
+    const char *name = nsd_ledger_row_name(row);
+    nsd_summary_row taken = {row->kind,
+                             name,
+                             name + strlen(name) + 1,
+                             .count = 1,
+                             .value = row->value,
+                             .process = summary->process_count,
+                             .order = summary->row_count};
+    if (is_command(row->kind))
+        take_commands(row, &taken);
     if (row->kind == NSD_ROW_FACT)
-        take_fact(&summary->processes[summary->process_count], name, detail);
-    if (row->kind == NSD_ROW_FACT || (command && row->count == 0))
-        return;
-    summary->rows[summary->row_count] =
-        (nsd_summary_row){.kind = row->kind,
-                          .name = name,
-                          .detail = command ? row->setting : detail,
-                          .count = command ? row->count : 1,
-                          .untimed = row->untimed < row->count ? row->untimed : row->count,
-                          .bytes = row->bytes_moved,
-                          .value = command ? (double)row->nanoseconds / 1e9 : row->value,
-                          .process = summary->process_count,
-                          .order = summary->row_count};
-    summary->row_count++;
+        take_fact(&summary->processes[summary->process_count], name, taken.detail);
+    else if (taken.count > 0)
+        summary->rows[summary->row_count++] = taken;
 }
 
 static nsd_status take_ledger(nsd_summary *summary, nsd_ledger *ledger, size_t bytes)
@@ -166,6 +178,7 @@ static nsd_summary_row join(const nsd_summary *summary, const nsd_summary_row *r
                            .order = rows->order};
     for (const nsd_summary_row *row = rows; row < rows + count; row++) {
         sum.count += row->count;
+        sum.estimated += row->estimated;
         sum.untimed += row->untimed;
         sum.bytes += row->bytes;
         if (figure ? !isfinite(row->value) : *row->detail != '\0')

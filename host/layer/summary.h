@@ -15,8 +15,9 @@ typedef struct {
     nsd_row_kind kind;
     const char *name;
     const char *detail; /* a command's setting, or a figure's source or reason */
-    uint64_t count, untimed, bytes;
-    double value;   /* a figure, or the seconds of the commands that were timed; else NaN */
+    uint64_t count, bytes;
+    uint64_t estimated, untimed; /* of the count: those whose time is from samples, or unknown */
+    double value;   /* a figure, or the seconds of all but the untimed commands; else NaN */
     size_t process; /* the index of one that has the row */
     size_t order;
 } nsd_summary_row;

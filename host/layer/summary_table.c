@@ -30,15 +30,16 @@ static void append_name(nsd_text *out, const char *name, int width)
     nsd_text_printf(out, "%s%*s", fits ? "" : "\n", fits ? width - (int)strlen(name) : width, "");
 }
 
-static nsd_label time_label(double seconds)
+static nsd_label time_label(double seconds, bool estimated)
 {
+    const char *mark = estimated ? "~" : "";
     nsd_label label = {"-"};
     if (seconds >= 1)
-        snprintf(label.chars, sizeof label.chars, "%.3f s ", seconds);
+        snprintf(label.chars, sizeof label.chars, "%s%.3f s ", mark, seconds);
     else if (seconds >= 1e-3)
-        snprintf(label.chars, sizeof label.chars, "%.3f ms", 1e3 * seconds);
+        snprintf(label.chars, sizeof label.chars, "%s%.3f ms", mark, 1e3 * seconds);
     else if (seconds >= 0)
-        snprintf(label.chars, sizeof label.chars, "%.3f us", 1e6 * seconds);
+        snprintf(label.chars, sizeof label.chars, "%s%.3f us", mark, 1e6 * seconds);
     return label;
 }
 
@@ -73,8 +74,10 @@ static void append_command(nsd_text *out, const nsd_summary *summary, const nsd_
                  100 * row->value / summary->device_seconds);
     append_name(out, row->name, width);
     nsd_text_printf(
-        out, "  %9ju  %11s  %11s  %6s  ", (uintmax_t)row->count, time_label(row->value).chars,
-        time_label(row->value / (double)(row->count - row->untimed)).chars, share.chars);
+        out, "  %9ju  %11s  %11s  %6s  ", (uintmax_t)row->count,
+        time_label(row->value, row->estimated > 0).chars,
+        time_label(row->value / (double)(row->count - row->untimed), row->estimated > 0).chars,
+        share.chars);
     if (row->kind == NSD_ROW_KERNEL)
         append_text(out, *row->detail ? row->detail : "-");
     else
@@ -83,15 +86,25 @@ static void append_command(nsd_text *out, const nsd_summary *summary, const nsd_
         nsd_text_printf(out, " (%ju not timed)", (uintmax_t)row->untimed);
 }
 
-static void append_figure(nsd_text *out, const nsd_summary_row *row, bool is_first, int width)
+static void append_figure(nsd_text *out, const nsd_summary_row *row, int width)
 {
-    const bool repeats = !is_first && !isfinite(row->value) && !strcmp(row->detail, row[-1].detail);
     append_name(out, row->name, width);
-    if (isfinite(row->value))
-        nsd_text_printf(out, "  %15.*f  ", row->value == floor(row->value) ? 0 : 3, row->value);
-    else
-        nsd_text_printf(out, "  %15s  ", "not measured");
-    append_text(out, repeats ? "for the same reason" : row->detail);
+    nsd_text_printf(out, "  %15.*f  ", row->value == floor(row->value) ? 0 : 3, row->value);
+    append_text(out, row->detail);
+}
+
+/* Figures that are missing for one reason share a line. Returns the last of them. */
+static const nsd_summary_row *append_missing(nsd_text *out, const nsd_summary_row *row,
+                                             const nsd_summary_row *end)
+{
+    append_text(out, row->name);
+    while (row + 1 < end && row[1].kind == row->kind && strcmp(row[1].detail, row->detail) == 0) {
+        nsd_text_printf(out, ", ");
+        append_text(out, (++row)->name);
+    }
+    nsd_text_printf(out, " not measured: ");
+    append_text(out, row->detail);
+    return row;
 }
 
 static void append_heading(nsd_text *out, nsd_row_kind kind, int width)
@@ -135,6 +148,7 @@ void nsd_summary_print(const nsd_summary *summary)
 {
     nsd_text out = {0};
     const int width = name_width(summary);
+    bool has_estimates = false;
     append_title(&out, summary);
     for (size_t i = 0; i < summary->row_count; i++) {
         const nsd_summary_row *row = &summary->rows[i];
@@ -142,12 +156,18 @@ void nsd_summary_print(const nsd_summary *summary)
             append_heading(&out, row->kind, width);
         if (row->kind == NSD_ROW_NOTE)
             append_text(&out, row->name);
-        else if (row->kind == NSD_ROW_FIGURE)
-            append_figure(&out, row, i == 0, width);
-        else
+        else if (row->kind != NSD_ROW_FIGURE)
             append_command(&out, summary, row, width);
+        else if (isfinite(row->value))
+            append_figure(&out, row, width);
+        else
+            i += (size_t)(append_missing(&out, row, summary->rows + summary->row_count) - row);
         nsd_text_printf(&out, "\n");
+        has_estimates |= row->estimated > 0;
     }
+    if (has_estimates)
+        nsd_text_printf(&out, "\nA time with ~ is estimated from a sample of the commands; a trace "
+                              "times them all.\n");
     write_out(&out);
     free(out.chars);
 }

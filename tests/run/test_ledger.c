@@ -148,6 +148,34 @@ static void processes_are_merged(void **state)
     nsd_summary_free(&summary);
 }
 
+static void add_samples(void)
+{
+    const char *const names[] = {"sampled", "not yet sampled", "never timed"};
+    for (int i = 0; i < 3; i++) {
+        nsd_ledger_row *row = nsd_ledger_row_for(names[i], true);
+        for (int k = 0; k < 8; k++)
+            nsd_ledger_skip(row, 10);
+        if (i < 2)
+            nsd_ledger_add(row, true, 5000000000, 10);
+        for (int64_t seconds = 1; i == 0 && seconds <= 3; seconds += 2)
+            nsd_ledger_add_sample(row, 1000000000 * seconds, 10);
+    }
+}
+
+static void samples_stand_for_what_was_skipped(void **state)
+{
+    (void)state;
+    nsd_summary summary = {0};
+    add_process(&summary, add_samples, 1, 2);
+    nsd_summary_merge(&summary);
+    const nsd_summary_row *row = row_named(&summary, "sampled");
+    assert_true(row->count == 11 && row->estimated == 8 && row->bytes == 110 && row->value == 25);
+    assert_true(row_named(&summary, "not yet sampled")->value == 45);
+    row = row_named(&summary, "never timed");
+    assert_true(row->count == 8 && row->untimed == 8 && row->estimated == 0 && isnan(row->value));
+    nsd_summary_free(&summary);
+}
+
 /* Whatever is accepted has its strings inside the ledger. */
 static bool is_accepted(const char *data, size_t bytes)
 {
@@ -192,6 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_lose_nothing_and_limits_hold),
         cmocka_unit_test(processes_are_merged),
+        cmocka_unit_test(samples_stand_for_what_was_skipped),
         cmocka_unit_test(damage_is_refused_or_harmless),
     };
     if (!mkdtemp(folder) || setenv(NSD_LEDGER_FOLDER_VARIABLE, folder, 1) != 0)

@@ -1,5 +1,4 @@
-# A program of Debian's PyOpenCL runs under the layer. From the second run on, PyOpenCL builds its
-# programs from the binaries in its cache.
+# A program of Debian's PyOpenCL runs under the layer.
 . "$(dirname "$0")/common.sh"
 /usr/bin/python3 -c 'import pyopencl' 2>/dev/null || { echo "skipped: this needs python3-pyopencl" && exit 77; }
 

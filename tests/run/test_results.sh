@@ -26,10 +26,21 @@ assert_json trace.json "$(spans bump) | length == 10 and (map(.dur) | add * 1e-6
 
 assert_ends 0 "$nearside" run --schedule off --output off.json -- "$tenant" launch=1
 assert_ends 0 "$nearside" report results.json off.json --output page.html --csv rows.csv
-for words in 'Time in each kernel' 'Time in transfers' 'schedule off' perf::PAGE-FAULTS; do
+for words in 'Time in each kernel' 'Time in transfers' 'schedule off' 'counters perf::PAGE-FAULTS'; do
   assert_contains "$(<page.html)" "$words"
 done
 assert_equal "$(grep -c '^bump,' rows.csv)" 2
+jq '.results[0].seconds = 0.25 | .results[1].seconds = 1e-6 | .notes = ["<b>"] | .plots |= .[:1]' off.json >edited.json
+assert_ends 0 "$nearside" report edited.json --output -
+for words in '<div class=amount>250<' '<div class=amount>0.001<' '<p class=note>&#60;b&#62;'; do
+  assert_contains "$out" "$words"
+done
+[[ $out != *'log scale'* ]] || fail "the totals have a logarithmic axis"
+for damage in '.transfers = 1' '.transfers = [1]' '.notes = "text"' '.plots[0].y_scale = "big"'; do
+  jq "$damage" off.json >edited.json
+  assert_ends 1 "$nearside" report edited.json --output -
+  assert_contains "$err" "must be"
+done
 
 # The processes of a script are merged, and share one clock.
 # shellcheck disable=SC2016
