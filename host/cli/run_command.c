@@ -20,7 +20,7 @@
 
 static const cli_option options[] = {
     {"partition", "I/N", "show the program only part I, from 0, of N equal parts of each device"},
-    {"memory", "SIZE", "a budget that all its allocations on a device obey"},
+    {"memory", "SIZE", "a budget that all its OpenCL allocations obey"},
     {"schedule", "adaptive|off", "choose how each kernel is launched (default: adaptive)"},
     {"counters", "NAME,...", "PAPI events to count (default: cycles,instructions,cache_misses)"},
     {"trace", "FILE", "write a timeline of the run, in Chrome's trace format"},

@@ -2,6 +2,7 @@
  *
  *   launch=N   writes 4096 bytes, launches `bump` N times and `twice` once, reads, checks, prints
  *   sleep=MS   waits
+ *   input      waits for the end of its input
  *   fork       forks a child that calls exit()
  *   chdir      moves to /
  *   papi       counts its own time with PAPI
@@ -133,6 +134,8 @@ int main(int argc, char **argv)
             compute(number);
         else if (strncmp(step, "sleep=", 6) == 0)
             usleep((useconds_t)(1000 * number));
+        else if (strcmp(step, "input") == 0)
+            check(getchar() != EOF, "find its input empty");
         else if (strcmp(step, "fork") == 0)
             fork_and_exit();
         else if (strcmp(step, "chdir") == 0)

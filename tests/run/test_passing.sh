@@ -25,10 +25,14 @@ assert_equal "$out" '[--output][x]'
 assert_ends 42 "$nearside" run -- sh -c 'echo mine >&2; exit 42'
 assert_equal "${err%%$'\n'*}" mine
 
-variables() { "$@" env 2>/dev/null | grep -vE '^(_|OPENCL_LAYERS|NEARSIDE_RUN_FOLDER|LD_LIBRARY_PATH|OCL_ICD_VENDORS|OCL_ICD_PLATFORM_SORT)=' | sort; }
-assert_equal "$(variables "$nearside" run --)" "$(variables)" "the environment"
-assert_equal "$("$nearside" run -- ls /proc/self/fd 2>/dev/null 7<bytes)" "$(ls /proc/self/fd 7<bytes)" \
+variables() { "$@" env 2>/dev/null | grep -vE '^(_|OPENCL_LAYERS|NEARSIDE_RUN_.*|LD_LIBRARY_PATH|OCL_ICD_VENDORS|OCL_ICD_PLATFORM_SORT)=' | sort; }
+assert_equal "$(variables "$nearside" run --counters PAPI_TOT_CYC --)" "$(variables)" "the environment"
+assert_equal "$("$nearside" run --counters PAPI_TOT_CYC -- ls /proc/self/fd 2>/dev/null 7<bytes)" "$(ls /proc/self/fd 7<bytes)" \
   "the descriptors"
+
+# shellcheck disable=SC2016
+"$nearside" run --output closed.json -- sh -c 'for n in 0 1 2; do test ! -e /proc/$$/fd/$n || exit; done' <&- >&- 2>&-
+assert_json closed.json '.context.exit_status == 0'
 
 assert_ends 127 "$nearside" run -- no-such-program
 assert_equal "$err" "nearside: cannot run no-such-program: No such file or directory"

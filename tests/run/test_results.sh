@@ -73,6 +73,25 @@ assert_ends 1 "$nearside" run --output gone/results.json -- sh -c 'rmdir gone &&
 assert_table 4
 assert_contains "$err" "cannot write gone/results.json"
 
+# The flags reach the layer.
+assert_ends 9 "$nearside" run --memory 1k --output results.json -- "$tenant" launch=1
+assert_json results.json '.context.exit_status == 9 and any(.notes[]; contains("budget is 1.0 KiB"))'
+
+# A made-up meter of the CPU, which gains 3 J while the program is waiting for its input.
+if [[ $(jq -r .context.platform off.json) == Portable* ]]; then
+  meter=sys/class/powercap/intel-rapl:0
+  mkdir -p $meter
+  mkfifo input
+  echo package-0 >$meter/name
+  echo 262143328850 >$meter/max_energy_range_uj
+  echo 1000000 >$meter/energy_uj
+  # shellcheck disable=SC2094
+  NEARSIDE_SYSFS=$scratch/sys "$nearside" run --output results.json -- \
+    "$tenant" launch=1 sleep=1500 launch=1 input <input 2>/dev/null |
+    { read -r && read -r && echo 4000000 >$meter/energy_uj; } 3>input
+  assert_json results.json '.counters[] | select(.name == "joules") | .value == 3'
+fi
+
 # The layer alone does the same.
 assert_ends 0 env OPENCL_LAYERS="$layer" NEARSIDE_RUN_TRACE=alone.json "$tenant" launch=6 fork chdir
 assert_table 6
