@@ -21,6 +21,7 @@
 
 static struct {
     _Atomic pid_t process; /* that began them */
+    pid_t loading_process;
     nsd_device *device;
     nsd_region *counters, *energy;
     pthread_t meter_thread;
@@ -83,9 +84,27 @@ static nsd_status load_settings(void)
     return check_trace(nsd_layer_settings_get()->trace);
 }
 
+static void print_summary(const nsd_ledger *ledger)
+{
+    nsd_summary summary = {0};
+    nsd_summary_add(&summary, ledger, ledger->bytes);
+    nsd_summary_merge(&summary);
+    nsd_summary_print(&summary);
+    nsd_summary_free(&summary);
+}
+
+/* A note may tell why the program never came to make a queue. */
+static void print_early_notes(void)
+{
+    if (getpid() == totals.loading_process && nsd_ledger_get()->first_queue == 0)
+        print_summary(nsd_ledger_get());
+}
+
 nsd_status nsd_layer_begin(void)
 {
-    nsd_ledger_get();
+    totals.loading_process = getpid();
+    if (!nsd_ledger_path())
+        atexit(print_early_notes);
     const nsd_status status = load_settings();
     if (status != NSD_OK)
         dprintf(STDERR_FILENO, "nearside: %s; the program gets no OpenCL device\n",
@@ -185,15 +204,6 @@ static void end_trace(void)
         nsd_ledger_note("The trace leaves out %ju commands: it holds the first %d of a process "
                         "that have times.",
                         (uintmax_t)left_out, NSD_TRACE_MAX_SPANS);
-}
-
-static void print_summary(const nsd_ledger *ledger)
-{
-    nsd_summary summary = {0};
-    nsd_summary_add(&summary, ledger, ledger->bytes);
-    nsd_summary_merge(&summary);
-    nsd_summary_print(&summary);
-    nsd_summary_free(&summary);
 }
 
 void nsd_layer_totals_end(void)

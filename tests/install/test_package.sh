@@ -18,7 +18,7 @@ for file in include/nearside/nearside.h "$lib/libnearside.so.${version%%.*}" "$l
 done
 
 assert_contains "$(root/usr/bin/nearside run -- root/usr/bin/nearside devices 2>&1)" \
-  "The layer was loaded"
+  "from its first queue"
 
 # CL2QCD's inverter test ref4 gives 1.83008474327911e-02, in units of (2 kappa)^2 / 4^3.
 quietly root/usr/bin/nearside gauge unit --lattice 4^4 --write unit.ildg

@@ -204,7 +204,7 @@ static void damage_is_refused_or_harmless(void **state)
         assert_false(is_accepted(data, length));
     for (uint64_t trial = 0; trial < 20000; trial++) {
         memcpy(copy, data, bytes);
-        const size_t at = nsd_mix(3 * trial) % bytes;
+        const size_t at = nsd_mix(3 * trial) % nsd_max(bytes, 1);
         memset(copy + at, (int)(nsd_mix(3 * trial + 1) & 255),
                nsd_min(1 + nsd_mix(3 * trial + 2) % 24, bytes - at));
         refused += !is_accepted(copy, bytes);

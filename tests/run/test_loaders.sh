@@ -38,6 +38,11 @@ assert_equal "$out" "$layer:/my/layer.so"
 
 install_and_move
 loads "$prefix/bin/nearside" run -- "$tenant" launch=2
+# To a copy that asks for layers by another word, every loader lacks them.
+perl -0777 -pe 's/OPENCL_LAYERS\0/OPENCL_LAYERZ\0/g' "$prefix/bin/nearside" >"$prefix/bin/other"
+chmod +x "$prefix/bin/other"
+NEARSIDE_RUN_MEMORY=1G nearside=$prefix/bin/other explains "Install ocl-icd 2.3.0" "$tenant" launch=1
+assert_contains "${err%%$'\n'*}" "may run without its limits"
 echo damaged >"$prefix/$lib/libnearside-layer.so"
 nearside=$prefix/bin/nearside explains "$lib/libnearside-layer.so: file too short" "$tenant" launch=1
 rm "$prefix/$lib/libnearside-layer.so"

@@ -96,6 +96,8 @@ fi
 assert_ends 0 env OPENCL_LAYERS="$layer" NEARSIDE_RUN_TRACE=alone.json "$tenant" launch=6 fork chdir
 assert_table 6
 assert_json alone.json "$(spans bump) | length == 6"
+assert_ends 9 env OPENCL_LAYERS="$layer" NEARSIDE_RUN_PARTITION=0/999999 "$tenant" launch=1
+assert_contains "$err" 999999
 
 if [[ -x $tenant-papi ]]; then
   assert_ends 0 "$tenant-papi" launch=1 papi
