@@ -19,7 +19,7 @@
 #include <sys/wait.h>
 
 static const cli_option options[] = {
-    {"partition", "I/N", "show the program only part I, from 0, of N equal parts of each device"},
+    {"partition", "I/N", "show the program only part I of N of each device; I is from 0"},
     {"memory", "SIZE", "a budget that all its OpenCL allocations obey"},
     {"schedule", "adaptive|off", "choose how each kernel is launched (default: adaptive)"},
     {"counters", "NAME,...", "PAPI events to count (default: cycles,instructions,cache_misses)"},

@@ -8,6 +8,13 @@ mkdir temporary
 export TMPDIR=$scratch/temporary
 unset OPENCL_LAYERS "${!NEARSIDE_RUN_@}"
 
+loader=$(ldd "$tenant" | awk '/libOpenCL/ { print $3 }')
+
+# For what follows, the layer must load without the command's help.
+require_layers() {
+  grep -q OPENCL_LAYERS "$loader" || { echo "skipped the rest: $loader has no layers" && exit 77; }
+}
+
 # Runs a command, and sets $status, $out and $err.
 capture() {
   status=0

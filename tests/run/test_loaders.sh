@@ -50,10 +50,9 @@ assert_ends 1 "$prefix/bin/nearside" run -- true
 assert_contains "$err" "cannot find libnearside-layer.so"
 
 # A stand-in for the CUDA toolkit's loader: it has no layers, and knows OCL_ICD_FILENAMES.
-real=$(ldd "$tenant" | awk '/libOpenCL/ { print $3 }')
-grep -q OCL_ICD_PLATFORM_SORT "$real" || { echo "skipped the rest: $real is not ocl-icd" && exit; }
+grep -q OCL_ICD_PLATFORM_SORT "$loader" || { echo "skipped the rest: $loader is not ocl-icd" && exit 77; }
 mkdir cuda vendors
-{ perl -0777 -pe 's/OPENCL_LAYERS/OPENCL_LAYERZ/g' "$real" && echo OCL_ICD_FILENAMES; } >cuda/libOpenCL.so.1
+{ perl -0777 -pe 's/OPENCL_LAYERS/OPENCL_LAYERZ/g' "$loader" && echo OCL_ICD_FILENAMES; } >cuda/libOpenCL.so.1
 cuda=$scratch/cuda${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 assert_ends 0 env LD_LIBRARY_PATH="$cuda" OPENCL_LAYERS="$layer" "$tenant" launch=2
 assert_equal "$err" "" "what the layer printed under the stand-in"
@@ -62,7 +61,7 @@ assert_contains "$err" "since $(realpath cuda/libOpenCL.so.1) has no layers"
 
 # The drivers keep their order, and one that has two names comes once.
 driver=$(cat "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd | head -n 1)
-ln -s "$real" cuda/libfirst.so
+ln -s "$loader" cuda/libfirst.so
 echo libOpenCL.so.1 >vendors/again.icd
 echo "$driver" >vendors/last.icd
 named=libfirst.so:liba.so:libz.so:libb.so:liby.so:liba.so:cuda/libOpenCL.so.1

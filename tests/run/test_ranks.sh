@@ -19,7 +19,7 @@ int main(int argc, char **argv)
 }
 END
 quietly "$mpicc" -Dmain=tenant -DCL_TARGET_OPENCL_VERSION=120 -I"$opencl_includes" ranks.c \
-  "$source_folder/tests/run/tenant.c" "$(ldd "$tenant" | awk '/libOpenCL/ { print $3 }')" -o ranks
+  "$source_folder/tests/run/tenant.c" "$loader" -o ranks
 bumps='(.results[] | select(.name == "bump") | .launches)'
 spans='[.traceEvents[] | select(.name == "bump")]'
 # PoCL's cache must hold the kernels first, as it races between ranks.

@@ -93,6 +93,7 @@ if [[ $(jq -r .context.platform off.json) == Portable* ]]; then
 fi
 
 # The layer alone does the same.
+require_layers
 assert_ends 0 env OPENCL_LAYERS="$layer" NEARSIDE_RUN_TRACE=alone.json "$tenant" launch=6 fork chdir
 assert_table 6
 assert_json alone.json "$(spans bump) | length == 6"

@@ -37,6 +37,7 @@ done
 refused 2 "both name" --output both --trace both
 
 # Without the command, a bad variable keeps the program from running without its limits.
+require_layers
 for setting in PARTITION=3/2 MEMORY=lots SCHEDULE=fast COUNTERS=bananas TRACE=missing/file TRACE=notes.txt; do
   assert_ends 9 env OPENCL_LAYERS="$layer" "NEARSIDE_RUN_$setting" "$tenant" launch=1
   assert_contains "$err" "nearside: NEARSIDE_RUN_${setting%=*}"
