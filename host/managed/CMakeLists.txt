@@ -25,5 +25,6 @@ target_sources(nearside PRIVATE
   hold.c
   launch.c
   lifetime.c
+  loan.c
   query.c
   service.c)

@@ -1,7 +1,15 @@
 /* Keeping pages on the host, for system calls. */
+#include "host/managed/hold.h"
+
 #include "host/managed/cache/requests.h"
 
-static void drop_holds(nsd_pages pages)
+void nsd_add_holds(nsd_pages pages)
+{
+    for (size_t i = pages.first; i < pages.end; i++)
+        pages.allocation->held_pages += pages.allocation->pages[i].holds++ == 0;
+}
+
+void nsd_drop_holds(nsd_pages pages)
 {
     for (size_t i = pages.first; i < pages.end; i++)
         pages.allocation->held_pages -= --pages.allocation->pages[i].holds == 0;
@@ -30,15 +38,14 @@ static nsd_status hold(const void *pointer, size_t bytes, bool writes)
 {
     nsd_pages pages;
     NSD_TRY(nsd_find_idle_pages(pointer, bytes, &pages));
-    nsd_allocation *allocation = pages.allocation;
+    const nsd_allocation *allocation = pages.allocation;
     for (size_t i = pages.first; i < pages.end; i++)
         NSD_REQUIRE(allocation->pages[i].holds < UINT16_MAX, NSD_BAD_ARGUMENT,
                     "a managed page is already held %u times", UINT16_MAX);
-    for (size_t i = pages.first; i < pages.end; i++)
-        allocation->held_pages += allocation->pages[i].holds++ == 0;
+    nsd_add_holds(pages);
     const nsd_status status = bring_and_wait(pages, writes);
     if (status != NSD_OK)
-        drop_holds(pages);
+        nsd_drop_holds(pages);
     return status;
 }
 
@@ -57,7 +64,7 @@ static nsd_status release(const void *pointer, size_t bytes)
     for (size_t i = pages.first; i < pages.end; i++)
         NSD_REQUIRE(pages.allocation->pages[i].holds, NSD_BAD_ARGUMENT,
                     "part of that range of managed memory is not held");
-    drop_holds(pages);
+    nsd_drop_holds(pages);
     return NSD_OK;
 }
 

@@ -1,4 +1,6 @@
 /* Launches unmodified kernels. They cannot fault, so all pages that they may use migrate first. */
+#include "host/managed/launch.h"
+
 #include "host/managed/cache/requests.h"
 #include "host/managed/coherence/migrate.h"
 #include "host/managed/coherence/protect.h"
@@ -54,16 +56,22 @@ nsd_status nsd_managed_set_arg(cl_kernel kernel, unsigned index, const void *poi
                                 sizeof pointer);
 }
 
-static nsd_status add_claim(launch *next, const nsd_managed_use *use)
+nsd_status nsd_locate_use(const nsd_managed_use *use, nsd_pages *pages)
 {
     NSD_REQUIRE(use->access == NSD_MANAGED_READ || use->access == NSD_MANAGED_READ_WRITE,
                 NSD_BAD_ARGUMENT, "%d is no kind of access", use->access);
-    claim *added = &next->claims[next->claim_count];
-    NSD_TRY(nsd_find_pages(use->pointer, nsd_max(use->bytes, 1), &added->pages));
-    NSD_TRY(require_addressable(added->pages.allocation));
-    NSD_TRY(nsd_require_usable_by(added->pages.allocation, next->device));
+    NSD_TRY(nsd_locate_pages(use->pointer, nsd_max(use->bytes, 1), pages));
     if (use->bytes == 0)
-        added->pages.end = added->pages.allocation->page_count;
+        pages->end = pages->allocation->page_count;
+    return require_addressable(pages->allocation);
+}
+
+static nsd_status add_claim(launch *next, const nsd_managed_use *use)
+{
+    claim *added = &next->claims[next->claim_count];
+    NSD_TRY(nsd_locate_use(use, &added->pages));
+    NSD_TRY(nsd_require_intact(added->pages.allocation));
+    NSD_TRY(nsd_require_usable_by(added->pages.allocation, next->device));
     added->writes = use->access == NSD_MANAGED_READ_WRITE;
     next->claim_count++;
     return NSD_OK;
@@ -129,9 +137,9 @@ static nsd_status require_not_held(nsd_pages pages)
 }
 
 /* A range with pinned pages is never ready, since each launch ages them and may return them. */
-static void note_ready(const claim *brought)
+static void note_ready(nsd_pages pages, bool writes)
 {
-    nsd_pages pages = brought->pages, *ready = &pages.allocation->ready[brought->writes];
+    nsd_pages *ready = &pages.allocation->ready[writes];
     for (size_t i = pages.first; i < pages.end; i++)
         if (pages.allocation->pages[i].pinned)
             return;
@@ -142,20 +150,19 @@ static void note_ready(const claim *brought)
     *ready = pages;
 }
 
-static nsd_status bring(const claim *wanted)
+nsd_status nsd_bring_to_device(nsd_pages pages, bool writes)
 {
-    nsd_allocation *allocation = wanted->pages.allocation;
-    if (nsd_is_ready(wanted->pages, wanted->writes) || allocation->info.kind == NSD_SHARED_MEMORY)
+    nsd_allocation *allocation = pages.allocation;
+    if (nsd_is_ready(pages, writes) || allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
-    nsd_age_pins(wanted->pages);
+    nsd_age_pins(pages);
     nsd_forget_streams(allocation);
     NSD_TRY(nsd_catch_faults());
     const nsd_span span = nsd_span_begin("managed", "claim pages");
-    const nsd_status status =
-        nsd_move_pages(wanted->pages, (nsd_touch){NSD_DEVICE, wanted->writes, false});
+    const nsd_status status = nsd_move_pages(pages, (nsd_touch){NSD_DEVICE, writes, false});
     nsd_span_end(span);
     if (status == NSD_OK)
-        note_ready(wanted);
+        note_ready(pages, writes);
     return status;
 }
 
@@ -189,7 +196,7 @@ static nsd_status prepare(const launch *next)
         NSD_TRY(require_not_held(each->pages));
     NSD_TRY(declare_allocations(next));
     for (const claim *each = next->claims; each < end; each++)
-        NSD_TRY(bring(each));
+        NSD_TRY(nsd_bring_to_device(each->pages, each->writes));
     for (nsd_allocation *each = nsd_first_allocation(); each; each = each->next) {
         const bool claimed = claims(next, each);
         each->launches += claimed;

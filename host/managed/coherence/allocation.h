@@ -34,6 +34,8 @@ struct nsd_allocation {
     uint64_t protection_version; /* of its latest change; unique over all allocations */
     uint32_t launches;           /* that have used it */
     unsigned references;         /* calls that use it with the lock released */
+    unsigned loans;              /* of loan.h, all to one side */
+    nsd_location lent_to;
     unsigned requests;   /* cache operations, queued or running; only they may move its pages */
     bool has_waiter;     /* a faulting thread waits for one of its pages */
     nsd_failure failure; /* of a transfer or mprotect(); the contents are then unknown */

@@ -58,7 +58,7 @@ nsd_fault_result nsd_serve_host_fault(nsd_host_fault *fault, nsd_pages *write_ba
     if (!allocation || allocation->info.kind == NSD_SHARED_MEMORY ||
         allocation->failure.status != NSD_OK)
         return NSD_FAULT_FOREIGN;
-    if (allocation->requests) {
+    if (allocation->requests || (allocation->loans && allocation->lent_to == NSD_DEVICE)) {
         allocation->has_waiter = true;
         return NSD_FAULT_PENDING;
     }
