@@ -14,6 +14,14 @@ nearside_example(region)
 nearside_example(schedule)
 nearside_example(solve)
 
+# A plain OpenCL program, for the layer.
+add_executable(example-fine_svm fine_svm.c)
+target_link_libraries(example-fine_svm PRIVATE OpenCL::OpenCL)
+add_dependencies(example-fine_svm nearside-layer)
+nearside_register_test(examples/fine_svm example-fine_svm)
+set_property(TEST examples/fine_svm APPEND PROPERTY ENVIRONMENT
+  "OPENCL_LAYERS=$<TARGET_FILE:nearside-layer>" NEARSIDE_SEPARATE_COPIES=1)
+
 if(NEARSIDE_MPI)
   add_executable(example-mpi mpi.c)
   target_link_libraries(example-mpi PRIVATE nearside::nearside MPI::MPI_C m)

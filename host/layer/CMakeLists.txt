@@ -21,6 +21,11 @@ add_library(nearside-layer MODULE
   parts.c
   queues.c
   stage.c
+  svm.c
+  svm_buffers.c
+  svm_commands.c
+  svm_kernels.c
+  svm_memory.c
   timing.c
   transfers.c)
 set_target_properties(nearside-layer PROPERTIES

@@ -9,6 +9,7 @@
 #include "host/layer/queues.h"
 #include "host/layer/settings.h"
 #include "host/layer/stage.h"
+#include "host/layer/svm.h"
 #include "host/layer/transfers.h"
 
 #include <string.h>
@@ -69,6 +70,7 @@ static void stack_stages(void)
     nsd_layer_stack_transfers(&stacked);
     nsd_layer_stack_contexts(&stacked);
     nsd_layer_stack_devices(&stacked);
+    nsd_layer_stack_svm(&stacked);
     nsd_layer_stack_budget(&stacked);
     nsd_layer_stack_extensions(&stacked);
 }

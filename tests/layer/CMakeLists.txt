@@ -9,3 +9,13 @@ function(nearside_layer_test name)
 endfunction()
 
 nearside_test(confined SOURCES probes.c)
+
+# The first two also run on the driver's own fine-grained SVM, which checks the tests themselves.
+add_library(test-svm-support STATIC svm_support.c)
+target_link_libraries(test-svm-support PUBLIC test-support)
+foreach(name svm svm_random svm_limits)
+  nearside_layer_test(${name} LIBRARIES test-svm-support ENVIRONMENT NEARSIDE_SEPARATE_COPIES=1)
+endforeach()
+foreach(name svm svm_random)
+  nearside_register_test(layer/${name}/driver test-layer-${name})
+endforeach()
