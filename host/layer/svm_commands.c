@@ -121,8 +121,22 @@ static cl_int try_loan(nsd_loan *loan)
     return CL_OUT_OF_RESOURCES;
 }
 
+/* The job stops waiting first, so that whoever sees its command end can collect it. */
+static void open_gate(nsd_svm_job *job, cl_int state)
+{
+    cl_event gate = job->gate;
+    BELOW(clRetainEvent)(gate);
+    job->is_waiting = false;
+    waiting_jobs--;
+    active = nsd_now();
+    pthread_mutex_unlock(&lock);
+    BELOW(clSetUserEventStatus)(gate, state);
+    release_event(gate);
+    pthread_mutex_lock(&lock);
+}
+
 /* Releases the lock meanwhile. A failed dependency or loan fails the command through its gate. */
-static void try_to_start(nsd_svm_job *job)
+static bool try_to_start(nsd_svm_job *job)
 {
     cl_int state = state_of(job->ready);
     /* The commands that it waited for must have returned their loans. */
@@ -130,17 +144,22 @@ static void try_to_start(nsd_svm_job *job)
     pthread_mutex_unlock(&lock);
     if (state == CL_COMPLETE)
         state = try_loan(&job->loan);
-    const bool starts = job->loan.granted || state != CL_COMPLETE;
     if (job->loan.granted && job->action)
         job->action(job->data);
-    if (starts) {
-        waiting_jobs--;
-        BELOW(clSetUserEventStatus)(job->gate, state);
-    }
     pthread_mutex_lock(&lock);
-    job->is_waiting = !starts;
-    if (starts)
-        active = nsd_now();
+    if (state == CL_COMPLETE && !job->loan.granted)
+        return false;
+    open_gate(job, state);
+    return true;
+}
+
+static bool start_one(void)
+{
+    cl_command_queue stalled = NULL;
+    for (nsd_svm_job *job = jobs; job && waiting_jobs; job = job->next)
+        if (job->is_waiting && has_ended(job, job->ready, &stalled) && try_to_start(job))
+            return true;
+    return false;
 }
 
 static void pause_polling(void)
@@ -167,10 +186,8 @@ static void pause_polling(void)
 static void *serve(void *unused)
 {
     for (pthread_mutex_lock(&lock);; pause_polling()) {
-        cl_command_queue stalled = NULL;
-        for (nsd_svm_job *job = jobs; job && waiting_jobs; job = job->next)
-            if (job->is_waiting && has_ended(job, job->ready, &stalled))
-                try_to_start(job);
+        while (start_one())
+            continue;
         collect_ended_jobs();
     }
     return unused;

@@ -60,10 +60,9 @@ bool nsd_svm_is_emulated_on(cl_device_id device)
 static size_t first_device(cl_context context, cl_device_id *first)
 {
     size_t bytes = 0;
-    nsd_dispatch->clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &bytes);
+    clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &bytes);
     cl_device_id *devices = bytes ? malloc(bytes) : NULL;
-    if (!devices ||
-        nsd_dispatch->clGetContextInfo(context, CL_CONTEXT_DEVICES, bytes, devices, &bytes))
+    if (!devices || clGetContextInfo(context, CL_CONTEXT_DEVICES, bytes, devices, &bytes))
         bytes = 0;
     *first = bytes ? devices[0] : NULL;
     free(devices);

@@ -31,15 +31,16 @@ cl_int nsd_enter_opencl(void);
     X(clEnqueueFillBuffer) X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) \
     X(clEnqueueNDRangeKernel) X(clEnqueueReadBuffer) X(clEnqueueSVMMap) X(clEnqueueSVMMemFill) \
     X(clEnqueueSVMMemcpy) X(clEnqueueSVMUnmap) X(clEnqueueUnmapMemObject) X(clEnqueueWriteBuffer) \
-    X(clFinish) X(clFlush) X(clGetCommandQueueInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
-    X(clGetEventInfo) X(clGetEventProfilingInfo) X(clGetExtensionFunctionAddressForPlatform) \
-    X(clGetKernelArgInfo) X(clGetKernelInfo) X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs) \
-    X(clGetPlatformInfo) X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue) \
-    X(clReleaseContext) X(clReleaseDevice) X(clReleaseEvent) X(clReleaseKernel) \
-    X(clReleaseMemObject) X(clReleaseProgram) X(clRetainCommandQueue) X(clRetainContext) \
-    X(clRetainDevice) X(clRetainEvent) X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) \
-    X(clSVMFree) X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) \
-    X(clSetMemObjectDestructorCallback) X(clWaitForEvents)
+    X(clFinish) X(clFlush) X(clGetCommandQueueInfo) X(clGetContextInfo) X(clGetDeviceIDs) \
+    X(clGetDeviceInfo) X(clGetEventInfo) X(clGetEventProfilingInfo) \
+    X(clGetExtensionFunctionAddressForPlatform) X(clGetKernelArgInfo) X(clGetKernelInfo) \
+    X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetProgramBuildInfo) \
+    X(clGetProgramInfo) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseDevice) \
+    X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) \
+    X(clRetainCommandQueue) X(clRetainContext) X(clRetainDevice) X(clRetainEvent) \
+    X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) X(clSVMFree) X(clSetKernelArg) \
+    X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) X(clSetMemObjectDestructorCallback) \
+    X(clWaitForEvents)
 // clang-format on
 
 #define clBuildProgram(...) nsd_dispatch->clBuildProgram(__VA_ARGS__)
@@ -66,6 +67,7 @@ cl_int nsd_enter_opencl(void);
 #define clFinish(...) nsd_dispatch->clFinish(__VA_ARGS__)
 #define clFlush(...) nsd_dispatch->clFlush(__VA_ARGS__)
 #define clGetCommandQueueInfo(...) nsd_dispatch->clGetCommandQueueInfo(__VA_ARGS__)
+#define clGetContextInfo(...) nsd_dispatch->clGetContextInfo(__VA_ARGS__)
 #define clGetDeviceIDs(...) nsd_dispatch->clGetDeviceIDs(__VA_ARGS__)
 #define clGetDeviceInfo(...) nsd_dispatch->clGetDeviceInfo(__VA_ARGS__)
 #define clGetEventInfo(...) nsd_dispatch->clGetEventInfo(__VA_ARGS__)

@@ -413,14 +413,16 @@ static void system_calls_work_after_any_wait(void **state)
     static cl_uint plain[WORDS];
     cl_uint *words = clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, BYTES, 0);
     FILE *file = tmpfile();
-    for (cl_uint way = 0; way < 4; way++) {
+    for (cl_uint way = 0; way < 32; way++) {
         for (cl_uint i = 0; i < WORDS; i++)
             plain[i] = way + i;
         assert_int_equal(pwrite(fileno(file), plain, BYTES, 0), BYTES);
         assert_int_equal(pread(fileno(file), words, BYTES, 0), BYTES);
-        cl_event done;
-        launch_advance(&cl, cl.queue, words, WORDS, 1, NULL, &done);
-        synchronize((int)way, done);
+        cl_event start = way / 4 % 2 ? create_user_event() : NULL, done;
+        launch_advance(&cl, cl.queue, words, WORDS, 1, start, &done);
+        if (start)
+            set_and_release(start);
+        synchronize((int)way % 4, done);
         assert_int_equal(pwrite(fileno(file), words, BYTES, 0), BYTES);
         assert_int_equal(pread(fileno(file), plain, BYTES, 0), BYTES);
         assert_words(plain, WORDS, advanced(way, 1), 3);

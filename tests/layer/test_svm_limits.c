@@ -143,6 +143,22 @@ static void a_free_may_come_before_its_launch_ends(void **state)
     assert_words(plain, WORDS, 1, 3);
 }
 
+static void a_failed_user_event_ends_its_launch(void **state)
+{
+    (void)state;
+    cl_command_queue queue = create_queue(&cl, 0);
+    cl_uint *words = allocate_words(&cl, 0);
+    cl_event start = create_user_event(), done;
+    launch_advance(&cl, queue, words, WORDS, 1, start, &done);
+    assert_cl(clSetUserEventStatus(start, -1));
+    assert_int_equal(clWaitForEvents(1, &done), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    assert_words(words, WORDS, 0, 1);
+    clSVMFree(cl.context, words);
+    assert_cl(clReleaseEvent(done));
+    assert_cl(clReleaseEvent(start));
+    assert_cl(clReleaseCommandQueue(queue));
+}
+
 static cl_uint references_of(cl_context context)
 {
     cl_uint count;
@@ -175,6 +191,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(on_demand_a_system_call_needs_a_map),
         cmocka_unit_test(a_free_may_come_before_its_launch_ends),
         cmocka_unit_test(a_released_context_is_let_go),
+        cmocka_unit_test(a_failed_user_event_ends_its_launch),
     };
     return run_svm_tests(tests, NSD_COUNT_OF(tests), argv);
 }
