@@ -77,8 +77,7 @@ static void forget_program(cl_program handle, bool at_once)
     leave_program(program);
 }
 
-static nsd_status find_code(const nsd_kernel_record *kernel, const nsd_device *device,
-                            nsd_code **code)
+static nsd_status find_code(const nsd_kernel_record *kernel, nsd_device *device, nsd_code **code)
 {
     program_record *program = kernel->program;
     for (const code_entry *entry = program->codes; entry; entry = entry->next)
@@ -94,7 +93,7 @@ static nsd_status find_code(const nsd_kernel_record *kernel, const nsd_device *d
     return NSD_OK;
 }
 
-nsd_status nsd_kernel_code(nsd_kernel_record *kernel, const nsd_device *device, nsd_code **code)
+nsd_status nsd_kernel_code(nsd_kernel_record *kernel, nsd_device *device, nsd_code **code)
 {
     if (distrusts_arguments)
         kernel->arguments.incomplete = true;

@@ -6,7 +6,9 @@
 #include "host/layer/settings.h"
 #include "host/layer/stage.h"
 #include "host/layer/timing.h"
+#include "host/schedule/ordinary/candidates.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,8 +24,15 @@ typedef struct {
 
 static cl_icd_dispatch below;
 
-static cl_int launch_as_given(const launch_call *call, cl_event *event)
+/* What the layer makes of a launch. */
+typedef struct {
+    nsd_launch_setting setting;
+    nsd_trial trial;
+} launch_choice;
+
+static cl_int launch_as_given(const launch_call *call, nsd_ordinary_launch *launch)
 {
+    cl_event *event = launch->wants_event ? &launch->last : NULL;
     return BELOW(clEnqueueNDRangeKernel)(call->queue->record.handle, call->kernel->record.handle,
                                          call->dimensions, call->offset, call->items, call->group,
                                          call->wait_count, call->wait_list, event);
@@ -53,6 +62,7 @@ static cl_event *wait_for_latest(nsd_part *part, nsd_ordinary_launch *launch)
 static nsd_status launch_in_turn(nsd_part *part, nsd_ordinary_launch *launch,
                                  const nsd_launch_setting *setting)
 {
+    launch->wants_event = true;
     pthread_mutex_lock(&part->lock);
     cl_event *list = wait_for_latest(part, launch);
     const nsd_status status = nsd_launch_ordinary(launch, setting);
@@ -67,7 +77,7 @@ static nsd_status launch_in_turn(nsd_part *part, nsd_ordinary_launch *launch,
 }
 
 static nsd_status launch_our_way(const launch_call *call, nsd_ordinary_launch *launch,
-                                 nsd_choice *choice)
+                                 launch_choice *choice)
 {
     NSD_TRY(nsd_kernel_code(call->kernel, launch->device, &launch->code));
     NSD_TRY(nsd_take_range(launch->code, call->dimensions, call->offset, call->items, call->group,
@@ -75,48 +85,77 @@ static nsd_status launch_our_way(const launch_call *call, nsd_ordinary_launch *l
     if (nsd_layer_settings_get()->adaptive) {
         if (nsd_adaptive_awaits_times())
             nsd_timing_poll();
-        nsd_adaptive_choose(launch, choice);
+        choice->trial = nsd_adaptive_choose(launch, &choice->setting);
+        launch->wants_event |= choice->trial.role != NSD_UNTIMED;
     }
-    if (nsd_needs_confining(launch->device))
-        return launch_in_turn(call->queue->part, launch, &choice->setting);
+    nsd_part *part = call->queue->part;
+    if (nsd_needs_confining(launch->device) && (part->queues > 1 || launch->out_of_order))
+        return launch_in_turn(part, launch, &choice->setting);
     return nsd_launch_ordinary(launch, &choice->setting);
 }
 
 /* Whatever is wrong with a launch, the driver gets to say so itself. */
-static cl_int enqueue(const launch_call *call, nsd_ordinary_launch *launch, nsd_choice *choice)
+static cl_int enqueue(const launch_call *call, nsd_ordinary_launch *launch, launch_choice *choice)
 {
     const bool confines = nsd_needs_confining(launch->device);
     if (!confines && !nsd_layer_settings_get()->adaptive)
-        return launch_as_given(call, &launch->last);
+        return launch_as_given(call, launch);
     if (launch_our_way(call, launch, choice) == NSD_OK)
         return CL_SUCCESS;
-    const cl_int code = launch->first ? CL_OUT_OF_RESOURCES : launch_as_given(call, &launch->last);
-    nsd_adaptive_refused(&choice->trial, code == CL_SUCCESS);
-    *choice = (nsd_choice){0};
+    const cl_int code = launch->first ? CL_OUT_OF_RESOURCES : launch_as_given(call, launch);
+    nsd_adaptive_record(&choice->trial, code == CL_SUCCESS ? INFINITY : NAN);
+    *choice = (launch_choice){0};
     if (confines && code == CL_SUCCESS)
         nsd_ledger_note("%s ran as it is, on the whole device: %s.", call->kernel->name,
                         nsd_last_error());
     return code;
 }
 
+/* A trial's setting is not shown, and the label is written only for launches that are timed. */
 static void announce(const launch_call *call, const nsd_ordinary_launch *launch,
-                     const nsd_choice *choice)
+                     const launch_choice *choice, nsd_timing timing)
 {
-    nsd_kernel_record *kernel = call->kernel;
-    if (!kernel->row)
-        kernel->row = nsd_ledger_row_for(kernel->name, true);
-    nsd_ledger_set_setting(kernel->row, choice->label ? choice->label : "as given");
-    nsd_launch_tag *tag = malloc(sizeof *tag);
-    if (tag)
-        *tag = (nsd_launch_tag){kernel->row, choice->trial};
-    nsd_announce_command(&(nsd_command){.device = launch->device,
-                                        .queue = launch->device->queue,
-                                        .kernel = launch->kernel,
-                                        .name = kernel->name,
-                                        .is_work = true,
-                                        .event = launch->last,
-                                        .first = launch->first,
-                                        .tag = tag});
+    nsd_timed_row *row = call->kernel->row;
+    const nsd_role role = choice->trial.role;
+    if (timing != NSD_SKIPPED && role != NSD_CHALLENGE)
+        nsd_ledger_set_setting(
+            row->row, nsd_setting_label(call->dimensions, call->group, &choice->setting).chars);
+    /* A trial is not a fair sample of the other launches. */
+    nsd_timing_announce(row, role ? NSD_TIMED : timing, &choice->trial,
+                        (nsd_command){.device = launch->device,
+                                      .queue = launch->device->queue,
+                                      .kernel = launch->kernel,
+                                      .name = call->kernel->name,
+                                      .event = launch->last,
+                                      .first = launch->first});
+}
+
+static cl_int measure_launch(const launch_call *call, cl_event *event)
+{
+    uint64_t size = 1;
+    for (cl_uint axis = 0; call->items && axis < call->dimensions && axis < 3; axis++)
+        size *= call->items[axis];
+    const nsd_timing timing = nsd_timing_plan(call->kernel->row, call->queue->device, size);
+    nsd_ordinary_launch launch = {.device = call->queue->device,
+                                  .kernel = call->kernel->record.handle,
+                                  .arguments = &call->kernel->arguments,
+                                  .out_of_order =
+                                      call->queue->asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+                                  .wants_event = event || timing != NSD_SKIPPED,
+                                  .wait_count = call->wait_count,
+                                  .wait_list = call->wait_list};
+    launch_choice choice = {0};
+    const cl_int code = enqueue(call, &launch, &choice);
+    if (code == CL_SUCCESS)
+        announce(call, &launch, &choice, timing);
+    if (code == CL_SUCCESS && event && launch.first)
+        nsd_events_span(launch.first, launch.last);
+    if (code == CL_SUCCESS && event)
+        *event = launch.last;
+    else
+        nsd_release_event(&launch.last);
+    nsd_release_event(&launch.first);
+    return code;
 }
 
 static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
@@ -131,32 +170,15 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint di
                               group,
                               wait_count,
                               wait_list};
-    if (!call.queue || !call.kernel) {
-        const cl_int code = BELOW(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items,
-                                                          group, wait_count, wait_list, event);
-        if (code == CL_SUCCESS)
-            nsd_ledger_note("Some launches ran as they are, unmeasured: the layer did not know "
-                            "their queue or kernel.");
-        return code;
-    }
-    nsd_ordinary_launch launch = {.device = call.queue->device,
-                                  .kernel = kernel,
-                                  .arguments = &call.kernel->arguments,
-                                  .out_of_order =
-                                      call.queue->asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-                                  .wait_count = wait_count,
-                                  .wait_list = wait_list};
-    nsd_choice choice = {0};
-    const cl_int code = enqueue(&call, &launch, &choice);
-    if (code == CL_SUCCESS && launch.last)
-        announce(&call, &launch, &choice);
-    if (code == CL_SUCCESS && event && launch.first)
-        nsd_events_span(launch.first, launch.last);
-    if (code == CL_SUCCESS && event)
-        *event = launch.last;
-    else
-        nsd_release_event(&launch.last);
-    nsd_release_event(&launch.first);
+    if (call.kernel && !call.kernel->row)
+        call.kernel->row = nsd_timed_row_for(call.kernel->name, true);
+    if (call.queue && call.kernel && call.kernel->row)
+        return measure_launch(&call, event);
+    const cl_int code = BELOW(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items,
+                                                      group, wait_count, wait_list, event);
+    if (code == CL_SUCCESS)
+        nsd_ledger_note("Some launches ran as they are, unmeasured: the layer did not know their "
+                        "queue or kernel.");
     return code;
 }
 

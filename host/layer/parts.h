@@ -19,7 +19,8 @@ typedef struct nsd_part {
     size_t made_by_bytes;
     atomic_uint references;     /* as the program counts them */
     _Atomic uint64_t allocated; /* bytes, counted where there is a budget */
-    /* The latest confined launch. */
+    atomic_uint queues;
+    /* The latest confined launch, if others could overlap it. */
     pthread_mutex_t lock;
     cl_event latest;
     const nsd_device *latest_queue;

@@ -27,6 +27,7 @@ static void destroy(nsd_queue_record *record)
     if (!record)
         return;
     nsd_part *part = record->part;
+    part->queues--;
     pthread_mutex_lock(&part->lock);
     if (part->latest_queue == record->device)
         nsd_release_event(&part->latest);
@@ -56,6 +57,7 @@ static cl_command_queue adopt(cl_command_queue queue, cl_context context, nsd_qu
     nsd_queue_record *record = malloc(sizeof *record);
     if (record) {
         *record = wanted;
+        wanted.part->queues++;
         record->list = list ? malloc(wanted.list_bytes) : NULL;
     }
     if (!record || (list && !record->list) ||

@@ -23,37 +23,47 @@ static const char *const names[KINDS] = {"copy to device", "copy to host",  "cop
 
 static cl_icd_dispatch below;
 
-static void announce(const nsd_queue_record *queue, transfer_kind kind, size_t bytes,
-                     cl_event event)
+/* A transfer that is being enqueued. */
+typedef struct {
+    transfer_kind kind;
+    size_t bytes;
+    const nsd_queue_record *queue;
+    nsd_timed_row *row; /* NULL if it cannot be measured */
+    nsd_timing timing;
+    cl_event own, *event; /* the driver gets `event`: the program's, or that of `own`, or NULL */
+} transfer;
+
+static cl_event *begin(transfer *next, cl_command_queue queue, transfer_kind kind, size_t bytes,
+                       cl_event *event)
 {
-    static _Atomic(nsd_ledger_row *) rows[KINDS];
+    static _Atomic(nsd_timed_row *) rows[KINDS];
+    *next = (transfer){kind, bytes, nsd_queue_record_of(queue), .event = event};
     if (!rows[kind])
-        rows[kind] = nsd_ledger_row_for(names[kind], false);
-    if (kind <= FILL)
-        nsd_count(kind == TO_DEVICE ? NSD_COUNT_BYTES_TO_DEVICE
-                  : kind == TO_HOST ? NSD_COUNT_BYTES_TO_HOST
-                                    : NSD_COUNT_BYTES_ON_DEVICE,
-                  bytes);
-    nsd_announce_command(&(nsd_command){.device = queue->device,
-                                        .queue = queue->device->queue,
-                                        .name = names[kind],
-                                        .bytes = bytes,
-                                        .is_work = true,
-                                        .event = event,
-                                        .tag = rows[kind]});
+        rows[kind] = nsd_timed_row_for(names[kind], false);
+    next->row = next->queue ? rows[kind] : NULL;
+    next->timing = next->row ? nsd_timing_plan(next->row, next->queue->device, bytes) : NSD_SKIPPED;
+    if (!event && next->timing != NSD_SKIPPED)
+        next->event = &next->own;
+    return next->event;
 }
 
-/* Ends a transfer that was enqueued with the event `own`. */
-static void measure(cl_command_queue queue, transfer_kind kind, size_t bytes, bool blocked,
-                    cl_event own, cl_event *event)
+/* For a transfer that the driver accepted. */
+static void end(transfer *sent, bool blocked)
 {
-    const nsd_queue_record *record = nsd_queue_record_of(queue);
-    if (record && own)
-        announce(record, kind, bytes, own);
-    if (event)
-        *event = own;
-    else
-        nsd_release_event(&own);
+    static const nsd_count_kind counters[] = {[TO_DEVICE] = NSD_COUNT_BYTES_TO_DEVICE,
+                                              [TO_HOST] = NSD_COUNT_BYTES_TO_HOST,
+                                              [ON_DEVICE] = NSD_COUNT_BYTES_ON_DEVICE,
+                                              [FILL] = NSD_COUNT_BYTES_ON_DEVICE};
+    if (sent->kind < NSD_COUNT_OF(counters))
+        nsd_count(counters[sent->kind], sent->bytes);
+    if (sent->row)
+        nsd_timing_announce(sent->row, sent->timing, NULL,
+                            (nsd_command){.device = sent->queue->device,
+                                          .queue = sent->queue->device->queue,
+                                          .name = names[sent->kind],
+                                          .bytes = sent->bytes,
+                                          .event = sent->event ? *sent->event : NULL});
+    nsd_release_event(&sent->own);
     if (blocked)
         nsd_timing_poll();
 }
@@ -61,17 +71,18 @@ static void measure(cl_command_queue queue, transfer_kind kind, size_t bytes, bo
 /* The parameters that every clEnqueue function ends with. */
 #define EVENTS cl_uint wait_count, const cl_event *wait_list, cl_event *event
 
-/* The body of a stage's function. The sizes are read only once the driver has accepted them. */
+/* The body of a stage's function. */
 #define PASS_ON(function, kind, bytes, blocks, ...)                                                \
-    cl_event own = NULL;                                                                           \
-    const cl_int code = BELOW(function)(queue, __VA_ARGS__, wait_count, wait_list, &own);          \
+    transfer next;                                                                                 \
+    const cl_int code = BELOW(function)(queue, __VA_ARGS__, wait_count, wait_list,                 \
+                                        begin(&next, queue, kind, bytes, event));                  \
     if (code == CL_SUCCESS)                                                                        \
-        measure(queue, kind, bytes, blocks, own, event);                                           \
+        end(&next, blocks);                                                                        \
     return code
 
 static size_t volume(const size_t *region)
 {
-    return region[0] * region[1] * region[2];
+    return region ? region[0] * region[1] * region[2] : 0;
 }
 
 static size_t image_bytes(cl_mem image, const size_t *region)
@@ -174,11 +185,12 @@ static cl_int fill_image(cl_command_queue queue, cl_mem to, const void *colour,
 static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
                         size_t offset, size_t bytes, EVENTS, cl_int *code)
 {
-    cl_event own = NULL;
+    transfer next;
+    event = begin(&next, queue, MAP, bytes, event);
     void *host = BELOW(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, bytes, wait_count,
-                                           wait_list, &own, code);
+                                           wait_list, event, code);
     if (host)
-        measure(queue, MAP, bytes, blocks, own, event);
+        end(&next, blocks);
     return host;
 }
 
@@ -186,11 +198,12 @@ static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocks, cl_
                        const size_t *origin, const size_t *region, size_t *row, size_t *slice,
                        EVENTS, cl_int *code)
 {
-    cl_event own = NULL;
+    transfer next;
+    event = begin(&next, queue, MAP, image_bytes(image, region), event);
     void *host = BELOW(clEnqueueMapImage)(queue, image, blocks, flags, origin, region, row, slice,
-                                          wait_count, wait_list, &own, code);
+                                          wait_count, wait_list, event, code);
     if (host)
-        measure(queue, MAP, image_bytes(image, region), blocks, own, event);
+        end(&next, blocks);
     return host;
 }
 

@@ -145,7 +145,6 @@ static void watch(const nsd_command *command)
                          .queue = command->queue,
                          .bytes = command->bytes,
                          .is_work = command->is_work,
-                         .is_launch = command->kernel != NULL,
                          .tag = command->tag,
                          .seen = (int64_t)(1e9 * nsd_now())},
                         .first = command->first,

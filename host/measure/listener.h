@@ -15,7 +15,6 @@ typedef struct {
     char name[NSD_SPAN_NAME_BYTES];
     size_t bytes; /* copied or filled */
     bool is_work; /* as in nsd_command */
-    bool is_launch;
     void *tag;
     int64_t seen;               /* on the host's clock, just after it was enqueued */
     bool timed;                 /* false if it failed, or its queue keeps no times */

@@ -110,8 +110,13 @@ void nsd_announce_command(const nsd_command *command)
     nsd_count(NSD_COUNT_COMMANDS, 1);
     if (command->kernel)
         nsd_count(NSD_COUNT_LAUNCHES, 1);
-    if (watcher)
+    if (watcher && command->event)
         watcher(command);
+}
+
+bool nsd_commands_are_watched(void)
+{
+    return atomic_load(&current_watcher) != NULL;
 }
 
 static void announce(submission *sent)

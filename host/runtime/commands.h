@@ -113,8 +113,9 @@ typedef struct {
     void *tag;        /* of the code that enqueued it */
 } nsd_command;
 
-/* Counts and shows to the watcher a command that was enqueued elsewhere. */
+/* Counts a command that was enqueued elsewhere, and shows it to the watcher if it has an event. */
 void nsd_announce_command(const nsd_command *command);
+bool nsd_commands_are_watched(void);
 
 /* Has `watcher` called, on the enqueuing thread, after each command of any device. There is one
  * watcher at most, and NULL removes it: without one no events are made. */

@@ -36,7 +36,7 @@ nsd_status nsd_device_open_id(cl_device_id id, nsd_device **device);
 nsd_status nsd_device_open_part(nsd_device *parent, cl_device_id id, unsigned index,
                                 nsd_device **part);
 
-/* A device with only its info and traits: it has no context, queue or vendor extras. */
+/* A device with only its info and traits: it has no context or queue, and no self-test ran. */
 nsd_status nsd_device_describe(cl_device_id id, nsd_device **device);
 
 /* `model` as seen through another's queue, which must have profiling. The queue is not retained,

@@ -3,6 +3,7 @@
 #include "host/runtime/capabilities.h"
 #include "host/runtime/device.h"
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 #include "host/runtime/vendor.h"
 
 #include <stdio.h>
@@ -45,7 +46,7 @@ static nsd_status learn_capabilities(nsd_device *device)
     device->traits = nsd_query_traits(device->id, &device->info);
     if (device->queue)
         nsd_vendor_enable_extras(device);
-    else
+    else if (nsd_switched_on("NEARSIDE_PORTABLE"))
         nsd_device_forgo_extras(device);
     return NSD_OK;
 }

@@ -6,11 +6,15 @@ target_sources(nearside PRIVATE
   job.c
   ordinary/adaptive.c
   ordinary/arguments.c
+  ordinary/candidates.c
   ordinary/code.c
   ordinary/confined.c
+  ordinary/contest.c
+  ordinary/features.c
   ordinary/launch.c
   ordinary/pieces.c
   ordinary/ptx.c
+  ordinary/ptx_loop.c
   ordinary/resident.c
   predict.c
   profile.c

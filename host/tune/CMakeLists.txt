@@ -4,5 +4,6 @@ target_sources(nearside PRIVATE
   race.c
   select.c
   stopwatch.c
+  tokens.c
   tuned.c
   tuner.c)

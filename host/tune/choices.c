@@ -57,14 +57,19 @@ nsd_status nsd_tune_hash_begin(const nsd_device *device, const nsd_comm *comm, c
     return status;
 }
 
-static nsd_label key_label(const nsd_tune_key *key)
+static nsd_tune_hash hash_with_names(const nsd_tune_key *key)
 {
     nsd_tune_hash hash = key->hash;
     for (unsigned i = 0; i < key->count; i++)
         nsd_tune_hash_add(&hash, key->names[i]);
+    return hash;
+}
+
+static nsd_label key_label(const nsd_tune_hash *hash)
+{
     nsd_label label;
-    snprintf(label.chars, sizeof label.chars, "%016" PRIx64 "%016" PRIx64 " ", hash.words[0],
-             hash.words[1]);
+    snprintf(label.chars, sizeof label.chars, "%016" PRIx64 "%016" PRIx64 " ", hash->words[0],
+             hash->words[1]);
     return label;
 }
 
@@ -76,40 +81,43 @@ static nsd_label crc_label(const char *body)
     return label;
 }
 
-static void read_line(const char *line, const char *label, const nsd_tune_key *key,
-                      nsd_tune_entry *entry)
+static void read_line(const char *line, const char *label, nsd_tune_record *record)
 {
     if (strlen(line) <= CRC_WIDTH + KEY_WIDTH || strncmp(line + CRC_WIDTH, label, KEY_WIDTH) != 0 ||
         strncmp(line, crc_label(line + CRC_WIDTH).chars, CRC_WIDTH) != 0)
         return;
     char *end;
-    const double seconds = 1e-12 * (double)strtoull(line + CRC_WIDTH + KEY_WIDTH, &end, 10);
-    for (unsigned i = 0; *end == ' ' && i < key->count; i++)
-        if (strcmp(end + 1, key->names[i]) == 0)
-            *entry = (nsd_tune_entry){i, seconds};
+    record->seconds = 1e-12 * (double)strtoull(line + CRC_WIDTH + KEY_WIDTH, &end, 10);
+    snprintf(record->text, sizeof record->text, "%s", *end == ' ' ? end + 1 : "");
 }
 
-static void look_up(const nsd_tune_key *key, nsd_tune_entry *entry)
+void nsd_recall_record(const nsd_tune_hash *hash, nsd_tune_record *record)
 {
     char path[PATH_MAX], *text;
     size_t bytes;
-    if (!nsd_cache_path(NSD_CHOICES_FILE, path) ||
+    *record = (nsd_tune_record){0};
+    if (nsd_switched_on("NEARSIDE_RETUNE") || !nsd_cache_path(NSD_CHOICES_FILE, path) ||
         nsd_read_file(path, 2 * (size_t)MAX_FILE_BYTES, &text, &bytes) != NSD_OK)
         return;
-    const nsd_label label = key_label(key);
+    const nsd_label label = key_label(hash);
     for (char *line = text, *end; line < text + bytes; line = end + 1) {
         end = line + strcspn(line, "\n");
         *end = '\0';
-        read_line(line, label.chars, key, entry);
+        read_line(line, label.chars, record);
     }
     free(text);
 }
 
 nsd_status nsd_recall(const nsd_tune_key *key, nsd_tune_entry *entry)
 {
+    const nsd_tune_hash hash = hash_with_names(key);
+    nsd_tune_record record = {0};
+    if (nsd_comm_rank(key->comm) == 0)
+        nsd_recall_record(&hash, &record);
     *entry = (nsd_tune_entry){.candidate = key->count};
-    if (nsd_comm_rank(key->comm) == 0 && !nsd_switched_on("NEARSIDE_RETUNE"))
-        look_up(key, entry);
+    for (unsigned i = 0; *record.text && i < key->count; i++)
+        if (strcmp(record.text, key->names[i]) == 0)
+            *entry = (nsd_tune_entry){i, record.seconds};
     return nsd_comm_broadcast(key->comm, 0, entry, sizeof *entry);
 }
 
@@ -137,14 +145,23 @@ static void append(const char *path, const char *line)
     nsd_cache_unlock(lock);
 }
 
-void nsd_remember(const nsd_tune_key *key, nsd_tune_entry entry)
+void nsd_remember_record(const nsd_tune_hash *hash, const nsd_tune_record *record)
 {
     char path[PATH_MAX], body[MAX_LINE_BYTES], line[2 * MAX_LINE_BYTES];
-    if (nsd_comm_rank(key->comm) != 0 || !nsd_cache_path(NSD_CHOICES_FILE, path))
+    if (!nsd_cache_path(NSD_CHOICES_FILE, path))
         return;
-    snprintf(body, sizeof body, "%s%.0f %s", key_label(key).chars, fmin(entry.seconds * 1e12, 1e19),
-             key->names[entry.candidate]);
+    snprintf(body, sizeof body, "%.33s%" PRIu64 " %s", key_label(hash).chars,
+             (uint64_t)fmax(0, fmin(round(record->seconds * 1e12), 1e19)), record->text);
     /* The newline comes first, to separate this line from one that was cut short. */
     snprintf(line, sizeof line, "\n%s%s", crc_label(body).chars, body);
     append(path, line);
+}
+
+void nsd_remember(const nsd_tune_key *key, nsd_tune_entry entry)
+{
+    const nsd_tune_hash hash = hash_with_names(key);
+    nsd_tune_record record = {.seconds = entry.seconds};
+    snprintf(record.text, sizeof record.text, "%s", key->names[entry.candidate]);
+    if (nsd_comm_rank(key->comm) == 0)
+        nsd_remember_record(&hash, &record);
 }

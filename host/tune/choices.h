@@ -37,4 +37,14 @@ typedef struct {
 nsd_status nsd_recall(const nsd_tune_key *key, nsd_tune_entry *entry);
 void nsd_remember(const nsd_tune_key *key, nsd_tune_entry entry);
 
+/* The same for a choice that is not among fixed candidates, and has no other ranks. Its text has at
+ * most NSD_MAX_NAME_LENGTH characters and no newline, and is empty if none is remembered. */
+typedef struct {
+    char text[NSD_MAX_NAME_LENGTH + 1];
+    double seconds;
+} nsd_tune_record;
+
+void nsd_recall_record(const nsd_tune_hash *hash, nsd_tune_record *record);
+void nsd_remember_record(const nsd_tune_hash *hash, const nsd_tune_record *record);
+
 #endif

@@ -5,6 +5,7 @@
 #include "host/runtime/commands.h"
 #include "host/runtime/error.h"
 #include "host/runtime/text.h"
+#include "host/tune/tokens.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -61,21 +62,20 @@ typedef enum {
 } reach;
 
 typedef struct {
-    char *at;
-    size_t length;
+    nsd_token word;
     size_t definition;
     bool conditional;
-} token;
+} kept_token;
 
 /* A function or a macro, or without a name any other top-level text. */
 typedef struct {
-    const token *name;
+    const nsd_token *name;
     bool is_kernel;
     reach reached;
 } definition;
 
 typedef struct {
-    token *tokens;
+    kept_token *tokens;
     definition *definitions;
     size_t token_count, definition_count;
     bool includes_others;
@@ -83,60 +83,24 @@ typedef struct {
     unsigned uses[CERTAIN + 1];
 } program;
 
-static bool is(const token *word, const char *text)
+static nsd_token *keep(program *code, nsd_token word, size_t owner, bool conditional)
 {
-    return word->length == strlen(text) && memcmp(word->at, text, word->length) == 0;
-}
-
-static size_t blank_length(const char *at)
-{
-    if (at[0] == '/' && at[1] == '/')
-        return strcspn(at, "\n");
-    if (at[0] == '/' && at[1] == '*') {
-        const char *end = strstr(at + 2, "*/");
-        return end ? (size_t)(end + 2 - at) : strlen(at);
-    }
-    if (at[0] == '\\')
-        return at[1] == '\n' ? 2 : strncmp(at + 1, "\r\n", 2) == 0 ? 3 : 1;
-    return strspn(at, " \t\r\f\v");
-}
-
-/* The token at or after `at`. A newline is a token, and the end of the text has length 0. */
-static token token_from(char *at)
-{
-    for (size_t blanks; (blanks = blank_length(at)) > 0;)
-        at += blanks;
-    size_t length = 0;
-    while (isalnum((unsigned char)at[length]) || at[length] == '_')
-        length++;
-    if (*at == '"' || *at == '\'')
-        for (length = 1; at[length] && at[length] != '\n' && at[length++] != *at;)
-            length += at[length - 1] == '\\' && at[length];
-    return (token){.at = at, .length = length ? length : *at != '\0'};
-}
-
-static token token_after(token word)
-{
-    return token_from(word.at + word.length);
-}
-
-static token *keep(program *code, token word, size_t owner, bool conditional)
-{
-    token *kept = &code->tokens[code->token_count++];
-    *kept = (token){word.at, word.length, owner, conditional};
-    return kept;
+    kept_token *kept = &code->tokens[code->token_count++];
+    *kept = (kept_token){word, owner, conditional};
+    return &kept->word;
 }
 
 /* Reads the line after a '#', keeps it if it defines a macro, and returns its end. */
-static token read_directive(program *code, token word, int *conditionals)
+static nsd_token read_directive(program *code, nsd_token word, int *conditionals)
 {
-    const bool defines = is(&word, "define");
-    *conditionals += (strncmp(word.at, "if", 2) == 0) - is(&word, "endif");
-    code->includes_others |= is(&word, "include");
+    const bool defines = nsd_token_is(word, "define");
+    *conditionals += (strncmp(word.at, "if", 2) == 0) - nsd_token_is(word, "endif");
+    code->includes_others |= nsd_token_is(word, "include");
     const size_t macro = code->definition_count;
     code->definition_count += defines;
-    for (word = token_after(word); word.length && *word.at != '\n'; word = token_after(word)) {
-        const token *kept = defines ? keep(code, word, macro, *conditionals > 0) : NULL;
+    for (word = nsd_token_after(word); word.length && *word.at != '\n';
+         word = nsd_token_after(word)) {
+        const nsd_token *kept = defines ? keep(code, word, macro, *conditionals > 0) : NULL;
         if (kept && !code->definitions[macro].name)
             code->definitions[macro].name = kept;
     }
@@ -149,17 +113,18 @@ static void split(program *code, char *text)
 {
     struct {
         size_t index, length, calls;
-        const token *previous, *name;
+        const nsd_token *previous, *name;
     } open = {.index = code->definition_count++};
     int depth = 0, conditionals = 0;
-    for (token word = token_from(text); word.length; word = token_after(word)) {
+    for (nsd_token word = nsd_token_from(text); word.length; word = nsd_token_after(word)) {
         if (*word.at == '#')
-            word = read_directive(code, token_after(word), &conditionals);
+            word = read_directive(code, nsd_token_after(word), &conditionals);
         if (!word.length || *word.at == '\n')
             continue;
         definition *own = &code->definitions[open.index];
-        own->is_kernel |= is(&word, "kernel") || is(&word, "__kernel");
-        if (*word.at == '(' && depth == 0 && open.previous && !is(open.previous, "__attribute__"))
+        own->is_kernel |= nsd_token_is(word, "kernel") || nsd_token_is(word, "__kernel");
+        if (*word.at == '(' && depth == 0 && open.previous &&
+            !nsd_token_is(*open.previous, "__attribute__"))
             open.name = open.calls++ == 0 && open.length > 1 ? open.previous : NULL;
         open.previous = keep(code, word, open.index, conditionals > 0);
         open.length++;
@@ -172,19 +137,20 @@ static void split(program *code, char *text)
     }
 }
 
-static void note_builtin(program *code, const token *word, reach level)
+static void note_builtin(program *code, const nsd_token *word, reach level)
 {
     for (size_t i = 0; i < NSD_COUNT_OF(builtins); i++) {
         const char *name = builtins[i].name;
         const size_t length = strlen(name);
         const bool is_prefix = name[length - 1] == '_';
-        if (is_prefix ? strncmp(word->at, name, length) != 0 : !is(word, name))
+        if (is_prefix ? strncmp(word->at, name, length) != 0 : !nsd_token_is(*word, name))
             continue;
         /* No macro can forbid a whole family of names, so the compiler cannot rule those out. */
         code->uses[is_prefix ? CERTAIN : level] |=
             builtins[i].uses & ~(unsigned)NSD_USES_DIMENSIONS;
-        const token argument = token_after(token_after(*word)), end = token_after(argument);
-        const bool literal = isdigit((unsigned char)*argument.at) && is(&end, ")");
+        const nsd_token argument = nsd_token_after(nsd_token_after(*word)),
+                        end = nsd_token_after(argument);
+        const bool literal = isdigit((unsigned char)*argument.at) && nsd_token_is(end, ")");
         if (!literal || strtoul(argument.at, NULL, 0) > 0)
             code->uses[literal ? level : POSSIBLE] |= builtins[i].uses & NSD_USES_DIMENSIONS;
     }
@@ -192,7 +158,7 @@ static void note_builtin(program *code, const token *word, reach level)
 }
 
 /* Raises the definitions that `word` names to `level`, and returns whether any rose. */
-static bool reach_named(program *code, const token *word, reach level)
+static bool reach_named(program *code, const nsd_token *word, reach level)
 {
     bool rose = false;
     for (size_t i = 0; i < code->definition_count; i++) {
@@ -212,21 +178,20 @@ static void follow_names(program *code)
     for (bool rose = true; rose;) {
         rose = false;
         for (size_t i = code->token_count; i-- > 0;) {
-            const token *word = &code->tokens[i];
-            const reach owner = code->definitions[word->definition].reached;
-            const reach level = word->conditional && owner == CERTAIN ? POSSIBLE : owner;
+            const kept_token *kept = &code->tokens[i];
+            const reach owner = code->definitions[kept->definition].reached;
+            const reach level = kept->conditional && owner == CERTAIN ? POSSIBLE : owner;
             if (level == UNREACHED)
                 continue;
-            note_builtin(code, word, level);
-            rose |= reach_named(code, word, level);
+            note_builtin(code, &kept->word, level);
+            rose |= reach_named(code, &kept->word, level);
         }
     }
 }
 
 static void find_uses(program *code, const char *name)
 {
-    const bool found =
-        reach_named(code, &(token){.at = (char *)name, .length = strlen(name)}, CERTAIN);
+    const bool found = reach_named(code, &(nsd_token){.at = name, .length = strlen(name)}, CERTAIN);
     for (size_t i = 0; i < code->definition_count; i++) {
         definition *each = &code->definitions[i];
         if (!found || !each->name)
@@ -275,7 +240,7 @@ static void erase_other_kernels(const program *code)
     for (size_t i = 0; i < code->token_count; i++) {
         const definition *owner = &code->definitions[code->tokens[i].definition];
         if (owner->is_kernel && !owner->reached)
-            memset(code->tokens[i].at, ' ', code->tokens[i].length);
+            memset((char *)code->tokens[i].word.at, ' ', code->tokens[i].word.length);
     }
 }
 
@@ -298,8 +263,8 @@ nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char
     nsd_text text = {0};
     nsd_text_printf(&text, "%s\n%s", source, options);
     size_t count = 2;
-    for (token word = token_from(text.failed ? "" : text.chars); word.length; count++)
-        word = token_after(word);
+    for (nsd_token word = nsd_token_from(text.failed ? "" : text.chars); word.length; count++)
+        word = nsd_token_after(word);
     program code = {.tokens = calloc(count, sizeof *code.tokens),
                     .definitions = calloc(count, sizeof *code.definitions)};
     nsd_status status = NSD_OK;

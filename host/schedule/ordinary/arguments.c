@@ -1,6 +1,7 @@
 #include "host/schedule/ordinary/arguments.h"
 
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,18 @@ void nsd_arguments_clear(nsd_arguments *arguments)
         free(arguments->entries[i].value);
     free(arguments->entries);
     *arguments = (nsd_arguments){0};
+}
+
+uint64_t nsd_arguments_hash(const nsd_arguments *arguments)
+{
+    uint64_t hash = 0;
+    for (unsigned i = 0; i < arguments->count; i++) {
+        const argument *entry = &arguments->entries[i];
+        if (entry->kind == NSD_PLAIN_ARGUMENT && entry->value && entry->bytes < sizeof(cl_mem))
+            for (size_t byte = 0; byte < entry->bytes; byte++)
+                hash = nsd_mix(hash ^ ((const unsigned char *)entry->value)[byte]);
+    }
+    return hash;
 }
 
 static cl_int apply(const argument *entry, cl_kernel kernel)

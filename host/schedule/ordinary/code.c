@@ -11,7 +11,7 @@
 #define QUERY_GROUP(key, value)                                                                    \
     clGetKernelWorkGroupInfo(kernel, code->id, key, sizeof(value), &(value), NULL)
 
-static nsd_status describe(const nsd_device *device, cl_kernel kernel, nsd_code *code)
+static nsd_status describe(nsd_device *device, cl_kernel kernel, nsd_code *code)
 {
     NSD_TRY(nsd_kernel_name(kernel, &code->name));
     NSD_REQUIRE(!QUERY_KERNEL(CL_KERNEL_PROGRAM, code->program) &&
@@ -22,6 +22,11 @@ static nsd_status describe(const nsd_device *device, cl_kernel kernel, nsd_code 
                     code->context == device->context,
                 NSD_BAD_ARGUMENT, "'%s' was not built for this device and its context", code->name);
     NSD_TRY(nsd_kernel_origin(device, kernel, &code->source, &code->options));
+    NSD_TRY(nsd_tune_hash_begin(nsd_device_root(device), NULL, NULL, &code->hash));
+    nsd_tune_hash_add(&code->hash, code->source);
+    nsd_tune_hash_add(&code->hash, code->options);
+    nsd_tune_hash_add(&code->hash, code->name);
+    code->features = nsd_read_features(code->source, code->name);
     code->uses = ~0U;
     /* Nothing is compiled to settle a doubt, since a compiler may print its errors. */
     return *code->source
@@ -29,7 +34,7 @@ static nsd_status describe(const nsd_device *device, cl_kernel kernel, nsd_code 
                : NSD_OK;
 }
 
-nsd_status nsd_code_create(const nsd_device *device, cl_kernel kernel, nsd_code **code)
+nsd_status nsd_code_create(nsd_device *device, cl_kernel kernel, nsd_code **code)
 {
     *code = malloc(sizeof **code);
     NSD_REQUIRE_MEMORY(*code);

@@ -5,6 +5,8 @@
 #include "host/runtime/commands.h"
 #include "host/runtime/error.h"
 #include "host/runtime/text.h"
+#include "host/schedule/ordinary/features.h"
+#include "host/tune/choices.h"
 
 #include <pthread.h>
 
@@ -26,6 +28,8 @@ typedef struct {
     char *name, *options;
     char *source;  /* empty for a program from a binary */
     unsigned uses; /* NSD_USES_ flags; all of them without a source */
+    nsd_source_features features;
+    nsd_tune_hash hash; /* of the source, options, name, device and driver */
     cl_uint argument_count;
     size_t max_group_size;
     size_t required[3];   /* by reqd_work_group_size, or zeros */
@@ -33,7 +37,7 @@ typedef struct {
     nsd_kernel_form resident, pieces[NSD_MAX_PIECE_FORMS];
 } nsd_code;
 
-nsd_status nsd_code_create(const nsd_device *device, cl_kernel kernel, nsd_code **code);
+nsd_status nsd_code_create(nsd_device *device, cl_kernel kernel, nsd_code **code);
 void nsd_code_destroy(nsd_code *code);
 
 /* The program's binary, ended by a zero. The caller frees it, even on failure. */

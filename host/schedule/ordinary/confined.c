@@ -64,7 +64,8 @@ nsd_status nsd_confined_launch(nsd_confined *confined, unsigned dimensions, cons
     nsd_ordinary_launch launch = {.device = confined->device,
                                   .code = confined->code,
                                   .kernel = confined->kernel,
-                                  .arguments = &confined->arguments};
+                                  .arguments = &confined->arguments,
+                                  .wants_event = nsd_commands_are_watched()};
     NSD_TRY(nsd_take_range(launch.code, dimensions, offset, items, group, &launch.range));
     const nsd_status status = nsd_launch_ordinary(&launch, &(nsd_launch_setting){0});
     if (status == NSD_OK)

@@ -44,8 +44,7 @@ bool nsd_needs_confining(const nsd_device *device)
     return isolation == NSD_OWN_UNITS || isolation == NSD_LIMITED_GROUPS;
 }
 
-/* Stands in for the driver's choice: the largest divisors that fit. */
-static void choose_group(const nsd_code *code, nsd_ndrange *range)
+void nsd_choose_group(const nsd_code *code, nsd_ndrange *range)
 {
     size_t room = nsd_min(code->max_group_size, 256);
     for (unsigned axis = 0; axis < 3; axis++) {
@@ -65,7 +64,7 @@ nsd_status nsd_launch_ordinary(nsd_ordinary_launch *launch, const nsd_launch_set
     if (!nsd_needs_confining(launch->device) && !setting->resident && !setting->rows)
         return nsd_enqueue_part(launch, launch->kernel, &range, true);
     if (!range.group[0])
-        choose_group(launch->code, &range);
+        nsd_choose_group(launch->code, &range);
     const bool limited = nsd_partition_get_info(launch->device)->isolation == NSD_LIMITED_GROUPS;
     pthread_mutex_lock(&launch->code->lock);
     const nsd_status status = limited ? nsd_launch_in_pieces(launch, &range)

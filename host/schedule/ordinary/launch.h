@@ -19,6 +19,7 @@ typedef struct {
     const nsd_arguments *arguments;
     nsd_ndrange range; /* has one item along each axis beyond its dimensions */
     bool out_of_order; /* the queue */
+    bool wants_event;  /* it may get one anyway */
     cl_uint wait_count;
     const cl_event *wait_list;
     cl_event first, last; /* results, as in nsd_command. The caller releases them. */
@@ -28,6 +29,9 @@ typedef struct {
  * range, one that is not whole groups, or a group other than the one that the kernel requires. */
 nsd_status nsd_take_range(const nsd_code *code, cl_uint dimensions, const size_t *offset,
                           const size_t *items, const size_t *group, nsd_ndrange *range);
+
+/* Stands in for the driver's choice of a group: the largest divisors that fit. */
+void nsd_choose_group(const nsd_code *code, nsd_ndrange *range);
 
 /* Whether the device's kernels have to be rewritten to keep to it. */
 bool nsd_needs_confining(const nsd_device *device);

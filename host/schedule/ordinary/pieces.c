@@ -22,7 +22,8 @@ nsd_status nsd_enqueue_part(nsd_ordinary_launch *launch, cl_kernel kernel, const
     const cl_int code = clEnqueueNDRangeKernel(
         launch->device->queue, kernel, part->dimensions, has_offset ? part->offset : NULL,
         part->items, part->group[0] ? part->group : NULL, is_first ? launch->wait_count : 1,
-        is_first ? launch->wait_list : previous, &event);
+        is_first ? launch->wait_list : previous,
+        is_first && is_last && !launch->wants_event ? NULL : &event);
     nsd_release_event(&launch->last);
     *(is_first && !is_last ? &launch->first : &launch->last) = event;
     return nsd_opencl(code, "launch a kernel");

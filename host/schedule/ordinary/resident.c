@@ -4,6 +4,7 @@
 #include "host/runtime/system.h"
 #include "host/schedule/ordinary/pieces.h"
 #include "host/schedule/ordinary/ptx.h"
+#include "host/schedule/ordinary/ptx_loop.h"
 #include "partition/split.h"
 #include "partition/tasks.h"
 
@@ -82,13 +83,12 @@ static nsd_divider divider_for(size_t divisor)
 
 /* A draw for each task would slow short ones, so most come in batches. The last come singly, so
  * that all groups end together. */
-static void plan_tickets(size_t tasks, size_t workers, nsd_resident_plan *plan)
+static void plan_tickets(size_t tasks, size_t workers, size_t group_size, nsd_resident_plan *plan)
 {
-    plan->batch_log = (uint32_t)nsd_min(floor_log(tasks / workers / 3), 4);
-    plan->stride_log = floor_log(workers);
+    const size_t wanted = nsd_max(4, 1024 / group_size);
+    plan->batch_log = floor_log(nsd_min(wanted, tasks / workers / 3));
     const size_t singles = nsd_min(tasks, workers << plan->batch_log);
-    const size_t batches = (tasks - singles) >> (plan->batch_log + plan->stride_log)
-                                                    << plan->stride_log;
+    const size_t batches = (tasks - singles) >> plan->batch_log;
     plan->batches = (uint32_t)batches;
     plan->tickets = (uint32_t)(tasks - (batches << plan->batch_log) + batches);
 }
@@ -115,7 +115,7 @@ static nsd_status make_plan(nsd_device *device, const nsd_ndrange *range,
         .groups_z = (uint32_t)groups[2]};
     while (2U << plan->rows_log <= setting->rows && groups[1] % (2U << plan->rows_log) == 0)
         plan->rows_log++;
-    plan_tickets(tasks, per_unit * units, plan);
+    plan_tickets(tasks, per_unit * units, group_size, plan);
     return NSD_OK;
 }
 
