@@ -137,6 +137,11 @@ static void split(program *code, char *text)
     }
 }
 
+static bool is_name_character(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
 static void note_builtin(program *code, const nsd_token *word, reach level)
 {
     for (size_t i = 0; i < NSD_COUNT_OF(builtins); i++) {
@@ -155,6 +160,10 @@ static void note_builtin(program *code, const nsd_token *word, reach level)
             code->uses[literal ? level : POSSIBLE] |= builtins[i].uses & NSD_USES_DIMENSIONS;
     }
     code->pastes_tokens |= word->at[0] == '#' && word->at[1] == '#';
+    /* A name that goes on after a spliced line is as hidden as a pasted one. */
+    const char *end = word->at + word->length;
+    code->pastes_tokens |= *end == '\\' && is_name_character(end[-1]) &&
+                           is_name_character(end[1 + strspn(end + 1, "\r\n\\")]);
 }
 
 /* Raises the definitions that `word` names to `level`, and returns whether any rose. */

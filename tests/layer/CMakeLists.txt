@@ -19,3 +19,12 @@ endforeach()
 foreach(name svm svm_random)
   nearside_register_test(layer/${name}/driver test-layer-${name})
 endforeach()
+nearside_layer_test(limits SOURCES probes.c
+  ENVIRONMENT NEARSIDE_RUN_PARTITION=1/2 NEARSIDE_RUN_MEMORY=8M)
+
+# The first layer named is the nearest to the driver.
+add_library(undivided SHARED undivided.c)
+set(both "OPENCL_LAYERS=$<TARGET_FILE:undivided>:$<TARGET_FILE:nearside-layer>")
+nearside_layer_test(sub_devices SOURCES probes.c LIBRARIES undivided ENVIRONMENT "${both}")
+nearside_layer_test(reshaping SOURCES probes.c LIBRARIES undivided
+  ENVIRONMENT "${both}" NEARSIDE_RETUNE=1)

@@ -1,8 +1,12 @@
 #include "tests/layer/probes.h"
 
+#include "host/runtime/device.h"
 #include "host/runtime/system.h"
 
+#include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const char *const probe_names[] = {"global_ids", "group_ids", "whole_range", "barriers"};
 
@@ -57,14 +61,18 @@ static const char prelude[] = "#define RETURNS_EARLY 1\n"
                               "#define UNIT unit()\n";
 static const char plain_prelude[] = "#define RETURNS_EARLY 0\n#define UNIT 0\n";
 
+bool probes_know_units(cl_device_id id)
+{
+    char extensions[8192] = "";
+    assert_cl(clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
+    return strstr(extensions, "cl_nv_compiler_options") && !nsd_switched_on("NEARSIDE_PORTABLE");
+}
+
 cl_program build_probes(cl_context context)
 {
     cl_device_id ids[1024];
-    cl_uint vendor = 0;
     assert_cl(clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof ids, ids, NULL));
-    assert_cl(clGetDeviceInfo(ids[0], CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL));
-    const bool has_ptx = vendor == 0x10de && !nsd_switched_on("NEARSIDE_PORTABLE");
-    const char *parts[] = {has_ptx ? prelude : plain_prelude, probe_source};
+    const char *parts[] = {probes_know_units(ids[0]) ? prelude : plain_prelude, probe_source};
     cl_program program = clCreateProgramWithSource(context, 2, parts, NULL, NULL);
     assert_cl(clBuildProgram(program, 0, NULL, "-w", NULL, NULL));
     return program;
@@ -107,6 +115,37 @@ void probe_begin(cl_context context, probe_kind kind, const nsd_ndrange *range, 
     own->arguments[1] = NSD_ARG(own->extent);
     own->arguments[2] = NSD_ARG(own->origin);
     own->arguments[3] = (nsd_arg){256 * sizeof(cl_uint), NULL};
+}
+
+cl_int probe_enqueue(const probe *own, cl_command_queue queue, cl_kernel kernel, cl_event after,
+                     cl_event *done)
+{
+    const nsd_ndrange *range = &own->range;
+    for (unsigned i = 0; i < own->argument_count; i++)
+        clSetKernelArg(kernel, i, own->arguments[i].size, own->arguments[i].value);
+    return clEnqueueNDRangeKernel(queue, kernel, range->dimensions, range->offset, range->items,
+                                  range->group[0] ? range->group : NULL, after != NULL,
+                                  after ? &after : NULL, done);
+}
+
+cl_device_id device_under_layer(void)
+{
+    nsd_device *device;
+    assert_ok(nsd_device_open(NULL, &device));
+    cl_device_id id = device->id;
+    nsd_device_close(device);
+    const char *layers = getenv("OPENCL_LAYERS"), *last = layers ? strrchr(layers, ':') : NULL;
+    if (layers && dlopen(last ? last + 1 : layers, RTLD_LAZY | RTLD_NOLOAD))
+        return id;
+    puts("skipped: this OpenCL loader has no layers");
+    exit(EXIT_SKIPPED);
+}
+
+cl_uint units_of(cl_device_id id)
+{
+    cl_uint units = 0;
+    assert_cl(clGetDeviceInfo(id, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL));
+    return units;
 }
 
 static cl_uint fold(const size_t values[3])

@@ -42,6 +42,16 @@ void probe_begin(cl_context context, probe_kind kind, const nsd_ndrange *range, 
  * units that they ran on, where kernels can tell, if `units` is given. */
 void probe_end(probe *own, cl_command_queue queue, unsigned launches, bool *units);
 
+/* Sets the arguments, and enqueues it as any program would. */
+cl_int probe_enqueue(const probe *own, cl_command_queue queue, cl_kernel kernel, cl_event after,
+                     cl_event *done);
+
+/* The default device's handle. Ends the process as skipped if the loader has no layers. */
+cl_device_id device_under_layer(void);
+
+cl_uint units_of(cl_device_id id);
+bool probes_know_units(cl_device_id id);
+
 /* Builds the probes for all devices of `context`. */
 cl_program build_probes(cl_context context);
 
