@@ -45,5 +45,11 @@ target_sources(nearside-cli PRIVATE
   solve.c
   stream.c
   tenants.c
-  transfer.c)
+  transfer.c
+  unmodified/confined.c
+  unmodified/kernels.c
+  unmodified/layer_cost.c
+  unmodified/means.c
+  unmodified/no_cache.c
+  unmodified/scheduled.c)
 target_link_libraries(nearside-cli PRIVATE PkgConfig::CLBLAST PkgConfig::URING)

@@ -27,7 +27,7 @@ typedef struct {
     const char *only;       /* see bench_wants() */
     const char *experiment; /* that the rows belong to */
     bool rows_lost;         /* memory ran out while adding one */
-    cli_table details[2];   /* the experiment's own tables, printed after its rows */
+    cli_table details[3];   /* the experiment's own tables, printed after its rows */
 } bench_session;
 
 enum {

@@ -1,24 +1,32 @@
 #include "bench/experiments/launch.h"
 
 #include "host/runtime/commands.h"
+#include "host/runtime/device.h"
 
 #include <stdlib.h>
 
 typedef struct {
     nsd_device *device;
     bool direct, waits;
+    cl_command_queue plain_queue; /* if there is one, it takes the place of the device's */
     cl_kernel kernel;
     nsd_buffer *count;
     cl_uint launches;
 } launcher;
+
+static nsd_status finish(const launcher *l)
+{
+    return l->plain_queue ? nsd_opencl(clFinish(l->plain_queue), "wait for a queue")
+                          : nsd_device_finish(l->device);
+}
 
 static nsd_status launch_once(const launcher *l)
 {
     const size_t one = 1;
     if (!l->direct)
         return nsd_kernel_launch(l->device, l->kernel, one, one);
-    return nsd_opencl(clEnqueueNDRangeKernel(nsd_device_queue(l->device), l->kernel, 1, NULL, &one,
-                                             &one, 0, NULL, NULL),
+    cl_command_queue queue = l->plain_queue ? l->plain_queue : nsd_device_queue(l->device);
+    return nsd_opencl(clEnqueueNDRangeKernel(queue, l->kernel, 1, NULL, &one, &one, 0, NULL, NULL),
                       "launch a kernel");
 }
 
@@ -28,9 +36,9 @@ static nsd_status run_launches(void *context, size_t iterations)
     for (size_t i = 0; i < iterations; i++, l->launches++) {
         NSD_TRY(launch_once(l));
         if (l->waits)
-            NSD_TRY(nsd_device_finish(l->device));
+            NSD_TRY(finish(l));
     }
-    return nsd_device_finish(l->device);
+    return finish(l);
 }
 
 static nsd_status check_launches(void *context)
@@ -45,6 +53,8 @@ static nsd_status check_launches(void *context)
 static void destroy_launcher(void *context)
 {
     launcher *l = context;
+    if (l->plain_queue)
+        clReleaseCommandQueue(l->plain_queue);
     nsd_release_kernel(l->kernel);
     nsd_buffer_destroy(l->count);
     free(l);
@@ -70,4 +80,21 @@ nsd_status bench_launch_subject(const bench_session *session, bool direct, bool 
     snprintf(subject->name, sizeof subject->name, "%s", direct ? "OpenCL directly" : "nearside");
     return bench_admit(session, subject,
                        set_up(session->run->device, direct, waits, &subject->context));
+}
+
+/* The counter is cleared in the device's own queue. */
+static nsd_status add_plain_queue(launcher *l)
+{
+    cl_int code;
+    NSD_TRY(nsd_device_finish(l->device));
+    l->plain_queue = clCreateCommandQueue(l->device->context, l->device->id, 0, &code);
+    return nsd_opencl(code, "create a queue");
+}
+
+nsd_status bench_plain_launch_subject(const bench_session *session, bool waits,
+                                      bench_subject *subject)
+{
+    NSD_TRY(bench_launch_subject(session, true, waits, subject));
+    return subject->skipped ? NSD_OK
+                            : bench_admit(session, subject, add_plain_queue(subject->context));
 }

@@ -9,4 +9,8 @@
 nsd_status bench_launch_subject(const bench_session *session, bool direct, bool waits,
                                 bench_subject *subject);
 
+/* The direct launch in a queue without profiling, as most programs have. */
+nsd_status bench_plain_launch_subject(const bench_session *session, bool waits,
+                                      bench_subject *subject);
+
 #endif

@@ -3,6 +3,7 @@
 #include "bench/experiments/gemm.h"
 #include "bench/experiments/scaling.h"
 #include "bench/experiments/tenants.h"
+#include "bench/experiments/unmodified/unmodified.h"
 #include "host/cli/output.h"
 #include "partition/split.h"
 
@@ -12,10 +13,11 @@
 typedef enum {
     ARITHMETIC,
     DSLASH,
-    GEMM
+    GEMM,
+    ORDINARY
 } tenant_kind;
 
-static const char *const tenant_names[] = {"arithmetic", "dslash", "gemm"};
+static const char *const tenant_names[] = {"arithmetic", "dslash", "gemm", "ordinary"};
 
 /* One row's partitions and subjects, and the field that all rows share. */
 typedef struct {
@@ -30,6 +32,8 @@ static nsd_status add_tenant(trial *job, tenant_kind kind, nsd_device *device,
 {
     if (kind == ARITHMETIC)
         return bench_arithmetic_subject(job->session, device, subject);
+    if (kind == ORDINARY)
+        return bench_confined_subject(job->session, device, subject);
     if (kind == GEMM) {
         NSD_REQUIRE(nsd_partition_get_info(device)->isolation == NSD_SUB_DEVICE, NSD_UNSUPPORTED,
                     "CLBlast's kernels keep only to the driver's sub-devices, and there are none");
@@ -122,6 +126,8 @@ static nsd_status measure_isolation(trial *job, tenant_kind kind, const char *na
 static nsd_status run_trials(trial *job)
 {
     const unsigned all = nsd_device_get_info(job->session->run->device)->compute_units;
+    NSD_TRY(bench_confined_kernels(job->session));
+    NSD_TRY(end_trial(job, measure_isolation(job, ORDINARY, "partition/isolation/ordinary")));
     for (tenant_kind kind = ARITHMETIC; kind <= DSLASH; kind++)
         for (unsigned quarters = 1; quarters <= 4; quarters++)
             if (all * quarters / 4 > all * (quarters - 1) / 4)
@@ -140,6 +146,10 @@ static nsd_status run_partition(bench_session *session)
 }
 
 static const bench_plot plots[] = {
+    {.title = "Unmodified kernels confined to all the units",
+     .rows = "partition/confined/kernel/",
+     .x = "kernel",
+     .y_label = "share of the speed as given"},
     {.title = "Speed by partition size",
      .kind = BENCH_LINES,
      .rows = "partition/size/",
@@ -163,6 +173,6 @@ const bench_experiment partition_experiment = {
     .name = "partition",
     .plots = plots,
     .run = run_partition,
-    .headlines = {"partition/isolation/dslash", "partition/split"},
+    .headlines = {"partition/confined/mean", "partition/isolation/dslash", "partition/split"},
     .references = {"partition/*"},
 };

@@ -20,8 +20,11 @@ static void the_means_follow_from_checked_kernels(void **state)
         assert_true(json_is_true(json_object_get(result_named(run, names[i]), "verified")));
     }
     double product = 1, kernels = 0;
-    for (json_t *row; json_object_get(row = result_of(run, (size_t)kernels), "kind"); kernels++)
-        product *= number_at(row, "ratio");
+    for (size_t i = 0; i < json_array_size(json_object_get(run->document, "results")); i++)
+        if (json_object_get(result_of(run, i), "kind")) {
+            product *= number_at(result_of(run, i), "ratio");
+            kernels++;
+        }
     assert_near(number_at(result_named(run, names[1]), "value"), pow(product, 1 / kernels), 1e-6);
 
     /* The headline leaves out the one kernel of a quick run that was built for the scheduler. */

@@ -6,6 +6,8 @@
 
 #include <nearside/schedule.h>
 
+#include <string.h>
+
 enum {
     MICRO_A,
     MICRO_B,
@@ -22,6 +24,20 @@ typedef struct {
     size_t words[MICRO_ARRAYS];
     uint32_t *arrays[MICRO_ARRAYS];
 } micro_problem;
+
+static inline float micro_float_at(const micro_problem *p, unsigned array, size_t index)
+{
+    float value;
+    memcpy(&value, &p->arrays[array][index], sizeof value);
+    return value;
+}
+
+static inline uint32_t micro_bits_of(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
 
 typedef struct {
     const char *name; /* of its source file, with dashes for underscores */

@@ -4,20 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-static float float_at(const micro_problem *p, unsigned array, size_t index)
-{
-    float value;
-    memcpy(&value, &p->arrays[array][index], sizeof value);
-    return value;
-}
-
-static uint32_t bits_of(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 /* SpMV: rows of 1 to 47 entries, within a band about the diagonal. */
 
 enum {
@@ -50,8 +36,9 @@ static uint32_t multiply_row(const micro_problem *p, size_t row)
 {
     float sum = 0;
     for (size_t at = p->arrays[MICRO_A][row]; at < p->arrays[MICRO_A][row + 1]; at++)
-        sum += float_at(p, MICRO_B, 2 * at + 1) * float_at(p, MICRO_C, p->arrays[MICRO_B][2 * at]);
-    return bits_of(sum);
+        sum += micro_float_at(p, MICRO_B, 2 * at + 1) *
+               micro_float_at(p, MICRO_C, p->arrays[MICRO_B][2 * at]);
+    return micro_bits_of(sum);
 }
 
 const microkernel micro_spmv = {
@@ -85,8 +72,8 @@ static uint32_t nearest_centre(const micro_problem *p, size_t point)
     for (uint32_t centre = 0; centre < p->size; centre++) {
         float distance = 0;
         for (size_t i = 0; i < DIMENSIONS; i++) {
-            const float apart = float_at(p, MICRO_A, point * DIMENSIONS + i) -
-                                float_at(p, MICRO_B, (size_t)centre * DIMENSIONS + i);
+            const float apart = micro_float_at(p, MICRO_A, point * DIMENSIONS + i) -
+                                micro_float_at(p, MICRO_B, (size_t)centre * DIMENSIONS + i);
             distance += apart * apart;
         }
         if (distance < least) {
@@ -119,9 +106,9 @@ static void shape_grid(micro_problem *p)
 static uint32_t laplacian(const micro_problem *p, size_t cell)
 {
     const size_t row = p->size, at = cell + row;
-    return bits_of(float_at(p, MICRO_A, at - row) + float_at(p, MICRO_A, at + row) +
-                   float_at(p, MICRO_A, at - 1) + float_at(p, MICRO_A, at + 1) -
-                   4 * float_at(p, MICRO_A, at));
+    return micro_bits_of(micro_float_at(p, MICRO_A, at - row) +
+                         micro_float_at(p, MICRO_A, at + row) + micro_float_at(p, MICRO_A, at - 1) +
+                         micro_float_at(p, MICRO_A, at + 1) - 4 * micro_float_at(p, MICRO_A, at));
 }
 
 const microkernel micro_stencil = {
@@ -181,8 +168,9 @@ static uint32_t multiply_packed(const micro_problem *p, size_t index)
     const size_t right = column / wide * wide * DEPTH + column % wide;
     float sum = 0;
     for (size_t k = 0; k < DEPTH; k++)
-        sum += float_at(p, MICRO_A, left + k * high) * float_at(p, MICRO_B, right + k * wide);
-    return bits_of(sum);
+        sum += micro_float_at(p, MICRO_A, left + k * high) *
+               micro_float_at(p, MICRO_B, right + k * wide);
+    return micro_bits_of(sum);
 }
 
 const microkernel micro_matmul = {

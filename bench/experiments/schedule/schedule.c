@@ -1,5 +1,7 @@
-/* The selector against fixed policies, the plain launch and an oracle. */
+/* First what `nearside run` does to unmodified kernels. Then the selector of task kernels against
+ * fixed policies, the plain launch and an oracle. */
 #include "bench/experiments/schedule/suite.h"
+#include "bench/experiments/unmodified/unmodified.h"
 #include "partition/comm/comm.h"
 
 #include <stdio.h>
@@ -90,6 +92,8 @@ static nsd_status run_suite(suite *all)
 
 static nsd_status run_schedule(bench_session *session)
 {
+    NSD_TRY(bench_scheduled_kernels(session));
+    NSD_TRY(bench_layer_cost(session));
     suite *all = calloc(1, sizeof *all);
     NSD_REQUIRE_MEMORY(all);
     all->session = session;
@@ -102,7 +106,17 @@ static nsd_status run_schedule(bench_session *session)
 }
 
 static const bench_plot plots[] = {
-    {.title = "The selector over each baseline on ordinary kernels, geometric mean",
+    {.title = "Unmodified kernels under nearside run's scheduler, geometric mean",
+     .rows = "schedule/run/mean/",
+     .y_label = "times as fast"},
+    {.title = "Each unmodified kernel: over a series with its trials, at first, and once learned",
+     .rows = "schedule/run/kernel/",
+     .x = "kernel",
+     .series = "stage",
+     .y = "ratio",
+     .y_label = "times as fast"},
+    {.title = "An empty launch under the layer", .rows = "schedule/layer/"},
+    {.title = "The selector over each baseline on ordinary task kernels, geometric mean",
      .rows = "schedule/ordinary-vs-",
      .y_label = "times as fast"},
     {.title = "The selector over each baseline, geometric mean",
@@ -128,7 +142,8 @@ const bench_experiment schedule_experiment = {
     .name = "schedule",
     .plots = plots,
     .run = run_schedule,
-    .headlines = {"schedule/ordinary-vs-plain", "schedule/worst-vs-plain"},
-    .references = {"schedule/*-vs-oracle", "schedule/rule/*", "schedule/refit/*",
-                   "schedule/window/*"},
+    .headlines = {"schedule/run/mean/series", "schedule/run/worst", "schedule/ordinary-vs-plain",
+                  "schedule/worst-vs-plain"},
+    .references = {"schedule/layer/*", "schedule/*-vs-oracle", "schedule/rule/*",
+                   "schedule/refit/*", "schedule/window/*"},
 };

@@ -42,6 +42,6 @@ static void tabulate_predictions(cli_table *table, const json_t *rows)
 void suite_add_tables(const suite *all)
 {
     cli_table *tables = all->session->details;
-    tabulate_kernels(&tables[0], all);
-    tabulate_predictions(&tables[1], json_object_get(all->session->run->document, "results"));
+    tabulate_kernels(&tables[1], all);
+    tabulate_predictions(&tables[2], json_object_get(all->session->run->document, "results"));
 }
