@@ -106,7 +106,7 @@ nsd_status bench_confined_kernels(bench_session *session)
 {
     json_t *rows[UNMODIFIED_KERNELS] = {0};
     nsd_device *part = NULL;
-    bench_subject opened = {.name = "as given"};
+    bench_subject opened = {.name = "the launch as given"};
     nsd_status status = bench_admit(session, &opened, open_all_units(session->run->device, &part));
     if (opened.skipped && bench_wants(session, mean_name))
         bench_add_speedup(session, mean_name, &opened, &opened);

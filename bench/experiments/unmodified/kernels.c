@@ -232,7 +232,7 @@ static nsd_status check_output(void *context)
 
 bench_subject unmodified_subject(const bench_session *session, void *context)
 {
-    return (bench_subject){.name = "as given",
+    return (bench_subject){.name = "the launch as given",
                            .context = context,
                            .run = run_as_given,
                            .reset = clear_output,

@@ -66,6 +66,8 @@ void unmodified_add_worst(bench_session *session, const char *name,
         return;
     json_t *row =
         add_summary(session, name, rows, number_at(worst, "value"), number_at(worst, "spread"));
+    if (!worst)
+        return;
     json_object_set(row, "kernel", json_object_get(worst, "kernel"));
-    json_object_set(row, "detail", json_object_get(worst, "kernel"));
+    json_object_set_new(row, "detail", json_sprintf("the kernel is %s", text_at(worst, "kernel")));
 }
