@@ -21,11 +21,11 @@ static const nsd_partition_info kinds[] = {
      "the driver keeps every kernel to its own compute units; caches and memory bandwidth may be "
      "shared"},
     {NSD_OWN_UNITS, -1,
-     "task kernels work only on its own compute units; other kernels, the L2 cache, memory "
+     "task kernels and confined ones work only on its own compute units; the L2 cache, memory "
      "bandwidth, power and faults are shared"},
     {NSD_LIMITED_GROUPS, -1,
-     "task kernels get a share of the resident work-groups, on any compute units; nothing is "
-     "exclusive"},
+     "task kernels and confined ones get a share of the resident work-groups, on any compute "
+     "units; nothing is exclusive"},
 };
 
 static const partition *record_of(const nsd_device *device)

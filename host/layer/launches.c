@@ -87,6 +87,7 @@ static nsd_status launch_our_way(const launch_call *call, nsd_ordinary_launch *l
             nsd_timing_poll();
         choice->trial = nsd_adaptive_choose(launch, &choice->setting);
         launch->wants_event |= choice->trial.role != NSD_UNTIMED;
+        nsd_queue_prepare(call->queue, choice->trial.role != NSD_UNTIMED, NULL);
     }
     nsd_part *part = call->queue->part;
     if (nsd_needs_confining(launch->device) && (part->queues > 1 || launch->out_of_order))
@@ -145,6 +146,7 @@ static cl_int measure_launch(const launch_call *call, cl_event *event)
                                   .wait_count = call->wait_count,
                                   .wait_list = call->wait_list};
     launch_choice choice = {0};
+    nsd_queue_prepare(call->queue, timing != NSD_SKIPPED, event);
     const cl_int code = enqueue(call, &launch, &choice);
     if (code == CL_SUCCESS)
         announce(call, &launch, &choice, timing);

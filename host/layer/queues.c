@@ -22,6 +22,14 @@ nsd_queue_record *nsd_queue_record_of(cl_command_queue queue)
     return nsd_handles_find(&queues, queue);
 }
 
+void nsd_queue_prepare(nsd_queue_record *queue, bool timed, const cl_event *event)
+{
+    if (!queue->device->traits.switches_profiling || queue->asked & CL_QUEUE_PROFILING_ENABLE ||
+        (!timed && !event) || atomic_exchange(&queue->paused, !timed) == !timed)
+        return;
+    BELOW(clSetCommandQueueProperty)(queue->record.handle, CL_QUEUE_PROFILING_ENABLE, timed, NULL);
+}
+
 static void destroy(nsd_queue_record *record)
 {
     if (!record)
@@ -39,11 +47,17 @@ static void destroy(nsd_queue_record *record)
 
 static void note_partition(const nsd_device *part)
 {
-    const nsd_partition_info *info = nsd_partition_get_info(part);
-    nsd_ledger_note("The program ran on %u of the %u compute units of %s: %s.",
+    static const char *const guarantees[] = {
+        [NSD_SUB_DEVICE] = "the driver kept its kernels there",
+        [NSD_OWN_UNITS] =
+            "its kernels were rewritten to stay there; the L2 cache, memory bandwidth "
+            "and power were shared",
+        [NSD_LIMITED_GROUPS] = "that only limited how many of its work-groups ran at once"};
+    const nsd_isolation isolation = nsd_partition_get_info(part)->isolation;
+    nsd_ledger_note("The program had %u of the %u compute units of %s: %s.",
                     part->info.compute_units, nsd_device_root(part->parent)->info.compute_units,
-                    part->info.name, info->guarantee);
-    if (info->isolation == NSD_OWN_UNITS)
+                    part->info.name, guarantees[isolation]);
+    if (isolation == NSD_OWN_UNITS)
         nsd_ledger_note("Two processes on one NVIDIA GPU take turns, whatever their partitions.");
 }
 

@@ -11,11 +11,15 @@ typedef struct {
     cl_command_queue_properties asked;
     cl_queue_properties *list; /* as the program gave it, or NULL */
     size_t list_bytes;
+    atomic_bool paused; /* its profiling is switched off */
 } nsd_queue_record;
 
 void nsd_layer_stack_queues(cl_icd_dispatch *table);
 
 /* NULL for a queue that the layer did not see made. */
 nsd_queue_record *nsd_queue_record_of(cl_command_queue queue);
+
+/* Call before each command. Spares one that is not timed the cost of profiling its `event`. */
+void nsd_queue_prepare(nsd_queue_record *queue, bool timed, const cl_event *event);
 
 #endif

@@ -27,7 +27,7 @@ static cl_icd_dispatch below;
 typedef struct {
     transfer_kind kind;
     size_t bytes;
-    const nsd_queue_record *queue;
+    nsd_queue_record *queue;
     nsd_timed_row *row; /* NULL if it cannot be measured */
     nsd_timing timing;
     cl_event own, *event; /* the driver gets `event`: the program's, or that of `own`, or NULL */
@@ -42,6 +42,8 @@ static cl_event *begin(transfer *next, cl_command_queue queue, transfer_kind kin
         rows[kind] = nsd_timed_row_for(names[kind], false);
     next->row = next->queue ? rows[kind] : NULL;
     next->timing = next->row ? nsd_timing_plan(next->row, next->queue->device, bytes) : NSD_SKIPPED;
+    if (next->row)
+        nsd_queue_prepare(next->queue, next->timing != NSD_SKIPPED, event);
     if (!event && next->timing != NSD_SKIPPED)
         next->event = &next->own;
     return next->event;

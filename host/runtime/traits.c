@@ -39,7 +39,8 @@ static const struct row {
     {NSD_DEVICE_GPU, .platform = "rusticl", .traits = {GPU, UNIT(32, 16, 1024, 32), MESA, WATCHED}},
     /* NVIDIA's driver says whether there is a watchdog. */
     {NSD_DEVICE_GPU, .vendor = NVIDIA,
-     .traits = {GPU, UNIT(32, 32, 2048, 128), .svm_maps_by_dma = true, .extras = NSD_EXTRAS_PTX}},
+     .traits = {GPU, UNIT(32, 32, 2048, 128), .svm_maps_by_dma = true, .switches_profiling = true,
+                .extras = NSD_EXTRAS_PTX}},
     /* RDNA, gfx10 and later. A unit is a pair of CUs, with 64 waves of 32. */
     {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "gfx1",
      .traits = {GPU, UNIT(32, 32, 2048, 128), .double_stencil_serial = true, WATCHED}},

@@ -27,6 +27,9 @@ typedef struct {
     /* Mapping and unmapping SVM moves just that range, by DMA, even if the host's addresses are
      * protected. Other drivers may kill the process there, so this is never found by trying. */
     bool svm_maps_by_dma;
+    /* An event costs several microseconds more in a queue with profiling, and OpenCL 1.0's
+     * clSetCommandQueueProperty() still switches that. */
+    bool switches_profiling;
     /* clSetKernelArg() takes a value of any size, so only its name tells a wrong parameter. */
     bool ignores_argument_sizes;
     /* Work-items that execute in lockstep and coalesce their accesses. Where it is 1, a work-item

@@ -14,7 +14,9 @@ target_sources(nearside PRIVATE
   ordinary/launch.c
   ordinary/pieces.c
   ordinary/ptx.c
+  ordinary/ptx_flow.c
   ordinary/ptx_loop.c
+  ordinary/ptx_tokens.c
   ordinary/resident.c
   predict.c
   profile.c

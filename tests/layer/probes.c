@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const probe_names[] = {"global_ids", "group_ids", "whole_range", "barriers"};
+const char *const probe_names[] = {"global_ids", "group_ids", "whole_range", "barriers",
+                                   "early_returns"};
 
 static const char probe_source[] =
     "#define PARAMETERS __global uint *reports, uint4 extent, uint4 origin, __local uint *given\n"
@@ -20,6 +21,10 @@ static const char probe_source[] =
     "    reports[0]++, reports[1] = seen, reports[2] = unit;\n"
     "}\n"
     "__kernel void global_ids(__global uint *reports, uint4 extent, uint4 origin)\n"
+    "{\n"
+    "    report(reports, extent, origin, FOLD(get_global_id), 0);\n"
+    "}\n"
+    "__kernel __attribute__((reqd_work_group_size(8, 4, 1))) void fixed_group(PARAMETERS)\n"
     "{\n"
     "    report(reports, extent, origin, FOLD(get_global_id), 0);\n"
     "}\n"
@@ -36,14 +41,13 @@ static const char probe_source[] =
     "{\n"
     "    report(reports, extent, origin, describe_range(), UNIT);\n"
     "}\n"
-    "__kernel void barriers(PARAMETERS)\n"
+    "__attribute__((always_inline)) void exchange(PARAMETERS, __local uint *own, bool early)\n"
     "{\n"
-    "    __local uint own[256];\n"
     "    const uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);\n"
     "    const uint item = get_local_id(0) + get_local_size(0) *\n"
     "                      (get_local_id(1) + get_local_size(1) * get_local_id(2));\n"
     "    const uint group = FOLD(get_group_id), stay = (size + 1) / 2;\n"
-    "    if (group % 5 == 4 || (RETURNS_EARLY && item >= stay)) {\n"
+    "    if (group % 5 == 4 || (early && item >= stay)) {\n"
     "        report(reports, extent, origin, 0, UNIT);\n"
     "        return;\n"
     "    }\n"
@@ -52,13 +56,24 @@ static const char probe_source[] =
     "    given[item] = 3 * own[(item + 1) % stay];\n"
     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
     "    report(reports, extent, origin, item < stay ? given[stay - 1 - item] : 0, UNIT);\n"
+    "}\n"
+    "__kernel void barriers(PARAMETERS)\n"
+    "{\n"
+    "    __local uint own[256];\n"
+    "    exchange(reports, extent, origin, given, own, false);\n"
+    "}\n"
+    "__kernel void early_returns(PARAMETERS)\n"
+    "{\n"
+    "    __local uint own[256];\n"
+    "    exchange(reports, extent, origin, given, own, RETURNS_EARLY);\n"
     "}\n";
 
 /* NVIDIA lets some work-items return before a barrier, and programs rely on it. */
-static const char prelude[] = "#define RETURNS_EARLY 1\n"
-                              "uint unit(void) { uint id; asm volatile(\"mov.u32 %0, %%smid;\" : "
-                              "\"=r\"(id)); return id; }\n"
-                              "#define UNIT unit()\n";
+static const char prelude[] =
+    "#define RETURNS_EARLY 1\n"
+    "uint read_unit(void) { uint id; asm volatile(\"mov.u32 %0, %%smid;\" : "
+    "\"=r\"(id)); return id; }\n"
+    "#define UNIT read_unit()\n";
 static const char plain_prelude[] = "#define RETURNS_EARLY 0\n#define UNIT 0\n";
 
 bool probes_know_units(cl_device_id id)

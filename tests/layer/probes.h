@@ -10,8 +10,10 @@
 typedef enum {
     PROBE_GLOBAL_IDS, /* cannot tell its group */
     PROBE_GROUP_IDS,
-    PROBE_WHOLE_RANGE, /* every size, count and offset, through a function that is not inlined */
-    PROBE_BARRIERS,    /* local memory of both kinds, and returns before and after barriers */
+    PROBE_WHOLE_RANGE,   /* every size, count and offset, through a function that is not inlined */
+    PROBE_BARRIERS,      /* local memory of both kinds, and whole groups that return early */
+    PROBE_EARLY_RETURNS, /* the same, and on NVIDIA half of each group returns before the barriers
+                          */
     PROBE_KINDS
 } probe_kind;
 

@@ -90,6 +90,19 @@ static void the_group_may_be_left_open(void **state)
     nsd_confined_destroy(confined);
 }
 
+static void a_required_group_is_kept(void **state)
+{
+    const fixture *own = *state;
+    const size_t items[] = {64, 64}, other[] = {4, 8};
+    nsd_confined *confined = confine(own->halves[0], own->program, "fixed_group");
+    assert_ok(nsd_confined_set_arg(confined, 3, sizeof(cl_uint), NULL));
+    run_probe(own->halves[0], confined, PROBE_GLOBAL_IDS, &(nsd_ndrange){2, {0}, {64, 64, 1}, {0}},
+              NULL);
+    assert_fails(nsd_confined_launch(confined, 2, NULL, items, other), NSD_BAD_ARGUMENT,
+                 "requires");
+    nsd_confined_destroy(confined);
+}
+
 static void a_launch_counts_once(void **state)
 {
     const fixture *own = *state;
@@ -126,6 +139,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_item_runs_once_and_sees_its_launch),
         cmocka_unit_test(the_group_may_be_left_open),
+        cmocka_unit_test(a_required_group_is_kept),
         cmocka_unit_test(a_launch_counts_once),
         cmocka_unit_test(mistakes_are_named),
     };

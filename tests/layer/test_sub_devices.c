@@ -102,7 +102,9 @@ static void run_side_by_side(cl_program code, const cl_command_queue *pair,
 {
     bool used[2][NSD_MAX_UNITS] = {0};
     for (uint64_t seed = 0; seed < (is_large ? 36 : 9); seed++) {
-        const probe_kind kind = seed % 2 ? PROBE_BARRIERS : PROBE_GROUP_IDS;
+        static const probe_kind kinds[] = {PROBE_GROUP_IDS, PROBE_BARRIERS, PROBE_GROUP_IDS,
+                                           PROBE_EARLY_RETURNS};
+        const probe_kind kind = kinds[seed % 4];
         const nsd_ndrange range = random_range(seed, is_large ? 30000 : 40);
         cl_kernel kernel = clCreateKernel(code, probe_names[kind], NULL);
         cl_context owner;

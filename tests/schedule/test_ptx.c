@@ -1,5 +1,6 @@
 /* The rewriting of PTX as text. layer/confined runs the result, on NVIDIA. */
 #include "host/schedule/ordinary/ptx.h"
+#include "host/schedule/ordinary/ptx_flow.h"
 #include "tests/support/support.h"
 
 #include <stdio.h>
@@ -17,7 +18,8 @@ static nsd_status rewrite(int architecture, const char *callee, const char *body
         ".extern .func (.param .b32 result) vprintf(.param .b64 format);\n"
         ".func helper()\n{\n%s\nret;\n}\n"
         ".visible .entry wanted_too(.param .u32 n)\n{\nshfl.sync.idx.b32 other;\nret;\n}\n"
-        ".entry wanted()\n.reqntid 8, 1, 1\n{\n{ %s }\n.pragma \"} ret;\";\n@%%p1 ret;\nret;\n}\n",
+        ".entry wanted()\n.reqntid 8, 1, 1\n{\n{ %s }\n.pragma \"} ret;\";\n@%%p1 ret;\nret;\n}\n"
+        ".metadata_section {\n.metadata 0 {\n\"wanted_too\"\n}\n}\n",
         architecture, callee, body);
     free(rewritten.chars);
     rewritten = (nsd_text){0};
@@ -42,6 +44,38 @@ static void the_group_comes_from_the_loop(void **state)
     assert_null(strstr(rewritten.chars, ".visible"));
 }
 
+static bool skips(const char *body)
+{
+    return nsd_ptx_may_skip_barriers(body, body + strlen(body));
+}
+
+#define BY_ITEM "mov.u32 %r1, %tid.x; setp.lt.u32 %p1, %r1, 5;"
+#define BY_GROUP "mov.u32 %r2, %ctaid.x; setp.lt.u32 %p2, %r2, 5;"
+
+static void barriers_under_a_varying_condition_are_found(void **state)
+{
+    (void)state;
+    assert_false(skips(BY_GROUP "@%p2 ret; bar.sync 0; ret;"));
+    assert_false(skips(BY_ITEM "bar.sync 0; @!%p1 ret; st.global.u32 [%rd1], %r1; ret;"));
+    assert_false(skips(BY_ITEM
+                       "mov.u32 %r3, 0; L: @%p1 bra A; st.shared.u32 [%r3], %r1; A: bar.sync 0;"
+                       "add.u32 %r3, %r3, 1; setp.lt.u32 %p3, %r3, 9; @%p3 bra L; ret;"));
+    assert_false(
+        skips("ld.shared.u32 %r3, [flag]; setp.eq.u32 %p3, %r3, 0; @%p3 ret; bar.sync 0;"));
+
+    assert_true(skips(BY_ITEM "@!%p1 ret; bar.sync 0; ret;"));
+    assert_true(skips(BY_ITEM "@%p1 bra A; bra.uni END; A: bar.sync 0; END: ret;"));
+    assert_true(skips(BY_ITEM "L: bar.sync 0; @%p1 bra L; bar.sync 0; ret;"));
+    assert_true(skips(BY_ITEM BY_GROUP "@%p1 bra A; @%p2 ret; A: bar.sync 0; ret;"));
+    assert_true(skips(BY_ITEM "mov.u32 %r3, 0; @%p1 bra A; mov.u32 %r3, 1;"
+                              "A: setp.eq.u32 %p3, %r3, 0; @%p3 ret; bar.sync 0; ret;"));
+    assert_true(skips(BY_ITEM "ld.global.v2.u32 {%r3, %r4}, [%r1+8]; setp.eq.u32 %p3, %r4, 0;"
+                              "@%p3 ret; bar.sync 0; ret;"));
+    assert_true(
+        skips("atom.shared.inc.u32 %r3, [n], 9; setp.eq.u32 %p3, %r3, 0; @%p3 ret; bar.sync 0;"));
+    assert_true(skips(BY_GROUP "@%p2 bra NOWHERE; bar.sync 0;"));
+}
+
 static void what_could_hang_or_mislead_is_refused(void **state)
 {
     (void)state;
@@ -63,6 +97,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_group_comes_from_the_loop),
+        cmocka_unit_test(barriers_under_a_varying_condition_are_found),
         cmocka_unit_test(what_could_hang_or_mislead_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

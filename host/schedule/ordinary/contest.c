@@ -17,7 +17,7 @@ enum {
     MAX_UNDECIDED = 3
 };
 
-static const double min_gain = 1.015, max_drift = 1.1;
+static const double min_gain = 1.015, timer_noise = 1e-6, max_drift = 1.1;
 /* What trials may cost, as a share of the kernel's time. */
 static const double max_regret = 0.01;
 /* No setting helps a launch that is hardly longer than an empty one. */
@@ -164,9 +164,10 @@ static void retire(nsd_contest *contest, const nsd_launch_setting *setting)
     contest->undecided = 0;
 }
 
-static void judge(nsd_contest *contest, bool challenger_won)
+/* `ratio` is the challenger's time over the champion's. */
+static void judge(nsd_contest *contest, double ratio)
 {
-    if (!challenger_won) {
+    if (!(ratio * min_gain < 1 && (1 - ratio) * contest->typical_seconds > timer_noise)) {
         retire(contest, &contest->challenger);
         return;
     }
@@ -190,7 +191,7 @@ static void end_duel(nsd_contest *contest)
     const bool is_clear = !isnan(times[NSD_BEFORE] + times[NSD_CHALLENGE] + times[NSD_AFTER]) &&
                           (worst <= best * max_drift || ratio * max_drift < 1 || isinf(ratio));
     if (is_clear || ++contest->undecided == MAX_UNDECIDED)
-        judge(contest, is_clear && ratio * min_gain < 1);
+        judge(contest, is_clear ? ratio : 1);
     const double regret = contest->eager || !isfinite(ratio) ? 0 : fmin(fmax(ratio - 1, 0), 10);
     contest->next_duel = contest->launches + (uint64_t)(regret / max_regret);
     contest->enqueued = contest->delivered = 0;
@@ -209,7 +210,7 @@ void nsd_contest_record(nsd_contest *contest, nsd_role role, double seconds, dou
     if (role == NSD_FIRST_BY_CHAMPION && isfinite(seconds))
         contest->first_seconds = seconds;
     if (role == NSD_FIRST_BY_CHALLENGER && !isnan(seconds))
-        judge(contest, seconds * min_gain < contest->first_seconds);
+        judge(contest, seconds / contest->first_seconds);
     if (role > NSD_AFTER) {
         contest->next_duel = FIRST_DUEL;
         return;

@@ -3,8 +3,9 @@
 #include "host/schedule/ordinary/ptx.h"
 
 #include "host/runtime/error.h"
+#include "host/schedule/ordinary/ptx_flow.h"
 #include "host/schedule/ordinary/ptx_loop.h"
-#include "host/tune/tokens.h"
+#include "host/schedule/ordinary/ptx_tokens.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     bool calls, has_barriers, has_local_memory;
+    bool skips_barriers; /* some of a group may return while others go on to a barrier */
     bool callees_read_ids;
 } kernel_facts;
 
@@ -38,41 +40,15 @@ static const char *const refused_prefixes[] = {
     "redux.",   "elect.",   "mma.",      "wmma.",    "wgmma.",   "ldmatrix",
     "stmatrix", "%ctaid",   "%nctaid",   "%cluster", "%ncluster"};
 
-static bool starts_with(nsd_token word, const char *text)
-{
-    return strncmp(word.at, text, strlen(text)) == 0;
-}
-
-/* The token at or after `at`: a word with its dots, a string, or one other character. */
-static nsd_token token_from(const char *at)
-{
-    static const char word_characters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%.";
-    for (at += strspn(at, " \t\r\n"); at[0] == '/'; at += strspn(at, " \t\r\n")) {
-        const char *end = at[1] == '/' ? strchr(at, '\n') : at[1] == '*' ? strstr(at, "*/") : NULL;
-        if (!end)
-            break;
-        at = end + (*end == '*' ? 2 : 1);
-    }
-    const char *quote = *at == '"' ? strchr(at + 1, '"') : NULL;
-    const size_t length = quote ? (size_t)(quote + 1 - at) : strspn(at, word_characters);
-    return (nsd_token){at, length ? length : *at != '\0'};
-}
-
-static nsd_token token_after(nsd_token word)
-{
-    return token_from(word.at + word.length);
-}
-
 /* Finds the next function with a body, from the token `word` on. */
 static bool find_function(nsd_token word, function *found)
 {
     *found = (function){0};
     const char *linkage = NULL;
-    for (int depth = 0; word.length; word = token_after(word)) {
+    for (int depth = 0; word.length; word = nsd_ptx_token_after(word)) {
         if (nsd_token_is(word, ".entry") || nsd_token_is(word, ".func"))
             *found = (function){.start = linkage ? linkage : word.at,
-                                .name = token_after(word),
+                                .name = nsd_ptx_token_after(word),
                                 .is_entry = nsd_token_is(word, ".entry")};
         linkage = nsd_token_is(word, ".visible") || nsd_token_is(word, ".weak") ? word.at : NULL;
         if (depth == 0 && nsd_token_is(word, ";"))
@@ -90,7 +66,8 @@ static bool find_function(nsd_token word, function *found)
 }
 
 #define FOR_EACH_FUNCTION(each, ptx)                                                               \
-    for (function each = {.end = (ptx)-1}; find_function(token_from((each).end + 1), &(each));)
+    for (function each = {.end = (ptx)-1};                                                         \
+         find_function(nsd_ptx_token_from((each).end + 1), &(each));)
 
 static const char *replacement_for(nsd_token word)
 {
@@ -100,37 +77,29 @@ static const char *replacement_for(nsd_token word)
     return NULL;
 }
 
-/* Whether it begins a barrier as OpenCL's barrier() is compiled. */
-static bool is_group_barrier(nsd_token word)
-{
-    return (nsd_token_is(word, "bar.sync") || nsd_token_is(word, "barrier.sync") ||
-            nsd_token_is(word, "barrier.sync.aligned")) &&
-           nsd_token_is(token_after(word), "0") &&
-           nsd_token_is(token_after(token_after(word)), ";");
-}
-
 static bool is_refused(nsd_token word, const function *owner)
 {
-    if (nsd_token_is(word, "exit") || is_group_barrier(word))
+    if (nsd_token_is(word, "exit") || nsd_ptx_is_barrier(word))
         return !owner->is_entry;
     bool refused = false;
     for (size_t i = 0; i < NSD_COUNT_OF(refused_prefixes); i++)
-        refused |= starts_with(word, refused_prefixes[i]);
+        refused |= nsd_ptx_starts_with(word, refused_prefixes[i]);
     return refused && !replacement_for(word);
 }
 
 static nsd_status learn_facts(const function *code, kernel_facts *facts)
 {
     bool is_guarded = false;
-    for (nsd_token word = token_from(code->start); word.at < code->end; word = token_after(word)) {
+    for (nsd_token word = nsd_ptx_token_from(code->start); word.at < code->end;
+         word = nsd_ptx_token_after(word)) {
         is_guarded = nsd_token_is(word, "@") || (is_guarded && !nsd_token_is(word, ";"));
-        NSD_REQUIRE(!is_guarded || !is_group_barrier(word), NSD_UNSUPPORTED,
+        NSD_REQUIRE(!is_guarded || !nsd_ptx_is_barrier(word), NSD_UNSUPPORTED,
                     "its code has a predicated barrier");
         NSD_REQUIRE(!is_refused(word, code), NSD_UNSUPPORTED, "%s uses %.*s",
                     code->is_entry ? "its code" : "a function that it calls", (int)word.length,
                     word.at);
         facts->calls |= nsd_token_is(word, "call") || nsd_token_is(word, "call.uni");
-        facts->has_barriers |= is_group_barrier(word);
+        facts->has_barriers |= nsd_ptx_is_barrier(word);
         facts->has_local_memory |= memmem(word.at, word.length, ".shared", 7) != NULL;
         facts->callees_read_ids |= !code->is_entry && replacement_for(word);
     }
@@ -159,17 +128,17 @@ static void pass_group(nsd_text *out, bool stores)
     }
 }
 
-static void write_body(nsd_text *out, const function *code)
+static void write_body(nsd_text *out, const function *code, const kernel_facts *facts)
 {
     const char *copied = code->open_brace + 1;
-    for (nsd_token word = token_from(copied); word.at < code->end; word = token_after(word)) {
+    for (nsd_token word = nsd_ptx_token_from(copied); word.at < code->end;
+         word = nsd_ptx_token_after(word)) {
         const char *start = word.at, *replacement = replacement_for(word);
-        if (code->is_entry && (nsd_token_is(word, "ret") || nsd_token_is(word, "ret.uni") ||
-                               nsd_token_is(word, "exit")))
+        if (code->is_entry && nsd_ptx_is_return(word))
             replacement = "bra NSD_RETURNED";
-        if (code->is_entry && is_group_barrier(word)) {
+        if (code->is_entry && facts->skips_barriers && nsd_ptx_is_barrier(word)) {
             replacement = nsd_ptx_body_barrier;
-            word = token_after(word);
+            word = nsd_ptx_token_after(word);
         }
         if (!replacement)
             continue;
@@ -186,12 +155,13 @@ static void write_callee(nsd_text *out, const function *callee, const kernel_fac
     append_text(out, group_declarations);
     if (facts->callees_read_ids)
         pass_group(out, false);
-    write_body(out, callee);
+    write_body(out, callee, facts);
 }
 
 static void write_kernel(nsd_text *out, const function *kernel, const kernel_facts *facts)
 {
-    const bool has_parameters = token_after(token_after(kernel->name)).at < kernel->parameters_end;
+    const bool has_parameters =
+        nsd_ptx_token_after(nsd_ptx_token_after(kernel->name)).at < kernel->parameters_end;
     append_range(out, kernel->start, kernel->parameters_end);
     nsd_text_printf(out,
                     "%s\n.param .u64 .ptr .global .align 8 nsd_counter,\n"
@@ -199,10 +169,10 @@ static void write_kernel(nsd_text *out, const function *kernel, const kernel_fac
                     has_parameters ? "," : "", sizeof(nsd_resident_plan));
     append_range(out, kernel->parameters_end, kernel->open_brace + 1);
     append_text(out, group_declarations);
-    nsd_ptx_begin_loop(out, facts->has_barriers);
+    nsd_ptx_begin_loop(out, facts->skips_barriers);
     if (facts->callees_read_ids)
         pass_group(out, true);
-    write_body(out, kernel);
+    write_body(out, kernel, facts);
     nsd_ptx_end_loop(out,
                      facts->has_barriers || facts->has_local_memory || facts->callees_read_ids);
 }
@@ -218,6 +188,9 @@ static nsd_status learn_kernel(const char *ptx, const char *name, kernel_facts *
         if (each.is_entry && nsd_token_is(each.name, name) && each.parameters_end) {
             found = true;
             NSD_TRY(learn_facts(&each, facts));
+            facts->skips_barriers =
+                facts->has_barriers &&
+                (facts->calls || nsd_ptx_may_skip_barriers(each.open_brace + 1, each.end));
         }
     NSD_REQUIRE(found, NSD_UNSUPPORTED, "its PTX has no such kernel");
     FOR_EACH_FUNCTION (each, ptx)
@@ -243,7 +216,9 @@ nsd_status nsd_ptx_make_resident(const char *ptx, const char *name, nsd_text *re
         else
             copied++;
     }
-    append_text(rewritten, copied);
+    /* The driver's notes on attributes and parameters describe the original kernels. */
+    const char *metadata = strstr(copied, ".metadata_section");
+    append_range(rewritten, copied, metadata ? metadata : copied + strlen(copied));
     NSD_REQUIRE_MEMORY(!rewritten->failed);
     return NSD_OK;
 }

@@ -160,10 +160,10 @@ static const char draw_again[] = FIRST_ITEM_ONLY("NSD_DRAWN")
                                  "bra NSD_WAIT;\n";
 // clang-format on
 
-void nsd_ptx_begin_loop(nsd_text *out, bool has_barriers)
+void nsd_ptx_begin_loop(nsd_text *out, bool skips_barriers)
 {
     append_with_plan(out, join_launch);
-    append_with_plan(out, has_barriers ? wait_for_returns : wait_for_group);
+    append_with_plan(out, skips_barriers ? wait_for_returns : wait_for_group);
     append_with_plan(out, begin_batch);
     append_with_plan(out, begin_task);
 }

@@ -26,10 +26,10 @@ typedef struct {
 /* The body goes between these two. It finds its group in %nsd_x to %nsd_count_z, and ends by
  * jumping to NSD_RETURNED. `shares` says that a group's work-items have something in common, so
  * that all must end one task before any begins the next. */
-void nsd_ptx_begin_loop(nsd_text *out, bool has_barriers);
+void nsd_ptx_begin_loop(nsd_text *out, bool skips_barriers);
 void nsd_ptx_end_loop(nsd_text *out, bool shares);
 
-/* A barrier within the body, without its last semicolon. */
+/* A barrier of a body that `skips_barriers` for some of a group, without its last semicolon. */
 extern const char nsd_ptx_body_barrier[];
 
 #endif
