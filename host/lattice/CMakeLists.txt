@@ -37,6 +37,8 @@ target_sources(nearside PRIVATE
   solver/check.c
   solver/krylov.c
   solver/refine.c
+  solver/refine_loop.c
+  solver/run.c
   solver/solve.c
   solver/solver.c
   observables/correlator.c

@@ -78,15 +78,22 @@ static nsd_status clear_correction(nsd_krylov *k)
 }
 
 /* A source of zero stays solved exactly. */
-double nsd_worst_residual(const nsd_linear_system *system, const double *residual2)
+double nsd_worst_residual(const double *residual2, const double *source2, unsigned count)
 {
     double worst = 0;
-    for (unsigned j = 0; j < system->b->format.rhs; j++) {
-        const double ratio = residual2[j] == 0 ? 0 : residual2[j] / system->source2[j];
+    for (unsigned j = 0; j < count; j++) {
+        const double ratio = residual2[j] == 0 ? 0 : residual2[j] / source2[j];
         if (ratio > worst || isnan(ratio))
             worst = ratio;
     }
     return sqrt(worst);
+}
+
+nsd_status nsd_fail_by_rounding(double tolerance, double residual)
+{
+    return NSD_FAIL(NSD_NOT_CONVERGED,
+                    "a tolerance of %g cannot be reached: rounding holds the residual at %.2e",
+                    tolerance, residual);
 }
 
 static nsd_status replace_residual(nsd_krylov *k, const nsd_field *residual)
@@ -99,7 +106,8 @@ static nsd_status replace_residual(nsd_krylov *k, const nsd_field *residual)
     k->r2 = 0;
     for (unsigned j = 0; j < residual->format.rhs; j++)
         k->r2 += norm2[j];
-    k->unit = k->r2 > 0 ? sqrt(k->r2) / nsd_worst_residual(&k->system, norm2) : 1;
+    const double worst = nsd_worst_residual(norm2, k->system.source2, residual->format.rhs);
+    k->unit = k->r2 > 0 ? sqrt(k->r2) / worst : 1;
     return NSD_OK;
 }
 
@@ -190,9 +198,8 @@ static nsd_status check_progress(const monitor *m)
     NSD_REQUIRE(m->setbacks < MAX_SETBACKS || !m->broke_down, NSD_NOT_CONVERGED,
                 "%s broke down after %u iterations, at a residual of %.2e: M may be singular",
                 method, iterations, m->best);
-    NSD_REQUIRE(m->setbacks < MAX_SETBACKS, NSD_NOT_CONVERGED,
-                "a tolerance of %g cannot be reached: rounding holds the residual at %.2e",
-                m->options->tolerance, m->best);
+    if (m->setbacks >= MAX_SETBACKS)
+        return nsd_fail_by_rounding(m->options->tolerance, m->best);
     NSD_REQUIRE(iterations < m->options->max_iterations, NSD_NOT_CONVERGED,
                 "%s reached the limit of %u iterations, at a residual of %.2e", method, iterations,
                 residual_of(m));

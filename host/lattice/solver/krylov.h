@@ -60,8 +60,11 @@ nsd_status nsd_krylov_begin(nsd_krylov *k);
 /* A reliable update, after which r2 is the true one. */
 nsd_status nsd_krylov_update(nsd_krylov *k);
 
-/* The largest |r| / |b| over the right-hand sides, from their |r|^2. */
-double nsd_worst_residual(const nsd_linear_system *system, const double *residual2);
+/* The largest |r| / |b| of `count` right-hand sides, from their |r|^2 and |b|^2. */
+double nsd_worst_residual(const double *residual2, const double *source2, unsigned count);
+
+/* NSD_NOT_CONVERGED, for a residual that rounding holds above the tolerance. */
+nsd_status nsd_fail_by_rounding(double tolerance, double residual);
 
 /* Iterates until each |b - A x| is within the options' tolerance, and counts in `info`. Otherwise
  * NSD_NOT_CONVERGED, with the last iterate in x. Goes on from x if `info` has iterations. With

@@ -24,13 +24,16 @@ static inline const nsd_geometry *nsd_solver_geometry(const nsd_solver *solver)
     return &solver->precise.dslash->decomposition->geometry;
 }
 
-/* solve.c. The method that a solve starts with. */
+/* run.c. The method that a solve starts with. */
 const nsd_krylov_method *nsd_first_method(nsd_method method);
 
-/* solve.c. Sets up the even sites' system from solver->b. */
+/* run.c. Sets up the even sites' system from solver->b. */
 nsd_status nsd_solver_prepare(nsd_solver *solver);
 
-/* solve.c. Solves for solver->x from solver->b, which is neither zero nor extreme. */
+/* run.c. Solves for solver->x from solver->b, which is neither zero nor extreme. */
 nsd_status nsd_solver_run(nsd_solver *solver);
+
+/* refine_loop.c. Solves to double precision on a device without it. */
+nsd_status nsd_solve_by_refinement(nsd_solver *solver, nsd_host_array x, nsd_host_array b);
 
 #endif
