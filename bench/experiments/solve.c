@@ -5,6 +5,7 @@
 #include "host/lattice/field/spinor.h"
 #include "host/lattice/solver/solver.h"
 #include "host/runtime/system.h"
+#include "partition/comm/comm.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -151,6 +152,14 @@ static const comparison comparisons[] = {
      {"one at a time", NSD_METHOD_BICGSTAB, {0}}},
 };
 
+static nsd_status require_fp64(const nsd_device *device)
+{
+    const nsd_device_info *info = nsd_device_get_info(device);
+    NSD_REQUIRE(info->fp64, NSD_UNSUPPORTED,
+                "%s has no double precision, so a solve cannot stay on it", info->name);
+    return NSD_OK;
+}
+
 static nsd_status compare(bench *all, const comparison *c)
 {
     kept_solver *kept = all->kept;
@@ -160,7 +169,10 @@ static nsd_status compare(bench *all, const comparison *c)
         kept[0] = kept[1];
         kept[1] = first;
     }
-    nsd_status status = keep_solver(all, c->subject.kind, &kept[0]);
+    const cli_run *run = all->session->run;
+    nsd_status status = nsd_comm_agree(run->comm, require_fp64(run->device));
+    if (status == NSD_OK)
+        status = keep_solver(all, c->subject.kind, &kept[0]);
     if (status == NSD_OK && !same_solver)
         status = keep_solver(all, c->baseline.kind, &kept[1]);
     solve_job jobs[2] = {{.solver = kept[0].solver, .method = c->subject.method},
@@ -195,7 +207,8 @@ static nsd_status run_steps(void *context, size_t runs)
     nsd_solver *solver = context;
     for (size_t step = 0; step < runs * STEPS_PER_START; step++)
         NSD_TRY(nsd_cg.step(&solver->krylov));
-    return nsd_dslash_finish(solver->sloppy.dslash);
+    return nsd_dslash_finish(solver->sloppy.dslash ? solver->sloppy.dslash
+                                                   : solver->precise.dslash);
 }
 
 /* The running residual must have fallen, and must be the true one to single precision. */
