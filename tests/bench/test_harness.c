@@ -223,8 +223,7 @@ static void the_load_of_other_programs_is_recorded(void **state)
 {
     (void)state;
     bench_load start = bench_read_load(&run);
-    if (start.all_ticks == 0)
-        skip();
+    skip_unless(start.all_ticks != 0, "the system does not count the processors' ticks");
     assert_true(start.average >= 0 && start.others_ticks < start.all_ticks);
     start.all_ticks -= 1e9;
     start.others_ticks -= 5e8;

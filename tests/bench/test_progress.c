@@ -50,8 +50,7 @@ static void a_terminal_shows_it_after_two_seconds(void **state)
 {
     (void)state;
     const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
-    if (terminal < 0 || unlockpt(terminal) != 0)
-        skip();
+    skip_unless(terminal >= 0 && unlockpt(terminal) == 0, "there is no pseudo-terminal");
     const transcript seen =
         watch_slow_work(terminal, open(ptsname(terminal), O_RDWR | O_NOCTTY), 60);
     assert_below(2, seen.first_output);

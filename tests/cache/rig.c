@@ -19,8 +19,7 @@ rig *set_up_cache(void **state, nsd_cache_options options)
     options.size = sizeof options;
     options.mode = r->mode;
     const nsd_status status = nsd_cache_create(r->device, &options, &r->cache);
-    if (status == NSD_UNSUPPORTED)
-        skip();
+    skip_unless(status != NSD_UNSUPPORTED, nsd_last_error());
     assert_ok(status);
     r->with = (job_driver){.device = r->device, .run = run_job, .context = r->cache};
     assert_ok(nsd_cache_create_job(r->cache, operations_source, "operate", NULL, &r->with.job));

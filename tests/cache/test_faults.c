@@ -188,8 +188,7 @@ static void assert_falls_back(void **state, atomic_int *refusal, int error)
                                  .bytes = bytes,
                                  .files = 3});
     const nsd_array_info *info = nsd_array_get_info(r->array);
-    if (!info->direct)
-        skip();
+    skip_unless(info->direct, "the file system has no direct I/O");
     *refusal = error;
     operate_at_random(&r->with, 1, r->model, bytes / sizeof *r->model, 1000);
     assert_ok(nsd_array_flush(r->array));

@@ -155,8 +155,7 @@ static void check_family(void **state)
         assert_ok(nsd_device_open(NULL, &device));
         const nsd_status status = allocate_managed(device);
         nsd_device_close(device);
-        if (status == NSD_UNSUPPORTED)
-            skip();
+        skip_unless(status != NSD_UNSUPPORTED, nsd_last_error());
     }
     setenv("NEARSIDE_CACHE", scratch_path(tested->check).chars, 1);
     pass_once(tested);

@@ -101,8 +101,7 @@ static void a_failed_write_leaves_what_was_there(void **state)
 static void two_ranks_share_a_file_and_an_error(void **state)
 {
     (void)state;
-    if (!NSD_HAVE_MPI)
-        skip();
+    skip_unless(NSD_HAVE_MPI, "the build has no MPI");
     result_of(run_shell("$mpiexec -n 2 $nearside gauge random:3 --lattice 6^4 --write c --json"),
               0);
     assert_file_is("c", "ildg", "double", 3);

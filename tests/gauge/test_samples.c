@@ -82,8 +82,7 @@ static void in_one_process(void **state)
 static void on_two_ranks(void **state)
 {
     (void)state;
-    if (!NSD_HAVE_MPI)
-        skip();
+    skip_unless(NSD_HAVE_MPI, "the build has no MPI");
     check_samples("$mpiexec -n 2");
 }
 

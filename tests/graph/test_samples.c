@@ -53,8 +53,7 @@ static void check_samples(nsd_device *device, nsd_paging_mode mode)
     char *table;
     size_t bytes, checked = 0;
     const nsd_status status = nsd_cache_create(device, &options, &cache);
-    if (status == NSD_UNSUPPORTED)
-        skip();
+    skip_unless(status != NSD_UNSUPPORTED, nsd_last_error());
     assert_ok(status);
     assert_ok(nsd_read_file(sample_path("graphs/EXPECTED.tsv").chars, 1 << 20, &table, &bytes));
     char *rest = table;

@@ -43,9 +43,9 @@ static void device_memory_is_close_to_the_fields(void **state)
 
 static double norm2_of(const char *launcher, const char *options)
 {
-    const program_run *run =
-        run_shell("%s " DSLASH "--lattice 12x6x6x6 --precision double %s", launcher, options);
-    return number_at(checked(run, 1e-13), "norm2");
+    const program_run *run = run_shell("%s " DSLASH "--lattice 12x6x6x6 --precision %s %s",
+                                       launcher, has_fp64() ? "double" : "single", options);
+    return number_at(checked(run, has_fp64() ? 1e-13 : 1e-5), "norm2");
 }
 
 static void norm2_is_the_same_however_it_is_placed(void **state)
@@ -53,17 +53,17 @@ static void norm2_is_the_same_however_it_is_placed(void **state)
     (void)state;
     static const char *const halves[] = {"2x1x1x1", "1x2x1x1", "1x1x2x1", "1x1x1x2"};
     static const char *const quarters[] = {"--grid 2x2x1x1", "--grid 1x1x2x2", "--placement sides"};
-    const double expected = norm2_of("", "--placement off");
-    assert_near(norm2_of("", "--placement sides") / expected, 1, 1e-12);
+    const double expected = norm2_of("", "--placement off"), limit = has_fp64() ? 1e-12 : 1e-7;
+    assert_near(norm2_of("", "--placement sides") / expected, 1, limit);
     for (size_t i = 0; i < NSD_COUNT_OF(halves); i++) {
         char options[64];
         snprintf(options, sizeof options, "--placement partitions --grid %s", halves[i]);
-        assert_near(norm2_of("", options) / expected, 1, 1e-12);
+        assert_near(norm2_of("", options) / expected, 1, limit);
         if (NSD_HAVE_MPI)
-            assert_near(norm2_of("$mpiexec -n 2", strstr(options, "--grid")) / expected, 1, 1e-12);
+            assert_near(norm2_of("$mpiexec -n 2", strstr(options, "--grid")) / expected, 1, limit);
     }
     for (size_t i = 0; NSD_HAVE_MPI && i < NSD_COUNT_OF(quarters); i++)
-        assert_near(norm2_of("$mpiexec -n 4", quarters[i]) / expected, 1, 1e-12);
+        assert_near(norm2_of("$mpiexec -n 4", quarters[i]) / expected, 1, limit);
 }
 
 static void wrong_requests_name_the_way_out(void **state)
@@ -107,7 +107,9 @@ static void the_experiments_run(void **state)
     assert_rows_are_honest(run);
     assert_true(number_at(result_named(run, "solve/cg-iteration"), "cost") > 0);
     run = run_shell("$nearside bench solve --quick --json --only bicgstab");
-    assert_below(number_at(result_named(run, "solve/bicgstab-vs-cg"), "true_residual"), 1e-10);
+    assert_rows_are_honest(run);
+    if (has_fp64())
+        assert_below(number_at(result_named(run, "solve/bicgstab-vs-cg"), "true_residual"), 1e-10);
 
     run = run_shell("$nearside bench locality --quick --json");
     assert_rows_are_honest(run);

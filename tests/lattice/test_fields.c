@@ -78,9 +78,11 @@ static void any_site_format_comes_back(void **state)
     for (size_t kind = 0; kind < NSD_COUNT_OF(kinds); kind++) {
         nsd_decomposition *decomposition = decompose(device, kinds[kind]);
         for (uint64_t i = 0; i < 3 * NSD_COUNT_OF(sizes); i++)
-            assert_round_trip(decomposition,
-                              (nsd_site_format){i % 3, 1 + (unsigned)(nsd_mix(i) % 5), sizes[i / 3],
-                                                1 + (unsigned)(nsd_mix(~i) % RHS)});
+            if (i % 3 != NSD_DOUBLE || has_fp64())
+                assert_round_trip(decomposition,
+                                  (nsd_site_format){i % 3, 1 + (unsigned)(nsd_mix(i) % 5),
+                                                    sizes[i / 3],
+                                                    1 + (unsigned)(nsd_mix(~i) % RHS)});
         nsd_decomposition_release(decomposition);
     }
     nsd_device_close(device);
@@ -97,12 +99,13 @@ static void download(const nsd_field *field, host_vector *to)
 static void many_vectors_agree_with_the_host(void **state)
 {
     static host_vector x_host[OTHERS + 1], updated;
+    const nsd_precision widest = widest_precision();
     const bool tiled = nsd_device_get_info(*state)->type != NSD_DEVICE_CPU;
-    nsd_decomposition *decomposition = decompose(
-        *state, (nsd_decomposition_options){NSD_PLACE_OFF, tiled, .precision = NSD_DOUBLE});
+    nsd_decomposition *decomposition =
+        decompose(*state, (nsd_decomposition_options){NSD_PLACE_OFF, tiled, .precision = widest});
     nsd_vectors vectors;
     nsd_field *x[OTHERS + 1];
-    assert_ok(nsd_vectors_create(decomposition, nsd_spinor_format(NSD_DOUBLE, RHS), NSD_DOUBLE,
+    assert_ok(nsd_vectors_create(decomposition, nsd_spinor_format(widest, RHS), widest,
                                  NSD_BLAS_FUSED, &vectors));
     for (unsigned k = 0; k <= OTHERS; k++) {
         assert_ok(nsd_vectors_new_field(&vectors, NSD_EVEN, &x[k]));
@@ -121,10 +124,10 @@ static void many_vectors_agree_with_the_host(void **state)
                 expected[k] += conj(x_host[k][j][i]) * x_host[OTHERS][j][i];
                 sum += dots[k][j] * x_host[k][j][i];
             }
-            assert_below(cabs(updated[j][i] - sum), 1e-11);
+            assert_below(cabs(updated[j][i] - sum), has_fp64() ? 1e-11 : 1e-3);
         }
         for (unsigned k = 0; k < OTHERS; k++)
-            assert_below(cabs(dots[k][j] - expected[k]), 1e-10);
+            assert_below(cabs(dots[k][j] - expected[k]), has_fp64() ? 1e-10 : 1e-3);
     }
     for (unsigned k = 0; k <= OTHERS; k++)
         nsd_field_destroy(x[k]);

@@ -32,8 +32,10 @@ static void each_short_form(void **state)
         {.precision = NSD_HALF, .link_reals = 18, .layout = NSD_LAYOUT_TILES, .twist = {0, 1}},
     };
     for (size_t i = 0; i < NSD_COUNT_OF(forms); i++)
-        assert_int_equal(assert_random_matches_plain(*state, lattice.extent, forms[i]).link_reals,
-                         forms[i].link_reals);
+        if (forms[i].precision != NSD_DOUBLE || has_fp64())
+            assert_int_equal(
+                assert_random_matches_plain(*state, lattice.extent, forms[i]).link_reals,
+                forms[i].link_reals);
 }
 
 /* A cyclic permutation with phases that are twelfth roots of unity, after a turn of the first two
@@ -59,8 +61,9 @@ static nsd_gauge *gauge_of(site_links *links)
 static void assert_link_reals(nsd_device *device, nsd_gauge *gauge, unsigned in_double,
                               unsigned in_half)
 {
-    assert_int_equal(assert_matches_plain(device, gauge, gauge, eight_in_double).link_reals,
-                     in_double);
+    if (has_fp64())
+        assert_int_equal(assert_matches_plain(device, gauge, gauge, eight_in_double).link_reals,
+                         in_double);
     assert_int_equal(assert_matches_plain(device, gauge, gauge, eight_in_half).link_reals, in_half);
     nsd_gauge_destroy(gauge);
 }

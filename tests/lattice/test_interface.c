@@ -11,8 +11,8 @@ enum {
 };
 
 static const unsigned extent[4] = {6, 4, 10, 2};
-static const nsd_dslash_options in_double = {.size = sizeof in_double, .precision = NSD_DOUBLE};
 
+static nsd_dslash_options widest = NSD_DSLASH_OPTIONS_INIT;
 static nsd_device *device;
 static nsd_gauge *gauge;
 static nsd_dslash *dslash;
@@ -22,8 +22,9 @@ static int set_up(void **state)
 {
     (void)state;
     assert_ok(nsd_device_open(NULL, &device));
+    widest.precision = widest_precision();
     gauge = random_gauge(extent, 1);
-    assert_ok(nsd_dslash_create(device, gauge, &in_double, &dslash));
+    assert_ok(nsd_dslash_create(device, gauge, &widest, &dslash));
     assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &even));
     assert_ok(nsd_spinor_create(dslash, NSD_ODD, &odd));
     assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &other_even));
@@ -56,6 +57,8 @@ static void host_orders_are_as_documented(void **state)
     static site_spinor qdp[SITES], back[SITES];
     static float half[SITES / 2][24];
     site_spinor *psi = random_spinors(SITES, 1);
+    for (size_t i = 0; !has_fp64() && i < (size_t)24 * SITES; i++)
+        ((double *)psi)[i] = (float)((double *)psi)[i];
     assert_ok(nsd_spinor_upload(odd, psi, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
     assert_ok(nsd_spinor_download(odd, qdp, NSD_ORDER_QDP, NSD_DOUBLE));
     assert_ok(nsd_spinor_download(odd, half, NSD_ORDER_ONE_PARITY, NSD_SINGLE));
@@ -90,7 +93,7 @@ static void xpay_is_x_plus_a_d_y(void **state)
         assert_ok(nsd_spinor_upload(odd, psi, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
         assert_ok(nsd_dslash_xpay(dslash, out, even, -0.3, odd, dagger));
         assert_ok(nsd_spinor_download(out, got, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE));
-        assert_below(relative_difference(got, expected, SITES), 1e-14);
+        assert_below(relative_difference(got, expected, SITES), has_fp64() ? 1e-14 : 1e-6);
         free(expected);
     }
     free(psi);
@@ -109,6 +112,7 @@ static double checked_error(void)
 static void the_check_can_fail(void **state)
 {
     (void)state;
+    skip_without_fp64();
     static double out[SITES / 2 * 24];
     double norm2, expected = 0;
     assert_ok(nsd_spinor_randomize(odd, 7));
@@ -138,7 +142,8 @@ static void inexact_links_are_kept_whole(void **state)
     assert_ok(nsd_gauge_copy_to(gauge, rounded, NSD_ORDER_QDP, NSD_SINGLE));
     assert_ok(nsd_gauge_create_from(&lattice, rounded, NSD_ORDER_QDP, NSD_SINGLE, &inexact));
     nsd_dslash_options options = {.precision = NSD_DOUBLE, .link_reals = 12};
-    assert_int_equal(assert_matches_plain(device, inexact, inexact, options).link_reals, 18);
+    if (has_fp64())
+        assert_int_equal(assert_matches_plain(device, inexact, inexact, options).link_reals, 18);
     options.precision = NSD_SINGLE;
     assert_int_equal(assert_matches_plain(device, inexact, inexact, options).link_reals, 12);
     nsd_gauge_destroy(inexact);
@@ -151,7 +156,7 @@ static void wrong_spinors_are_refused(void **state)
     assert_fails(nsd_dslash_apply(dslash, even, other_even, false), NSD_BAD_ARGUMENT, "parity");
     assert_fails(nsd_dslash_xpay(dslash, even, odd, 1, odd, false), NSD_BAD_ARGUMENT, "parity");
     assert_fails(nsd_dslash_apply(dslash, even, NULL, false), NSD_BAD_ARGUMENT, "NULL");
-    assert_ok(nsd_dslash_create(device, gauge, &in_double, &second));
+    assert_ok(nsd_dslash_create(device, gauge, &widest, &second));
     assert_fails(nsd_dslash_apply(second, even, odd, false), NSD_BAD_ARGUMENT, "another operator");
     nsd_dslash_destroy(second);
 }
@@ -163,12 +168,13 @@ static void what_a_device_lacks_is_named(void **state)
     nsd_dslash *refused;
     assert_ok(nsd_device_open(NULL, &poor));
     poor->info.max_buffer_bytes = 1 << 16;
-    assert_fails(nsd_dslash_create(poor, gauge, &in_double, &refused), NSD_OUT_OF_MEMORY,
+    assert_fails(nsd_dslash_create(poor, gauge, &widest, &refused), NSD_OUT_OF_MEMORY,
                  "in one buffer");
     poor->info.memory_bytes = 1 << 16;
-    assert_fails(nsd_dslash_create(poor, gauge, &in_double, &refused), NSD_OUT_OF_MEMORY,
+    assert_fails(nsd_dslash_create(poor, gauge, &widest, &refused), NSD_OUT_OF_MEMORY,
                  "64.0 KiB free");
     poor->info.fp64 = false;
+    const nsd_dslash_options in_double = {.size = sizeof in_double, .precision = NSD_DOUBLE};
     assert_fails(nsd_dslash_create(poor, gauge, &in_double, &refused), NSD_UNSUPPORTED,
                  "no double precision");
     assert_null(refused);

@@ -22,6 +22,7 @@ static nsd_status apply_constant(void *vectors, const nsd_application *job)
 
 static void each_method_solves_another_operator(void **state)
 {
+    skip_without_fp64();
     nsd_gauge *gauge = random_gauge(extent, 1);
     nsd_solver *solver;
     assert_ok(nsd_solver_create(*state, gauge, &options, &solver));
@@ -57,6 +58,7 @@ static nsd_status apply_neumann(void *context, const nsd_application *job)
 
 static void a_preconditioner_saves_iterations(void **state)
 {
+    skip_without_fp64();
     const size_t sites = plain_volume(extent);
     nsd_gauge *gauge = random_gauge(extent, 1);
     site_spinor *x = random_spinors(sites, 1), *b = plain_wilson(gauge, &options, x);

@@ -5,7 +5,7 @@
 
 static void assert_every_form(nsd_device *device, const unsigned extent[4], nsd_layout_kind layout)
 {
-    for (unsigned form = 0; form < 4; form++) {
+    for (unsigned form = 0; form < (has_fp64() ? 4 : 2); form++) {
         const nsd_dslash_options options = {.precision = form / 2,
                                             .link_reals = form % 2 ? 12 : 18,
                                             .time_boundary = form % 3,
@@ -51,14 +51,14 @@ static void random_shapes_and_boundaries(void **state)
         for (unsigned mu = 0; mu < 4; mu++)
             extent[mu] = 2 + 2 * (unsigned)(nsd_mix(4 * seed + mu) % 4);
         const nsd_dslash_options options = {
-            .precision = NSD_DOUBLE, .time_boundary = seed % 3, .layout = NSD_LAYOUT_TILES};
+            .precision = widest_precision(), .time_boundary = seed % 3, .layout = NSD_LAYOUT_TILES};
         assert_random_matches_plain(*state, extent, options);
     }
 }
 
 static void twists_keep_all_18_reals(void **state)
 {
-    const nsd_dslash_options options = {.precision = NSD_DOUBLE,
+    const nsd_dslash_options options = {.precision = widest_precision(),
                                         .link_reals = 12,
                                         .time_boundary = NSD_ANTIPERIODIC,
                                         .twist = {0.3, -1.1, 2, 0.7}};

@@ -15,7 +15,7 @@ static site_spinor *apply(nsd_device *device, const nsd_gauge *gauge, nsd_bounda
                           site_spinor *in, bool dagger)
 {
     const nsd_dslash_options options = {
-        .size = sizeof options, .precision = NSD_DOUBLE, .time_boundary = boundary};
+        .size = sizeof options, .precision = widest_precision(), .time_boundary = boundary};
     nsd_dslash *dslash;
     assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
     site_spinor *out = library_dslash(dslash, in, SITES, dagger);
@@ -25,7 +25,7 @@ static site_spinor *apply(nsd_device *device, const nsd_gauge *gauge, nsd_bounda
 
 static void assert_same_and_free(site_spinor *one, site_spinor *other)
 {
-    assert_below(relative_difference(one, other, SITES), 1e-13);
+    assert_below(relative_difference(one, other, SITES), has_fp64() ? 1e-13 : 1e-6);
     free(one);
     free(other);
 }
@@ -99,7 +99,8 @@ static void the_adjoint_is_gamma5_d_gamma5(void **state)
         site_spinor *psi = random_spinors(SITES, 1), *chi = random_spinors(SITES, 2);
         site_spinor *adjoint_psi = apply(*state, gauge, boundary, psi, true);
         site_spinor *d_chi = apply(*state, gauge, boundary, chi, false);
-        assert_below(cabs(dot(psi, d_chi) - dot(adjoint_psi, chi)), 1e-12 * cabs(dot(psi, d_chi)));
+        assert_below(cabs(dot(psi, d_chi) - dot(adjoint_psi, chi)),
+                     (has_fp64() ? 1e-12 : 1e-5) * cabs(dot(psi, d_chi)));
         multiply_by_gamma5(psi);
         multiply_by_gamma5(adjoint_psi);
         assert_same_and_free(apply(*state, gauge, boundary, psi, false), adjoint_psi);

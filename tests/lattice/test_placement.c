@@ -15,7 +15,7 @@ static void sides_with_a_made_up_map(void **state)
     nsd_dslash_options options = {.placement = NSD_PLACE_SIDES, .link_reals = 18};
     assert_int_equal(assert_random_matches_plain(device, extent, options).placement,
                      NSD_PLACE_SIDES);
-    options = (nsd_dslash_options){.placement = NSD_PLACE_SIDES, .precision = NSD_DOUBLE};
+    options = (nsd_dslash_options){.placement = NSD_PLACE_SIDES, .precision = widest_precision()};
     assert_random_matches_plain(device, extent, options);
     assert_random_matches_plain(device, (unsigned[]){2, 2, 2, 2}, options);
     nsd_device_close(device);
@@ -55,10 +55,9 @@ static void arithmetic_cases_are_placed_only_on_request(void **state)
 /* Halves of y, z and t are odd here. */
 static void assert_cuts_along_every_axis(nsd_device *device)
 {
-    if (device->info.compute_units < 2)
-        skip();
+    skip_unless(device->info.compute_units >= 2, "the device has one compute unit");
     for (int axis = 0; axis < 4; axis++) {
-        nsd_dslash_options options = {.precision = NSD_DOUBLE,
+        nsd_dslash_options options = {.precision = widest_precision(),
                                       .time_boundary = NSD_ANTIPERIODIC,
                                       .placement = NSD_PLACE_PARTITIONS,
                                       .partition_grid = {1, 1, 1, 1}};
@@ -68,7 +67,8 @@ static void assert_cuts_along_every_axis(nsd_device *device)
         const uint64_t before = nsd_count_total(NSD_COUNT_HALO_BYTES);
         const nsd_dslash_info used = assert_random_matches_plain(device, extent, options);
         /* Two partitions send two faces each, of half spinors on half of a slice's sites. */
-        assert_int_equal(used.halo_bytes, 4 * (plain_volume(extent) / extent[axis] / 2) * 96);
+        assert_int_equal(used.halo_bytes,
+                         4 * (plain_volume(extent) / extent[axis] / 2) * (has_fp64() ? 96 : 48));
         assert_int_equal(nsd_count_total(NSD_COUNT_HALO_BYTES) - before, 8 * used.halo_bytes);
     }
 }
@@ -98,8 +98,7 @@ static void sixteen_software_partitions(void **state)
 
 static void partitions_that_are_sides(void **state)
 {
-    if (nsd_device_get_info(*state)->compute_units < 2)
-        skip();
+    skip_unless(nsd_device_get_info(*state)->compute_units >= 2, "the device has one compute unit");
     nsd_device *device = open_device_with_sides();
     assert_random_matches_plain(
         device, extent,

@@ -28,7 +28,7 @@ static void assert_grid(nsd_device *on, const unsigned extent[4], const unsigned
                         nsd_dslash_options options)
 {
     nsd_gauge *gauge = shared_gauge(extent, grid), *whole = random_gauge(extent, 3);
-    options.precision = NSD_DOUBLE;
+    options.precision = widest_precision();
     options.time_boundary = NSD_ANTIPERIODIC;
     assert_matches_plain(on, gauge, whole, options);
     nsd_gauge_destroy(gauge);
@@ -71,8 +71,7 @@ static void ranks_with_sides_and_with_partitions(void **state)
     nsd_device_close(sided);
 
     nsd_device *whole = nsd_device_root(device);
-    if (whole->info.compute_units < 2)
-        skip();
+    skip_unless(whole->info.compute_units >= 2, "the device has one compute unit");
     nsd_dslash_options options = {.placement = NSD_PLACE_PARTITIONS,
                                   .partition_grid = {1, 1, 1, 2}};
     assert_grid(whole, extent, grid, options);
@@ -169,6 +168,7 @@ static void wrong_coordinates_fail_on_every_rank(void **state)
 static void one_ranks_failure_is_everyones(void **state)
 {
     (void)state;
+    skip_without_fp64();
     const nsd_dslash_options options = {.size = sizeof options, .precision = NSD_DOUBLE};
     const bool unlucky = nsd_comm_rank(comm) == 1;
     nsd_gauge *gauge = shared_gauge((unsigned[]){6, 6, 6, 12}, (unsigned[4]){0});

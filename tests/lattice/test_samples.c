@@ -12,7 +12,7 @@ static void assert_sample(nsd_device *device, const char *name, bool needs_latti
     nsd_gauge *gauge;
     snprintf(path, sizeof path, "gauge/%s", name);
     assert_ok(nsd_gauge_load(sample_path(path).chars, needs_lattice ? &four : NULL, NULL, &gauge));
-    for (nsd_precision precision = NSD_SINGLE; precision <= NSD_DOUBLE; precision++)
+    for (nsd_precision precision = NSD_SINGLE; precision <= widest_precision(); precision++)
         assert_matches_plain(device, gauge, gauge,
                              (nsd_dslash_options){.precision = precision,
                                                   .link_reals = 12,

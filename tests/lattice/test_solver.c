@@ -68,6 +68,11 @@ static nsd_status solve(const nsd_gauge *field, nsd_solver_options options,
 
 static const nsd_dslash_options antiperiodic = {.time_boundary = NSD_ANTIPERIODIC};
 
+static bool can_iterate(nsd_solver_options options)
+{
+    return options.precision != NSD_ITERATE_DOUBLE || has_fp64();
+}
+
 static void every_method_and_precision(void **state)
 {
     (void)state;
@@ -76,6 +81,8 @@ static void every_method_and_precision(void **state)
                                             .csw = i / 4 ? 1.1 : 0,
                                             .precision = i / 2 % 2,
                                             .method = i % 2 ? NSD_METHOD_CG : NSD_METHOD_BICGSTAB};
+        if (!can_iterate(options))
+            continue;
         assert_ok(solve(gauge, options, (nsd_dslash_options){.time_boundary = i % 3},
                         i % 3 ? noise : point));
         assert_int_equal(outcome.method, options.method);
@@ -87,6 +94,7 @@ static void every_method_and_precision(void **state)
 static void half_precision_reaches_double(void **state)
 {
     (void)state;
+    skip_without_fp64();
     nsd_solver_options options = {.kappa = 0.17, .csw = 1.1, .precision = NSD_ITERATE_DOUBLE};
     for (options.method = NSD_METHOD_CG; options.method <= NSD_METHOD_BICGSTAB; options.method++) {
         options.precision = NSD_ITERATE_DOUBLE;
@@ -182,7 +190,8 @@ static void the_direction_of_launches_changes_no_bit(void **state)
     (void)state;
     static site_spinor first[SITES];
     const nsd_dslash_options tiles = {.size = sizeof tiles, .layout = NSD_LAYOUT_TILES};
-    const nsd_solver_options options = {.kappa = 0.17, .precision = NSD_ITERATE_DOUBLE};
+    const nsd_solver_options options = {
+        .kappa = 0.17, .precision = has_fp64() ? NSD_ITERATE_DOUBLE : NSD_ITERATE_SINGLE};
     cl_kernel idle;
     assert_ok(nsd_kernel_build(device,
                                "#include <nearside/partition/tasks.clh>\n"
@@ -276,6 +285,8 @@ static void failures_name_their_cause(void **state)
     for (unsigned i = 0; i < 6; i++) {
         nsd_solver_options options = {
             .kappa = 0.17, .method = i % 3, .precision = i / 3, .max_iterations = 5};
+        if (!can_iterate(options))
+            continue;
         assert_fails(solve(gauge, options, antiperiodic, noise), NSD_NOT_CONVERGED,
                      "limit of 5 iterations");
         assert_below(outcome.true_residual, 1);
@@ -297,6 +308,8 @@ static void a_tolerance_near_rounding_is_settled_quickly(void **state)
                                             .precision = i / 2 % 2,
                                             .tolerance = 3e-16 * pow(0.75, i >> 2),
                                             .max_iterations = 500};
+        if (!can_iterate(options))
+            continue;
         if (solve(gauge, options, antiperiodic, noise) != NSD_OK)
             assert_contains(nsd_last_error(), "cannot be reached");
         assert_below(outcome.true_residual, 1e-15);
@@ -316,6 +329,8 @@ static void a_singular_operator_is_never_a_success(void **state)
                                             .method = i % 3,
                                             .precision = NSD_ITERATE_DOUBLE + i / 3,
                                             .max_iterations = 300};
+        if (!can_iterate(options))
+            continue;
         /* Rounded to half precision the operator is no longer singular, so it may iterate on. */
         assert_fails(solve(unit, options, (nsd_dslash_options){0}, constant), NSD_NOT_CONVERGED,
                      options.precision == NSD_ITERATE_HALF ? "residual" : "broke down");

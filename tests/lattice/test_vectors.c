@@ -39,7 +39,7 @@ static void fused_kernels_agree_with_clblast(void **state)
 {
     static site_spinor fused[SITES], expected[SITES];
     nsd_gauge *gauge = random_gauge((unsigned[]){6, 4, 10, 6}, 1);
-    for (nsd_precision precision = NSD_SINGLE; precision <= NSD_DOUBLE; precision++) {
+    for (nsd_precision precision = NSD_SINGLE; precision <= widest_precision(); precision++) {
         const nsd_dslash_options options = {.size = sizeof options,
                                             .precision = precision,
                                             .placement = NSD_PLACE_OFF,

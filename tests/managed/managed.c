@@ -31,16 +31,15 @@ test_array make_array_with(nsd_device *device, size_t pages, nsd_managed_options
 
 test_array make_array(nsd_device *device, size_t pages, bool never_map)
 {
-    if (!nsd_device_get_info(device)->coarse_svm)
-        skip();
+    skip_unless(nsd_device_get_info(device)->coarse_svm, "the device has no shared virtual memory");
     nsd_managed_options options = NSD_MANAGED_OPTIONS_INIT;
     options.separate_copies = true;
     options.never_map = never_map;
     test_array array = make_array_with(device, pages, options);
-    if (nsd_managed_get_info(array.start)->kind == NSD_SHARED_MEMORY) {
+    const bool separate = nsd_managed_get_info(array.start)->kind != NSD_SHARED_MEMORY;
+    if (!separate)
         free_array(&array);
-        skip();
-    }
+    skip_unless(separate, "the device keeps no copy of its own");
     return array;
 }
 

@@ -127,8 +127,7 @@ static void walk_list(nsd_device *device, bool separate_copies)
 
 static void a_kernel_walks_a_list_that_the_host_built(void **state)
 {
-    if (!nsd_device_get_info(*state)->coarse_svm)
-        skip();
+    skip_unless(nsd_device_get_info(*state)->coarse_svm, "the device has no shared virtual memory");
     walk_list(*state, true);
     walk_list(*state, false);
 }
@@ -136,10 +135,10 @@ static void a_kernel_walks_a_list_that_the_host_built(void **state)
 static void shared_memory_is_never_copied(void **state)
 {
     test_array a = make_array_with(*state, 4, (nsd_managed_options)NSD_MANAGED_OPTIONS_INIT);
-    if (nsd_managed_get_info(a.start)->kind != NSD_SHARED_MEMORY) {
+    const bool shared = nsd_managed_get_info(a.start)->kind == NSD_SHARED_MEMORY;
+    if (!shared)
         free_array(&a);
-        skip();
-    }
+    skip_unless(shared, "the device keeps a copy of its own");
     const uint64_t sent = nsd_count_total(NSD_COUNT_BYTES_TO_DEVICE);
     a.words[9] = 1;
     advise_all(&a, NSD_PREFERRED_LOCATION, NSD_DEVICE);

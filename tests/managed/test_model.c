@@ -165,8 +165,8 @@ static void *take_steps(void *argument)
 static model make_model(nsd_device *device, nsd_managed_options options, const faulting *kernel,
                         uint64_t seed)
 {
-    if (!options.paged_only && !nsd_device_get_info(device)->coarse_svm)
-        skip();
+    skip_unless(options.paged_only || nsd_device_get_info(device)->coarse_svm,
+                "the device has no shared virtual memory");
     model m = {.array = make_array_with(device, PAGES, options),
                .steps = kernel ? STEPS / 3 : STEPS,
                .faulting = kernel,

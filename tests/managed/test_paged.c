@@ -70,8 +70,8 @@ static void an_allocation_may_exceed_the_budget(void **state)
 static void an_allocation_may_exceed_the_largest_buffer(void **state)
 {
     const size_t pages = (nsd_device_get_info(*state)->max_buffer_bytes >> 16) + 1;
-    if (nsd_host_bytes_available() / 5 * 4 < pages << 16)
-        skip();
+    skip_unless(nsd_host_bytes_available() / 5 * 4 >= pages << 16,
+                "the host has too little memory to exceed the largest buffer");
     test_array a = make_array_with(*state, pages, (nsd_managed_options)NSD_MANAGED_OPTIONS_INIT);
     assert_int_equal(nsd_managed_get_info(a.start)->kind, NSD_PAGED_ONLY);
     const faulting kernel = make_faulting(*state, FRAMES, NSD_PAGING_AUTO);

@@ -296,10 +296,10 @@ static void a_page_that_bounces_is_pinned_for_a_while(void **state)
 static void a_pin_outlasts_a_hold(void **state)
 {
     test_array a = on_device(state, false);
-    if (!a.maps || a.faulting) {
+    const bool can_pin = a.maps && !a.faulting;
+    if (!can_pin)
         free_array(&a);
-        skip();
-    }
+    skip_unless(can_pin, "only ordinary kernels on a device that maps the host's pages have pins");
     bounce(&a, 4);
     assert_ok(nsd_managed_hold(address_of(&a, PAGE), 1, NSD_MANAGED_READ));
     for (int launch = 0; launch < 40; launch++) {

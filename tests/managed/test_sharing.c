@@ -116,8 +116,7 @@ static void assert_each_needs_its_own(test_array *of_whole, nsd_device *parts[2]
 static void two_partitions_share_an_allocation(void **state)
 {
     nsd_device *parts[2];
-    if (nsd_device_get_info(*state)->compute_units < 2)
-        skip();
+    skip_unless(nsd_device_get_info(*state)->compute_units >= 2, "the device has one compute unit");
     test_array a = make_array(*state, PAGES, false);
     assert_ok(nsd_partition_equally(*state, 2, parts));
     if (nsd_device_context(parts[0]) != nsd_device_context(*state)) {
@@ -189,8 +188,7 @@ static void *open_gate_later(void *context)
 
 static void a_free_waits_for_the_launch(void **state)
 {
-    if (!nsd_device_get_info(*state)->coarse_svm)
-        skip();
+    skip_unless(nsd_device_get_info(*state)->coarse_svm, "the device has no shared virtual memory");
     for (int separate = 0; separate < 2; separate++) {
         nsd_managed_options options = NSD_MANAGED_OPTIONS_INIT;
         options.separate_copies = separate;

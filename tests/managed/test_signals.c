@@ -120,8 +120,7 @@ static size_t count_mappings(void)
 static void scattered_access_stays_within_the_limit_on_mappings(void **state)
 {
     const size_t pages = 65536, stride = 20011;
-    if (nsd_host_bytes_available() < (uint64_t)5 << 30)
-        skip();
+    skip_unless(nsd_host_bytes_available() >= (uint64_t)5 << 30, "the host has under 5 GiB free");
     nsd_managed_options options = NSD_MANAGED_OPTIONS_INIT;
     options.separate_copies = true;
     test_array a = make_array_with(*state, pages, options);

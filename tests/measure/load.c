@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static const char source[] = "__kernel void spin(__global uint *out, uint steps) {"
                              "    uint x = get_global_id(0);"
@@ -38,6 +39,19 @@ static double charged_seconds(int who)
            1e-6 * (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
+/* Intel's CPU runtime would run the kernel on a thread that waits in the driver. */
+static void sleep_until_idle(nsd_device *device)
+{
+    cl_event marker;
+    assert_int_equal(clEnqueueMarkerWithWaitList(nsd_device_queue(device), 0, NULL, &marker), 0);
+    assert_int_equal(clFlush(nsd_device_queue(device)), 0);
+    for (cl_int state = CL_QUEUED; state > CL_COMPLETE; usleep(1000))
+        assert_int_equal(
+            clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL),
+            0);
+    clReleaseEvent(marker);
+}
+
 loaded_region measure_load(nsd_device *device, const char *counters)
 {
     load work = load_create(device, 1000000);
@@ -48,6 +62,7 @@ loaded_region measure_load(nsd_device *device, const char *counters)
     const double process = charged_seconds(RUSAGE_SELF), caller = charged_seconds(RUSAGE_THREAD);
     for (const double deadline = nsd_now() + 0.3; nsd_now() < deadline; result.launches++) {
         assert_ok(nsd_kernel_launch(device, work.kernel, 64, 1));
+        sleep_until_idle(device);
         assert_ok(nsd_device_finish(device));
     }
     result.process_seconds = charged_seconds(RUSAGE_SELF) - process;

@@ -126,8 +126,7 @@ static void other_gpus_are_read_through_hwmon(void **state)
 static const json_t *context_on_the_cpu(void)
 {
     const program_run *run = run_shell("$nearside devices --device cpu --json");
-    if (run->status != 0)
-        skip();
+    skip_unless(run->status == 0, "there is no CPU device");
     return json_object_get(run->document, "context");
 }
 

@@ -48,8 +48,8 @@ static void require_simulation(const nsd_device *device)
     mock_pmu = PMU_SIMULATED;
     const nsd_status status = nsd_events_add(&events, "perf::TASK-CLOCK", 0);
     nsd_events_destroy(events);
-    if (status != NSD_OK || nsd_device_get_info(device)->type != NSD_DEVICE_CPU)
-        skip();
+    skip_unless(status == NSD_OK && nsd_device_get_info(device)->type == NSD_DEVICE_CPU,
+                "this needs a CPU device, and the kernel's software events");
 }
 
 static void hardware_events_cover_the_workers(void **state)

@@ -112,8 +112,7 @@ static void an_unwritable_path_fails_before_the_work(void **state)
 static void ranks_share_one_file(void **state)
 {
     (void)state;
-    if (!NSD_HAVE_MPI)
-        skip();
+    skip_unless(NSD_HAVE_MPI, "the build has no MPI");
     static const char bench[] = "$mpiexec -n 2 $nearside bench bandwidth --only back-to-back";
     result_of(run_shell("%s --quick --json --trace %s", bench, scratch_path("ranks.json").chars),
               0);

@@ -152,10 +152,8 @@ static void check_file(nsd_device *device, nsd_paging_mode mode, size_t page_byt
 
 static void skip_on_llvmpipe(const nsd_device *device)
 {
-    if (!strstr(nsd_device_get_info(device)->name, "llvmpipe"))
-        return;
-    print_message("llvmpipe takes many minutes to compile copies of such large structs\n");
-    skip();
+    skip_unless(!strstr(nsd_device_get_info(device)->name, "llvmpipe"),
+                "llvmpipe takes many minutes to compile copies of such large structs");
 }
 
 static void rows_of_a_file(void **state)

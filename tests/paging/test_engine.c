@@ -61,8 +61,7 @@ static rig *set_up_with(void **state, nsd_pager_options options, size_t bytes, u
     options.mode = r->mode;
     options.store = (nsd_store){.context = r, .transfer = copy_pages, .explain = explain};
     const nsd_status status = nsd_pager_create(r->device, &options, &r->pager);
-    if (status == NSD_UNSUPPORTED)
-        skip();
+    skip_unless(status != NSD_UNSUPPORTED, nsd_last_error());
     assert_ok(status);
     r->bytes = bytes;
     r->stored = pattern_of(bytes);

@@ -80,8 +80,8 @@ static void the_probe_finds_both_sides_of_hopper(void **state)
 {
     const nsd_device_info *info = nsd_device_get_info(*state);
     const bool is_hopper = strstr(info->name, "H100") || strstr(info->name, "H200");
-    if (!is_hopper || strstr(info->name, "MIG") || nsd_switched_on("NEARSIDE_PORTABLE"))
-        skip();
+    skip_unless(is_hopper && !strstr(info->name, "MIG") && !nsd_switched_on("NEARSIDE_PORTABLE"),
+                "this needs a whole H100 or H200, and inline PTX");
     const nsd_sides_info *sides;
     assert_that(info->unit_ids, "the self-test of the vendor extras failed on %s", info->name);
     assert_ok(nsd_sides_find(*state, &sides));
@@ -101,9 +101,9 @@ static void a_wrong_map_changes_no_result(void **state)
 
 static void sides_become_partitions(void **state)
 {
-    if (nsd_device_get_info(*state)->compute_units < 2 ||
-        nsd_device_get_info(*state)->affinity_domains)
-        skip();
+    skip_unless(nsd_device_get_info(*state)->compute_units >= 2 &&
+                    !nsd_device_get_info(*state)->affinity_domains,
+                "the device has one compute unit, or affinity domains of its own");
     nsd_device *device = open_device_with_sides(), *parts[4];
     unsigned count;
     assert_fails(nsd_partition_by_affinity(device, 1, parts, &count), NSD_BAD_ARGUMENT, "room");

@@ -75,8 +75,7 @@ static void to_and_fro_starts_from_each_end_in_turn(void **state)
 
 static nsd_device *splittable(void **state)
 {
-    if (nsd_device_get_info(*state)->compute_units < 2)
-        skip();
+    skip_unless(nsd_device_get_info(*state)->compute_units >= 2, "the device has one compute unit");
     return *state;
 }
 

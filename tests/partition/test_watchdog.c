@@ -64,8 +64,7 @@ static void tasks_are_spread_over_launches_that_fit_the_limit(void **state)
                 {"-DNSD_TASKS_RESIDENT", {.groups_per_unit = 1}},
                 {"-DNSD_TASKS_BY_SIDE", {.by_side = true}}};
     nsd_device *device = *state;
-    if (device->info.compute_units < 2)
-        skip();
+    skip_unless(device->info.compute_units >= 2, "the device has one compute unit");
     for (size_t i = 0; i < NSD_COUNT_OF(ways); i++) {
         cl_kernel kernel;
         device->traits.max_launch_seconds = NO_TIME;
@@ -111,8 +110,7 @@ static void a_live_launch_is_not_served_past_the_limit(void **state)
     nsd_job *job;
     device->traits.max_launch_seconds = NO_TIME;
     const nsd_status status = nsd_cache_create(device, &live, &cache);
-    if (status == NSD_UNSUPPORTED)
-        skip();
+    skip_unless(status != NSD_UNSUPPORTED, nsd_last_error());
     assert_ok(status);
     assert_ok(nsd_array_open(cache, scratch_path("words").chars, &fresh, &words));
     assert_ok(nsd_cache_create_job(cache, walk_source, "walk", &patient, &job));

@@ -158,9 +158,9 @@ static void pocl_without_a_cache_folder_is_explained(void **state)
 {
     (void)state;
     const program_run *all = run_shell("$nearside devices --json");
-    if (!strstr(all->out, "Portable Computing Language") ||
-        json_array_size(json_object_get(all->document, "results")) > 1)
-        skip();
+    skip_unless(strstr(all->out, "Portable Computing Language") &&
+                    json_array_size(json_object_get(all->document, "results")) == 1,
+                "PoCL's is not the only device");
     assert_refused(run_shell("POCL_CACHE_DIR=/dev/null/cache $nearside devices"), 1,
                    "POCL_CACHE_DIR");
 }

@@ -45,8 +45,8 @@ static int in_child(void (*work)(void), unsigned seconds)
 static void assert_passes(void (*work)(void))
 {
     const int status = in_child(work, 120);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_SKIPPED)
-        skip();
+    skip_unless(!WIFEXITED(status) || WEXITSTATUS(status) != EXIT_SKIPPED,
+                "this needs PoCL, or leave to mount a folder or to change the user");
     assert_int_equal(status, 0);
 }
 

@@ -90,8 +90,7 @@ static void a_stall_that_never_ends_is_an_error(void **state)
 static void jobs_run_on_partitions(void **state)
 {
     nsd_device *device = *state, *part;
-    if (device->info.compute_units < 2)
-        skip();
+    skip_unless(device->info.compute_units >= 2, "the device has one compute unit");
     const unsigned half = device->info.compute_units / 2;
     for (int kinds = device->info.sub_devices ? 2 : 1; kinds > 0; kinds--) {
         assert_ok(nsd_partition_by_counts(device, 1, &half, &part));

@@ -78,7 +78,7 @@ static void equivalent_requests_agree(void **state)
     (void)state;
     static const char *const requests[] = {
         "--mass 1/6",
-        "--kappa 1.2d-1 --method cg --precision double --max-iterations 1e3",
+        "--kappa 1.2d-1 --method cg --max-iterations 1e3",
         "--kappa .12 --rhs 1",
         "--kappa .12 --rhs 4",
         "--kappa .12 --blas clblast",
@@ -88,6 +88,10 @@ static void equivalent_requests_agree(void **state)
     const correlator expected = small_correlator("--kappa 0.12");
     for (size_t i = 0; i < NSD_COUNT_OF(requests); i++)
         assert_below(disagreement(small_correlator(requests[i]), 1, expected), 1e-9);
+    if (has_fp64())
+        assert_below(disagreement(small_correlator("--kappa .12 --method cg --precision double"), 1,
+                                  expected),
+                     1e-9);
 }
 
 static void a_twist_of_pi_changes_the_boundarys_sign(void **state)

@@ -38,6 +38,26 @@ void check_below(double value, double limit, const char *what, const char *file,
         fail_at(file, line, "%s is %.3e, over %.3e", what, value, limit);
 }
 
+void skip_at(const char *file, int line, const char *reason)
+{
+    print_message("skipped: %s\n", reason);
+    _skip(file, line);
+    abort();
+}
+
+bool has_fp64(void)
+{
+    static bool known, fp64;
+    if (!known) {
+        nsd_device *device;
+        assert_ok(nsd_device_open(NULL, &device));
+        fp64 = nsd_device_get_info(device)->fp64;
+        known = true;
+        nsd_device_close(device);
+    }
+    return fp64;
+}
+
 int open_test_device(void **state)
 {
     nsd_device *device;

@@ -41,11 +41,21 @@ void check_below(double value, double limit, const char *what, const char *file,
 #define assert_contains(text, words) check_contains(text, words, __FILE__, __LINE__)
 void check_contains(const char *text, const char *words, const char *file, int line);
 
+/* Unless the condition holds, prints the reason and ends the test as skipped. */
+#define skip_unless(condition, reason) ((condition) ? (void)0 : skip_at(__FILE__, __LINE__, reason))
+_Noreturn void skip_at(const char *file, int line, const char *reason);
+
+/* Whether the default device has double precision. A test that needs none runs without it too, in
+ * the widest precision that there is. */
+bool has_fp64(void);
+#define widest_precision() (has_fp64() ? NSD_DOUBLE : NSD_SINGLE)
+#define skip_without_fp64() skip_unless(has_fp64(), "the device has no double precision")
+
 /* For a test of resident memory, which would count ThreadSanitizer's own. */
 static inline void skip_under_thread_sanitizer(void)
 {
 #ifdef __SANITIZE_THREAD__
-    skip();
+    skip_unless(false, "ThreadSanitizer's memory would count");
 #endif
 }
 
