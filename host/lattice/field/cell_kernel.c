@@ -41,6 +41,14 @@ static void write_source(nsd_site_format format, const nsd_cell_kernel_recipe *r
                     recipe->defines ? recipe->defines : "", recipe->file);
 }
 
+const char *nsd_cell_kernel_options(const nsd_device *device, nsd_precision precision)
+{
+    const nsd_traits *traits = &device->traits;
+    return precision == NSD_DOUBLE && traits->double_stencil_options
+               ? traits->double_stencil_options
+               : traits->lattice_options;
+}
+
 static nsd_status compile(nsd_site_format format, const nsd_cell_kernel_recipe *recipe,
                           nsd_cell_kernel *built)
 {
@@ -52,9 +60,7 @@ static nsd_status compile(nsd_site_format format, const nsd_cell_kernel_recipe *
     nsd_release_kernel(built->kernel);
     built->kernel = NULL;
     nsd_device *device = built->domain->device;
-    const char *options = device->traits.lattice_options;
-    if (format.precision == NSD_DOUBLE && device->traits.double_stencil_options)
-        options = device->traits.double_stencil_options;
+    const char *options = nsd_cell_kernel_options(device, format.precision);
     const nsd_status status =
         nsd_kernel_build(device, source.chars, options, recipe->name, &built->kernel);
     free(source.chars);

@@ -29,6 +29,9 @@ typedef struct {
 nsd_status nsd_cell_kernel_build(const nsd_domain *domain, nsd_site_format format,
                                  nsd_cell_kernel_recipe recipe, nsd_cell_kernel *built);
 
+/* The compiler options that it uses on this device, or NULL. */
+const char *nsd_cell_kernel_options(const nsd_device *device, nsd_precision precision);
+
 /* The tasks that cover `cells`, of which the first `on_side_0` are on that side. */
 nsd_tasks nsd_cell_tasks(const nsd_cell_kernel *kernel, size_t cells, size_t on_side_0);
 
