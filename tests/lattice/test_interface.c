@@ -167,12 +167,12 @@ static void what_a_device_lacks_is_named(void **state)
     nsd_device *poor;
     nsd_dslash *refused;
     assert_ok(nsd_device_open(NULL, &poor));
-    poor->info.max_buffer_bytes = 1 << 16;
+    poor->info.max_buffer_bytes = 1 << 15;
     assert_fails(nsd_dslash_create(poor, gauge, &widest, &refused), NSD_OUT_OF_MEMORY,
                  "in one buffer");
-    poor->info.memory_bytes = 1 << 16;
+    poor->info.memory_bytes = 1 << 15;
     assert_fails(nsd_dslash_create(poor, gauge, &widest, &refused), NSD_OUT_OF_MEMORY,
-                 "64.0 KiB free");
+                 "32.0 KiB free");
     poor->info.fp64 = false;
     const nsd_dslash_options in_double = {.size = sizeof in_double, .precision = NSD_DOUBLE};
     assert_fails(nsd_dslash_create(poor, gauge, &in_double, &refused), NSD_UNSUPPORTED,

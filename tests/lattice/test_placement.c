@@ -37,12 +37,13 @@ static void arithmetic_cases_are_placed_only_on_request(void **state)
 {
     (void)state;
     nsd_device *device = open_device_with_made_up_sides();
-    const bool on_cpu = device->info.type == NSD_DEVICE_CPU;
+    const bool has_lanes =
+        device->info.type == NSD_DEVICE_CPU && !device->traits.loses_struct_stores;
     const nsd_dslash_options cases[] = {{.precision = NSD_HALF}, {.rhs = 4}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         nsd_dslash_options options = cases[i];
         assert_int_equal(assert_random_matches_plain(device, extent, options).layout,
-                         on_cpu ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES);
+                         has_lanes ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES);
         options.placement = NSD_PLACE_SIDES;
         assert_int_equal(assert_random_matches_plain(device, extent, options).placement,
                          NSD_PLACE_SIDES);

@@ -41,8 +41,9 @@ static const char source[] =
     "void task_begin(const task_context *c, ulong *at, ulong task) { *at = task * c->plan.y; }\n"
     "nsd_step task_step(const task_context *c, ulong *at) {\n"
     "    const uint n = c->plan.x;\n"
-    "    return n == 3 ? step3(&c->a, *at, c->plan.z) : n == 400 ? step400(&c->a, *at, c->plan.z)\n"
-    "        : n == 1024 ? step1024(&c->a, *at, c->plan.z) : step5000(&c->a, *at, c->plan.z);\n"
+    "#define STEP(n) step##n(&c->a, *at, c->plan.z)\n"
+    "    return n == 3 || SMALL_ONLY ? STEP(3) : n == 400 ? STEP(400)\n"
+    "        : n == 1024 ? STEP(1024) : STEP(5000);\n"
     "}\n"
     "#include <nearside/schedule/run.clh>\n"
     "__kernel void add_one(nsd_array_id id, uint4 plan, NSD_PAGING, NSD_SCHEDULE) {\n"
@@ -51,6 +52,8 @@ static const char source[] =
     "}\n";
 
 static const cl_uint row_sizes[] = {3, 400, 1024, 5000};
+static size_t sizes = NSD_COUNT_OF(row_sizes); /* the first so many are tried */
+static nsd_job_options building = {.size = sizeof building, .build_options = "-DSMALL_ONLY=0"};
 
 /* Small groups keep the rows of all work-items within a CPU thread's stack. */
 static const nsd_schedule schedule = {.size = sizeof schedule, .group_size = 8};
@@ -76,16 +79,17 @@ static void add_one_on_host(uint8_t *model, size_t row_bytes, size_t tasks)
 /* Adds to rows of each size, on the device and in the model. */
 static void exercise(const job_driver *with, uint8_t *model, size_t page_bytes)
 {
-    for (size_t i = 0; i < NSD_COUNT_OF(row_sizes); i++) {
+    for (size_t i = 0; i < sizes; i++) {
         set_plan(with->job, row_sizes[i], false);
         assert_ok(with->run(with->context, with->job, all_tasks(row_sizes[i])));
         add_one_on_host(model, row_sizes[i], all_tasks(row_sizes[i]));
     }
     /* Pointers are given to rows that lie within a page, whatever their size. */
-    set_plan(with->job, 400, true);
+    const cl_uint uneven = row_sizes[sizes > 1];
+    set_plan(with->job, uneven, true);
     assert_ok(with->run(with->context, with->job, 1));
-    add_one_on_host(model, 400, 1);
-    if (page_bytes < 1024)
+    add_one_on_host(model, uneven, 1);
+    if (page_bytes < 1024 || sizes == 1)
         return;
     set_plan(with->job, 1024, true);
     assert_ok(with->run(with->context, with->job, all_tasks(1024)));
@@ -94,7 +98,7 @@ static void exercise(const job_driver *with, uint8_t *model, size_t page_bytes)
 
 static void assert_pointers_are_refused(const job_driver *with, size_t page_bytes)
 {
-    for (size_t i = 0; i < NSD_COUNT_OF(row_sizes); i++) {
+    for (size_t i = 0; i < sizes; i++) {
         if (page_bytes % row_sizes[i] == 0)
             continue;
         set_plan(with->job, row_sizes[i], true);
@@ -135,7 +139,7 @@ static void check_file(nsd_device *device, nsd_paging_mode mode, size_t page_byt
     assert_true(fwrite(model, ARRAY_BYTES, 1, file) == 1 && fflush(file) == 0);
     job_driver with = {.run = run_in_cache, .context = cache};
     assert_ok(nsd_array_open(cache, path.chars, &writable, &array));
-    assert_ok(nsd_cache_create_job(cache, source, "add_one", NULL, &with.job));
+    assert_ok(nsd_cache_create_job(cache, source, "add_one", &building, &with.job));
     assert_ok(nsd_job_set_array(with.job, 0, array));
 
     exercise(&with, model, page_bytes);
@@ -150,15 +154,8 @@ static void check_file(nsd_device *device, nsd_paging_mode mode, size_t page_byt
     free(model);
 }
 
-static void skip_on_llvmpipe(const nsd_device *device)
-{
-    skip_unless(!strstr(nsd_device_get_info(device)->name, "llvmpipe"),
-                "llvmpipe takes many minutes to compile copies of such large structs");
-}
-
 static void rows_of_a_file(void **state)
 {
-    skip_on_llvmpipe(*state);
     for (nsd_paging_mode mode = NSD_PAGING_LIVE; mode <= NSD_PAGING_REPLAY; mode++) {
         check_file(*state, mode, 512);
         check_file(*state, mode, 4096);
@@ -188,7 +185,7 @@ static void check_managed(nsd_device *device, nsd_paging_mode mode)
     assert_ok(nsd_managed_alloc(device, ARRAY_BYTES, &paged, &rows));
     memcpy(rows, model, ARRAY_BYTES);
     assert_ok(nsd_managed_advise(rows, ARRAY_BYTES / 2, NSD_PREFERRED_LOCATION, NSD_HOST));
-    assert_ok(nsd_managed_job_create(cache, source, "add_one", NULL, &job));
+    assert_ok(nsd_managed_job_create(cache, source, "add_one", &building, &job));
     assert_ok(nsd_managed_job_set_array(job, 0, rows));
 
     const job_driver with = {.job = nsd_managed_job_get(job), .run = run_managed, .context = job};
@@ -203,14 +200,24 @@ static void check_managed(nsd_device *device, nsd_paging_mode mode)
 
 static void rows_in_managed_memory(void **state)
 {
-    skip_on_llvmpipe(*state);
     for (nsd_paging_mode mode = NSD_PAGING_LIVE; mode <= NSD_PAGING_REPLAY; mode++)
         check_managed(*state, mode);
+}
+
+static int set_up(void **state)
+{
+    open_test_device(state);
+    if (strstr(nsd_device_get_info(*state)->name, "llvmpipe")) {
+        print_message("skipped: rows of 400 bytes and more, which take llvmpipe minutes\n");
+        sizes = 1;
+        building.build_options = "-DSMALL_ONLY=1";
+    }
+    return 0;
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(rows_of_a_file),
                                        cmocka_unit_test(rows_in_managed_memory)};
-    return cmocka_run_group_tests(tests, open_test_device, close_test_device);
+    return cmocka_run_group_tests(tests, set_up, close_test_device);
 }
