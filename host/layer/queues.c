@@ -41,6 +41,8 @@ static void destroy(nsd_queue_record *record)
         nsd_release_event(&part->latest);
     pthread_mutex_unlock(&part->lock);
     nsd_device_close(record->device);
+    if (record->for_images)
+        clReleaseCommandQueue(record->for_images);
     free(record->list);
     free(record);
 }
@@ -59,6 +61,17 @@ static void note_partition(const nsd_device *part)
                     part->info.name, guarantees[isolation]);
     if (isolation == NSD_OWN_UNITS)
         nsd_ledger_note("Two processes on one NVIDIA GPU take turns, whatever their partitions.");
+}
+
+static cl_command_queue queue_for_images(cl_context context, const nsd_queue_record *record)
+{
+    const nsd_device *part = record->part->model;
+    cl_device_id listed = NULL;
+    if (!part->parent ||
+        clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof listed, &listed, NULL) ||
+        listed == part->id)
+        return NULL;
+    return clCreateCommandQueue(context, listed, record->asked | CL_QUEUE_PROFILING_ENABLE, NULL);
 }
 
 /* `wanted` has all but the record's handle, device and list. */
@@ -84,6 +97,7 @@ static cl_command_queue adopt(cl_command_queue queue, cl_context context, nsd_qu
     }
     if (list)
         memcpy(record->list, list, wanted.list_bytes);
+    record->for_images = queue_for_images(context, record);
     if (wanted.part->model->parent)
         note_partition(wanted.part->model);
     return queue;

@@ -11,6 +11,9 @@ typedef struct {
     cl_command_queue_properties asked;
     cl_queue_properties *list; /* as the program gave it, or NULL */
     size_t list_bytes;
+    /* PoCL 3.1 aborts on a transfer of an image in a queue whose sub-device the context does not
+     * list. For such a queue this is one on the whole device; else it is NULL. */
+    cl_command_queue for_images;
     atomic_bool paused; /* its profiling is switched off */
 } nsd_queue_record;
 

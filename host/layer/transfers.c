@@ -23,34 +23,50 @@ static const char *const names[KINDS] = {"copy to device", "copy to host",  "cop
 
 static cl_icd_dispatch below;
 
-/* A transfer that is being enqueued. */
+/* A transfer that is being enqueued. The driver gets its first four members. */
 typedef struct {
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event *event;
     transfer_kind kind;
     size_t bytes;
-    nsd_queue_record *queue;
+    bool of_image;
+    nsd_queue_record *record;
     nsd_timed_row *row; /* NULL if it cannot be measured */
     nsd_timing timing;
-    cl_event own, *event; /* the driver gets `event`: the program's, or that of `own`, or NULL */
+    cl_event own, detour; /* `event` may point to the first; the second is a marker */
 } transfer;
 
-static cl_event *begin(transfer *next, cl_command_queue queue, transfer_kind kind, size_t bytes,
-                       cl_event *event)
+/* Moves it to the queue for images. Markers before and after keep its place in its own. */
+static void begin_detour(transfer *next)
 {
-    static _Atomic(nsd_timed_row *) rows[KINDS];
-    *next = (transfer){kind, bytes, nsd_queue_record_of(queue), .event = event};
-    if (!rows[kind])
-        rows[kind] = nsd_timed_row_for(names[kind], false);
-    next->row = next->queue ? rows[kind] : NULL;
-    next->timing = next->row ? nsd_timing_plan(next->row, next->queue->device, bytes) : NSD_SKIPPED;
-    if (next->row)
-        nsd_queue_prepare(next->queue, next->timing != NSD_SKIPPED, event);
-    if (!event && next->timing != NSD_SKIPPED)
-        next->event = &next->own;
-    return next->event;
+    if (clEnqueueMarkerWithWaitList(next->queue, next->wait_count, next->wait_list, &next->detour))
+        return;
+    clFlush(next->queue);
+    next->queue = next->record->for_images;
+    next->wait_count = 1;
+    next->wait_list = &next->detour;
 }
 
-/* For a transfer that the driver accepted. */
-static void end(transfer *sent, bool blocked)
+static void begin(transfer *next)
+{
+    static _Atomic(nsd_timed_row *) rows[KINDS];
+    if (!rows[next->kind])
+        rows[next->kind] = nsd_timed_row_for(names[next->kind], false);
+    next->record = nsd_queue_record_of(next->queue);
+    next->row = next->record ? rows[next->kind] : NULL;
+    if (!next->row)
+        return;
+    next->timing = nsd_timing_plan(next->row, next->record->device, next->bytes);
+    nsd_queue_prepare(next->record, next->timing != NSD_SKIPPED, next->event);
+    if (next->of_image && next->record->for_images)
+        begin_detour(next);
+    if (!next->event && (next->timing != NSD_SKIPPED || next->detour))
+        next->event = &next->own;
+}
+
+static void announce(const transfer *sent)
 {
     static const nsd_count_kind counters[] = {[TO_DEVICE] = NSD_COUNT_BYTES_TO_DEVICE,
                                               [TO_HOST] = NSD_COUNT_BYTES_TO_HOST,
@@ -58,28 +74,44 @@ static void end(transfer *sent, bool blocked)
                                               [FILL] = NSD_COUNT_BYTES_ON_DEVICE};
     if (sent->kind < NSD_COUNT_OF(counters))
         nsd_count(counters[sent->kind], sent->bytes);
-    if (sent->row)
-        nsd_timing_announce(sent->row, sent->timing, NULL,
-                            (nsd_command){.device = sent->queue->device,
-                                          .queue = sent->queue->device->queue,
-                                          .name = names[sent->kind],
-                                          .bytes = sent->bytes,
-                                          .event = sent->event ? *sent->event : NULL});
+    nsd_timing_announce(sent->row, sent->timing, NULL,
+                        (nsd_command){.device = sent->record->device,
+                                      .queue = sent->record->device->queue,
+                                      .name = names[sent->kind],
+                                      .bytes = sent->bytes,
+                                      .event = sent->event ? *sent->event : NULL});
+}
+
+static void end(transfer *sent, bool accepted, bool blocked)
+{
+    if (accepted && sent->detour) {
+        clFlush(sent->queue);
+        clEnqueueMarkerWithWaitList(sent->record->device->queue, 1, sent->event, NULL);
+    }
+    if (accepted && sent->row)
+        announce(sent);
     nsd_release_event(&sent->own);
+    nsd_release_event(&sent->detour);
     if (blocked)
         nsd_timing_poll();
 }
 
 /* The parameters that every clEnqueue function ends with. */
 #define EVENTS cl_uint wait_count, const cl_event *wait_list, cl_event *event
+#define BEGIN(...)                                                                                 \
+    transfer next = {queue, wait_count, wait_list, event, __VA_ARGS__};                            \
+    begin(&next)
+#define NEXT_EVENTS next.wait_count, next.wait_list, next.event
+
+/* What is moved. */
+#define BYTES(count) .bytes = (count)
+#define IMAGE(image) .bytes = image_bytes(image, region), .of_image = true
 
 /* The body of a stage's function. */
-#define PASS_ON(function, kind, bytes, blocks, ...)                                                \
-    transfer next;                                                                                 \
-    const cl_int code = BELOW(function)(queue, __VA_ARGS__, wait_count, wait_list,                 \
-                                        begin(&next, queue, kind, bytes, event));                  \
-    if (code == CL_SUCCESS)                                                                        \
-        end(&next, blocks);                                                                        \
+#define PASS_ON(function, kind, what, blocks, ...)                                                 \
+    BEGIN(kind, what);                                                                             \
+    const cl_int code = BELOW(function)(next.queue, __VA_ARGS__, NEXT_EVENTS);                     \
+    end(&next, code == CL_SUCCESS, blocks);                                                        \
     return code
 
 static size_t volume(const size_t *region)
@@ -97,25 +129,27 @@ static size_t image_bytes(cl_mem image, const size_t *region)
 static cl_int read_buffer(cl_command_queue queue, cl_mem from, cl_bool blocks, size_t offset,
                           size_t bytes, void *to, EVENTS)
 {
-    PASS_ON(clEnqueueReadBuffer, TO_HOST, bytes, blocks, from, blocks, offset, bytes, to);
+    PASS_ON(clEnqueueReadBuffer, TO_HOST, BYTES(bytes), blocks, from, blocks, offset, bytes, to);
 }
 
 static cl_int write_buffer(cl_command_queue queue, cl_mem to, cl_bool blocks, size_t offset,
                            size_t bytes, const void *from, EVENTS)
 {
-    PASS_ON(clEnqueueWriteBuffer, TO_DEVICE, bytes, blocks, to, blocks, offset, bytes, from);
+    PASS_ON(clEnqueueWriteBuffer, TO_DEVICE, BYTES(bytes), blocks, to, blocks, offset, bytes, from);
 }
 
 static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
                           size_t to_offset, size_t bytes, EVENTS)
 {
-    PASS_ON(clEnqueueCopyBuffer, ON_DEVICE, bytes, false, from, to, from_offset, to_offset, bytes);
+    PASS_ON(clEnqueueCopyBuffer, ON_DEVICE, BYTES(bytes), false, from, to, from_offset, to_offset,
+            bytes);
 }
 
 static cl_int fill_buffer(cl_command_queue queue, cl_mem to, const void *pattern,
                           size_t pattern_bytes, size_t offset, size_t bytes, EVENTS)
 {
-    PASS_ON(clEnqueueFillBuffer, FILL, bytes, false, to, pattern, pattern_bytes, offset, bytes);
+    PASS_ON(clEnqueueFillBuffer, FILL, BYTES(bytes), false, to, pattern, pattern_bytes, offset,
+            bytes);
 }
 
 /* Where a rectangle lies on the two sides of its copy. */
@@ -127,72 +161,71 @@ static cl_int fill_buffer(cl_command_queue queue, cl_mem to, const void *pattern
 static cl_int read_rectangle(cl_command_queue queue, cl_mem from, cl_bool blocks, RECTANGLES,
                              void *to, EVENTS)
 {
-    PASS_ON(clEnqueueReadBufferRect, TO_HOST, volume(region), blocks, from, blocks, SAME_RECTANGLES,
-            to);
+    PASS_ON(clEnqueueReadBufferRect, TO_HOST, BYTES(volume(region)), blocks, from, blocks,
+            SAME_RECTANGLES, to);
 }
 
 static cl_int write_rectangle(cl_command_queue queue, cl_mem to, cl_bool blocks, RECTANGLES,
                               const void *from, EVENTS)
 {
-    PASS_ON(clEnqueueWriteBufferRect, TO_DEVICE, volume(region), blocks, to, blocks,
+    PASS_ON(clEnqueueWriteBufferRect, TO_DEVICE, BYTES(volume(region)), blocks, to, blocks,
             SAME_RECTANGLES, from);
 }
 
 static cl_int copy_rectangle(cl_command_queue queue, cl_mem from, cl_mem to, RECTANGLES, EVENTS)
 {
-    PASS_ON(clEnqueueCopyBufferRect, ON_DEVICE, volume(region), false, from, to, SAME_RECTANGLES);
+    PASS_ON(clEnqueueCopyBufferRect, ON_DEVICE, BYTES(volume(region)), false, from, to,
+            SAME_RECTANGLES);
 }
 
 static cl_int read_image(cl_command_queue queue, cl_mem from, cl_bool blocks, const size_t *origin,
                          const size_t *region, size_t row, size_t slice, void *to, EVENTS)
 {
-    PASS_ON(clEnqueueReadImage, TO_HOST, image_bytes(from, region), blocks, from, blocks, origin,
-            region, row, slice, to);
+    PASS_ON(clEnqueueReadImage, TO_HOST, IMAGE(from), blocks, from, blocks, origin, region, row,
+            slice, to);
 }
 
 static cl_int write_image(cl_command_queue queue, cl_mem to, cl_bool blocks, const size_t *origin,
                           const size_t *region, size_t row, size_t slice, const void *from, EVENTS)
 {
-    PASS_ON(clEnqueueWriteImage, TO_DEVICE, image_bytes(to, region), blocks, to, blocks, origin,
-            region, row, slice, from);
+    PASS_ON(clEnqueueWriteImage, TO_DEVICE, IMAGE(to), blocks, to, blocks, origin, region, row,
+            slice, from);
 }
 
 static cl_int copy_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
                          const size_t *to_origin, const size_t *region, EVENTS)
 {
-    PASS_ON(clEnqueueCopyImage, ON_DEVICE, image_bytes(from, region), false, from, to, from_origin,
-            to_origin, region);
+    PASS_ON(clEnqueueCopyImage, ON_DEVICE, IMAGE(from), false, from, to, from_origin, to_origin,
+            region);
 }
 
 static cl_int copy_from_image(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *origin,
                               const size_t *region, size_t offset, EVENTS)
 {
-    PASS_ON(clEnqueueCopyImageToBuffer, ON_DEVICE, image_bytes(from, region), false, from, to,
-            origin, region, offset);
+    PASS_ON(clEnqueueCopyImageToBuffer, ON_DEVICE, IMAGE(from), false, from, to, origin, region,
+            offset);
 }
 
 static cl_int copy_to_image(cl_command_queue queue, cl_mem from, cl_mem to, size_t offset,
                             const size_t *origin, const size_t *region, EVENTS)
 {
-    PASS_ON(clEnqueueCopyBufferToImage, ON_DEVICE, image_bytes(to, region), false, from, to, offset,
-            origin, region);
+    PASS_ON(clEnqueueCopyBufferToImage, ON_DEVICE, IMAGE(to), false, from, to, offset, origin,
+            region);
 }
 
 static cl_int fill_image(cl_command_queue queue, cl_mem to, const void *colour,
                          const size_t *origin, const size_t *region, EVENTS)
 {
-    PASS_ON(clEnqueueFillImage, FILL, image_bytes(to, region), false, to, colour, origin, region);
+    PASS_ON(clEnqueueFillImage, FILL, IMAGE(to), false, to, colour, origin, region);
 }
 
 static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
                         size_t offset, size_t bytes, EVENTS, cl_int *code)
 {
-    transfer next;
-    event = begin(&next, queue, MAP, bytes, event);
-    void *host = BELOW(clEnqueueMapBuffer)(queue, buffer, blocks, flags, offset, bytes, wait_count,
-                                           wait_list, event, code);
-    if (host)
-        end(&next, blocks);
+    BEGIN(MAP, BYTES(bytes));
+    void *host = BELOW(clEnqueueMapBuffer)(next.queue, buffer, blocks, flags, offset, bytes,
+                                           NEXT_EVENTS, code);
+    end(&next, host, blocks);
     return host;
 }
 
@@ -200,47 +233,45 @@ static void *map_image(cl_command_queue queue, cl_mem image, cl_bool blocks, cl_
                        const size_t *origin, const size_t *region, size_t *row, size_t *slice,
                        EVENTS, cl_int *code)
 {
-    transfer next;
-    event = begin(&next, queue, MAP, image_bytes(image, region), event);
-    void *host = BELOW(clEnqueueMapImage)(queue, image, blocks, flags, origin, region, row, slice,
-                                          wait_count, wait_list, event, code);
-    if (host)
-        end(&next, blocks);
+    BEGIN(MAP, IMAGE(image));
+    void *host = BELOW(clEnqueueMapImage)(next.queue, image, blocks, flags, origin, region, row,
+                                          slice, NEXT_EVENTS, code);
+    end(&next, host, blocks);
     return host;
 }
 
 static cl_int unmap(cl_command_queue queue, cl_mem memory, void *host, EVENTS)
 {
-    PASS_ON(clEnqueueUnmapMemObject, UNMAP, 0, false, memory, host);
+    PASS_ON(clEnqueueUnmapMemObject, UNMAP, BYTES(0), false, memory, host);
 }
 
 static cl_int migrate(cl_command_queue queue, cl_uint count, const cl_mem *objects,
                       cl_mem_migration_flags flags, EVENTS)
 {
-    PASS_ON(clEnqueueMigrateMemObjects, MIGRATE, 0, false, count, objects, flags);
+    PASS_ON(clEnqueueMigrateMemObjects, MIGRATE, BYTES(0), false, count, objects, flags);
 }
 
 static cl_int copy_svm(cl_command_queue queue, cl_bool blocks, void *to, const void *from,
                        size_t bytes, EVENTS)
 {
-    PASS_ON(clEnqueueSVMMemcpy, SVM_COPY, bytes, blocks, blocks, to, from, bytes);
+    PASS_ON(clEnqueueSVMMemcpy, SVM_COPY, BYTES(bytes), blocks, blocks, to, from, bytes);
 }
 
 static cl_int fill_svm(cl_command_queue queue, void *to, const void *pattern, size_t pattern_bytes,
                        size_t bytes, EVENTS)
 {
-    PASS_ON(clEnqueueSVMMemFill, FILL, bytes, false, to, pattern, pattern_bytes, bytes);
+    PASS_ON(clEnqueueSVMMemFill, FILL, BYTES(bytes), false, to, pattern, pattern_bytes, bytes);
 }
 
 static cl_int map_svm(cl_command_queue queue, cl_bool blocks, cl_map_flags flags, void *pointer,
                       size_t bytes, EVENTS)
 {
-    PASS_ON(clEnqueueSVMMap, MAP, bytes, blocks, blocks, flags, pointer, bytes);
+    PASS_ON(clEnqueueSVMMap, MAP, BYTES(bytes), blocks, blocks, flags, pointer, bytes);
 }
 
 static cl_int unmap_svm(cl_command_queue queue, void *pointer, EVENTS)
 {
-    PASS_ON(clEnqueueSVMUnmap, UNMAP, 0, false, pointer);
+    PASS_ON(clEnqueueSVMUnmap, UNMAP, BYTES(0), false, pointer);
 }
 
 void nsd_layer_stack_transfers(cl_icd_dispatch *table)

@@ -112,6 +112,31 @@ static void images_obey_the_budget(void **state)
     assert_cl(try_buffer((size_t)8 * MIB));
 }
 
+static void images_are_copied_in_order(void **state)
+{
+    (void)state;
+    const cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT32};
+    const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 256, .image_height = 256};
+    const size_t origin[3] = {0}, corner[] = {255, 255, 0}, all[] = {256, 256, 1},
+                 one[] = {1, 1, 1};
+    cl_mem image = clCreateImage(context, 0, &format, &shape, NULL, NULL);
+    if (!image)
+        skip();
+    cl_mem buffer = clCreateBuffer(context, 0, MIB, NULL, NULL);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    cl_uint word = 77, pixel[4] = {0};
+    assert_cl(clEnqueueFillBuffer(queue, buffer, &word, sizeof word, 0, MIB, 1, &gate, NULL));
+    assert_cl(clEnqueueCopyBufferToImage(queue, buffer, image, 0, origin, all, 0, NULL, NULL));
+    word = 0;
+    assert_cl(clEnqueueFillBuffer(queue, buffer, &word, sizeof word, 0, MIB, 0, NULL, NULL));
+    assert_cl(clEnqueueReadImage(queue, image, CL_FALSE, corner, one, 0, 0, pixel, 0, NULL, NULL));
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE) | clFinish(queue));
+    assert_int_equal(pixel[3], 77);
+    assert_cl(clReleaseEvent(gate) | clReleaseCommandQueue(queue) | clReleaseMemObject(buffer) |
+              clReleaseMemObject(image));
+}
+
 static void svm_obeys_the_budget(void **state)
 {
     (void)state;
@@ -134,6 +159,7 @@ int main(void)
         cmocka_unit_test(kernels_run_on_the_part),
         cmocka_unit_test(buffers_obey_the_budget),
         cmocka_unit_test(images_obey_the_budget),
+        cmocka_unit_test(images_are_copied_in_order),
         cmocka_unit_test(svm_obeys_the_budget),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
