@@ -462,8 +462,11 @@ static void it_need_not_be_freed(void **state)
                                      CL_MIGRATE_MEM_OBJECT_HOST, 0, NULL, &done));
     wait_and_release(done);
     assert_words(words, WORDS, 1, 3);
+    /* The leak checker would read the protected pages. */
+#ifndef __SANITIZE_ADDRESS__
     assert_cl(clEnqueueSVMMigrateMem(cl.queue, 1, (const void *[]){words}, NULL, 0, 0, NULL, NULL));
     assert_cl(clFinish(cl.queue));
+#endif
 }
 
 int main(int argc, char **argv)

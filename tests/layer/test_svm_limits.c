@@ -146,6 +146,8 @@ static void a_free_may_come_before_its_launch_ends(void **state)
 static void a_failed_user_event_ends_its_launch(void **state)
 {
     (void)state;
+    /* When an event fails, PoCL takes its own locks in the reverse order. */
+    skip_under_thread_sanitizer();
     cl_command_queue queue = create_queue(&cl, 0);
     cl_uint *words = allocate_words(&cl, 0);
     cl_event start = create_user_event(), done;
