@@ -18,6 +18,7 @@ struct nsd_svm_job {
     void *data;
 
     cl_event *wait_list;
+    cl_uint retained;          /* events of that list */
     cl_command_queue in_order; /* its queue, unless that runs out of order; only compared */
     cl_event ready, gate;      /* of a deferred job */
     cl_event done;             /* NULL if the driver refused the command */
@@ -52,6 +53,8 @@ static void destroy(nsd_svm_job *job)
     nsd_loan_end(&job->loan);
     for (size_t i = 0; i < job->loan.use_count; i++)
         nsd_svm_release(job->blocks[i]);
+    for (cl_uint i = 0; i < job->retained; i++)
+        release_event(job->wait_list[i]);
     release_event(job->ready);
     release_event(job->gate);
     release_event(job->done);
@@ -139,6 +142,10 @@ static void open_gate(nsd_svm_job *job, cl_int state)
 static bool try_to_start(nsd_svm_job *job)
 {
     cl_int state = state_of(job->ready);
+    /* A marker may complete although one of its events has failed. */
+    for (cl_uint i = 0; i < job->retained && state == CL_COMPLETE; i++)
+        state =
+            state_of(job->wait_list[i]) < 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : state;
     /* The commands that it waited for must have returned their loans. */
     collect_ended_jobs();
     pthread_mutex_unlock(&lock);
@@ -332,6 +339,8 @@ static cl_int put_behind_gate(nsd_svm_command *command)
         code = BELOW(clFlush)(command->queue);
     if (code == CL_SUCCESS)
         job->gate = BELOW(clCreateUserEvent)(context, &code);
+    while (code == CL_SUCCESS && job->retained < command->wait_count)
+        BELOW(clRetainEvent)(job->wait_list[job->retained++]);
     job->is_waiting = code == CL_SUCCESS;
     waiting_jobs += job->is_waiting;
     command->wait_count = 1;

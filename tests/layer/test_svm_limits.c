@@ -128,6 +128,37 @@ static void on_demand_a_system_call_needs_a_map(void **state)
     unsetenv("NEARSIDE_SVM_ON_DEMAND");
 }
 
+/* On a CPU a kernel would also find memory that stayed on the host, so its results cannot tell. */
+static void a_launch_takes_just_what_its_kernel_was_given(void **state)
+{
+    (void)state;
+    setenv("NEARSIDE_SVM_ON_DEMAND", "1", 1);
+    cl_uint *given[] = {allocate_words(&cl, 0), allocate_words(&cl, 0), allocate_words(&cl, 0)};
+    cl_uint *replaced = allocate_words(&cl, 0);
+    const void *declared[] = {given[1] + 5, given[2] + WORDS - 1};
+    cl_mem buffer = clCreateBuffer(cl.context, 0, BYTES, NULL, NULL);
+    cl_kernel kernel = create_kernel(&cl, "add");
+    assert_cl(clSetKernelArgSVMPointer(kernel, 0, replaced));
+    assert_cl(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    assert_cl(clSetKernelArgSVMPointer(kernel, 1, given[0]));
+    assert_cl(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof declared, declared));
+    cl_kernel clone = clCloneKernel(kernel, NULL);
+    assert_cl(clReleaseKernel(kernel));
+    assert_cl(clRetainKernel(clone));
+    assert_cl(clReleaseKernel(clone));
+    assert_cl(clEnqueueTask(cl.queue, clone, 0, NULL, NULL));
+    assert_cl(clFinish(cl.queue));
+    assert_true(is_on_host(replaced));
+    for (size_t i = 0; i < NSD_COUNT_OF(given); i++) {
+        assert_false(is_on_host(given[i]));
+        clSVMFree(cl.context, given[i]);
+    }
+    clSVMFree(cl.context, replaced);
+    assert_cl(clReleaseKernel(clone));
+    assert_cl(clReleaseMemObject(buffer));
+    unsetenv("NEARSIDE_SVM_ON_DEMAND");
+}
+
 static void a_free_may_come_before_its_launch_ends(void **state)
 {
     (void)state;
@@ -191,6 +222,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(bad_commands_change_nothing),
         cmocka_unit_test(a_migration_moves_just_its_range),
         cmocka_unit_test(on_demand_a_system_call_needs_a_map),
+        cmocka_unit_test(a_launch_takes_just_what_its_kernel_was_given),
         cmocka_unit_test(a_free_may_come_before_its_launch_ends),
         cmocka_unit_test(a_released_context_is_let_go),
         cmocka_unit_test(a_failed_user_event_ends_its_launch),
