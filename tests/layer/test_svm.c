@@ -437,11 +437,12 @@ static void a_refused_launch_leaves_the_memory_usable(void **state)
     cl_uint *words = allocate_words(&cl, 0);
     cl_kernel kernel = create_kernel(&cl, "advance");
     assert_cl(clSetKernelArgSVMPointer(kernel, 0, words));
+    assert_cl(clSetKernelArg(kernel, 1, sizeof(cl_uint), &(cl_uint){1}));
     cl_event unset = NULL;
     for (int round = 0; round < 2; round++) {
         assert_int_equal(
-            clEnqueueNDRangeKernel(cl.queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL),
-            CL_INVALID_KERNEL_ARGS);
+            clEnqueueNDRangeKernel(cl.queue, kernel, 0, NULL, &(size_t){1}, NULL, 0, NULL, NULL),
+            CL_INVALID_WORK_DIMENSION);
         assert_words(words, WORDS, 0, 1);
         unset = unset ? unset : create_user_event();
     }
