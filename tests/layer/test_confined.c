@@ -103,6 +103,30 @@ static void a_required_group_is_kept(void **state)
     nsd_confined_destroy(confined);
 }
 
+static void an_argument_may_be_svm_and_then_a_buffer(void **state)
+{
+    const fixture *own = *state;
+    nsd_device *part = own->halves[0];
+    if (!part->info.coarse_svm)
+        skip();
+    const nsd_ndrange range = {1, {0}, {640, 1, 1}, {64, 1, 1}};
+    const cl_uint4 extent = {{640, 1, 1}}, origin = {{0}};
+    probe_report reports[640];
+    void *shared = clSVMAlloc(part->context, CL_MEM_READ_WRITE, sizeof reports, 0);
+    nsd_confined *confined = confine(part, own->program, "group_ids");
+    assert_ok(nsd_confined_set_svm_arg(confined, 0, shared));
+    assert_ok(nsd_confined_set_arg(confined, 1, sizeof extent, &extent));
+    assert_ok(nsd_confined_set_arg(confined, 2, sizeof origin, &origin));
+    assert_ok(nsd_confined_set_arg(confined, 3, sizeof(cl_uint), NULL));
+    assert_ok(nsd_confined_launch(confined, 1, NULL, range.items, range.group));
+    assert_cl(
+        clEnqueueSVMMemcpy(part->queue, CL_TRUE, reports, shared, sizeof reports, 0, NULL, NULL));
+    assert_int_equal(reports[639].seen, 9 + 7 * 63);
+    run_probe(part, confined, PROBE_GROUP_IDS, &range, NULL);
+    nsd_confined_destroy(confined);
+    clSVMFree(part->context, shared);
+}
+
 static void a_launch_counts_once(void **state)
 {
     const fixture *own = *state;
@@ -140,6 +164,7 @@ int main(void)
         cmocka_unit_test(every_item_runs_once_and_sees_its_launch),
         cmocka_unit_test(the_group_may_be_left_open),
         cmocka_unit_test(a_required_group_is_kept),
+        cmocka_unit_test(an_argument_may_be_svm_and_then_a_buffer),
         cmocka_unit_test(a_launch_counts_once),
         cmocka_unit_test(mistakes_are_named),
     };

@@ -76,6 +76,15 @@ uint64_t nsd_arguments_hash(const nsd_arguments *arguments)
     return hash;
 }
 
+uint64_t nsd_arguments_svm_mask(const nsd_arguments *arguments)
+{
+    uint64_t mask = 0;
+    for (unsigned i = 0; i < arguments->count; i++)
+        if (arguments->entries[i].kind == NSD_SVM_ARGUMENT)
+            mask |= UINT64_C(1) << arguments->entries[i].index % 64;
+    return mask;
+}
+
 static cl_int apply(const argument *entry, cl_kernel kernel)
 {
     switch (entry->kind) {

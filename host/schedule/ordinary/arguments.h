@@ -26,6 +26,9 @@ void nsd_arguments_clear(nsd_arguments *arguments);
 /* A hash of those that cannot be handles or addresses, which differ from run to run. */
 uint64_t nsd_arguments_hash(const nsd_arguments *arguments);
 
+/* Bit i % 64 is set if argument i is an SVM pointer. */
+uint64_t nsd_arguments_svm_mask(const nsd_arguments *arguments);
+
 /* Gives them to `kernel`, and fails unless they are all of its first `count`. */
 nsd_status nsd_arguments_apply(const nsd_arguments *arguments, cl_uint count, cl_kernel kernel);
 

@@ -128,3 +128,21 @@ nsd_status nsd_code_build_form(const nsd_code *code, nsd_kernel_form *form, bool
         form->failure = strdup(nsd_last_error());
     return status == NSD_OK ? NSD_OK : NSD_UNSUPPORTED;
 }
+
+/* NVIDIA takes a buffer for unset if that argument was an SVM pointer before. */
+nsd_status nsd_code_set_arguments(const nsd_code *code, nsd_kernel_form *form,
+                                  const nsd_arguments *arguments)
+{
+    const uint64_t svm_mask = nsd_arguments_svm_mask(arguments);
+    if (form->svm_mask & ~svm_mask) {
+        cl_program program = NULL;
+        cl_int result;
+        clGetKernelInfo(form->kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+        cl_kernel fresh = clCreateKernel(program, code->name, &result);
+        NSD_TRY(nsd_opencl(result, "create a kernel"));
+        clReleaseKernel(form->kernel);
+        form->kernel = fresh;
+    }
+    form->svm_mask = svm_mask;
+    return nsd_arguments_apply(arguments, code->argument_count, form->kernel);
+}

@@ -5,6 +5,7 @@
 #include "host/runtime/commands.h"
 #include "host/runtime/error.h"
 #include "host/runtime/text.h"
+#include "host/schedule/ordinary/arguments.h"
 #include "host/schedule/ordinary/features.h"
 #include "host/tune/choices.h"
 
@@ -18,6 +19,7 @@ enum {
 typedef struct {
     cl_kernel kernel;
     char *failure;
+    uint64_t svm_mask; /* of its latest arguments */
     nsd_ndrange range; /* of a form for pieces: what it reports as the whole launch */
 } nsd_kernel_form;
 
@@ -48,5 +50,9 @@ nsd_status nsd_code_binary(const nsd_code *code, char **binary);
 nsd_status nsd_code_build_form(const nsd_code *code, nsd_kernel_form *form, bool is_binary,
                                nsd_status (*write)(const nsd_code *, const nsd_kernel_form *,
                                                    nsd_text *));
+
+/* Gives a built form the arguments of the original. Its kernel may be replaced. */
+nsd_status nsd_code_set_arguments(const nsd_code *code, nsd_kernel_form *form,
+                                  const nsd_arguments *arguments);
 
 #endif

@@ -77,8 +77,9 @@ static nsd_status kernel_for_pieces(const nsd_ordinary_launch *launch, const nsd
             memcmp(form->range.items, reported.items, sizeof reported.items) != 0)
             continue;
         NSD_TRY(nsd_code_build_form(code, form, false, write_source));
+        NSD_TRY(nsd_code_set_arguments(code, form, launch->arguments));
         *kernel = form->kernel;
-        return nsd_arguments_apply(launch->arguments, code->argument_count, *kernel);
+        return NSD_OK;
     }
     return NSD_FAIL(NSD_UNSUPPORTED, "it reads its range, and has had over %d different ones",
                     NSD_MAX_PIECE_FORMS);

@@ -122,9 +122,9 @@ static nsd_status make_plan(nsd_device *device, const nsd_ndrange *range,
 static nsd_status enqueue(nsd_ordinary_launch *launch, const nsd_ndrange *range, cl_mem counter,
                           const nsd_resident_plan *plan)
 {
-    const nsd_code *code = launch->code;
+    nsd_code *code = launch->code;
+    NSD_TRY(nsd_code_set_arguments(code, &code->resident, launch->arguments));
     cl_kernel kernel = code->resident.kernel;
-    NSD_TRY(nsd_arguments_apply(launch->arguments, code->argument_count, kernel));
     const nsd_arg own[] = {NSD_ARG(counter), NSD_ARG(*plan)};
     NSD_TRY(nsd_set_args(kernel, code->argument_count, own, NSD_COUNT_OF(own)));
     nsd_ndrange resident = *range;
