@@ -38,9 +38,8 @@ static cl_int launch_as_given(const launch_call *call, nsd_ordinary_launch *laun
                                          call->wait_count, call->wait_list, event);
 }
 
-/* A launch that finds its partition full would have all its groups dealt to other units. So it
- * waits for the one before it, unless that could be waiting for the program. The caller frees the
- * list. */
+/* A launch that finds its partition full would have all its groups dealt to other units. So it waits
+ * for the one before it, unless that could be waiting for the program. The caller frees the list. */
 static cl_event *wait_for_latest(nsd_part *part, nsd_ordinary_launch *launch)
 {
     const nsd_device *other = part->latest_queue;
@@ -137,14 +136,14 @@ static cl_int measure_launch(const launch_call *call, cl_event *event)
     for (cl_uint axis = 0; call->items && axis < call->dimensions && axis < 3; axis++)
         size *= call->items[axis];
     const nsd_timing timing = nsd_timing_plan(call->kernel->row, call->queue->device, size);
-    nsd_ordinary_launch launch = {.device = call->queue->device,
-                                  .kernel = call->kernel->record.handle,
-                                  .arguments = &call->kernel->arguments,
-                                  .out_of_order =
-                                      call->queue->asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-                                  .wants_event = event || timing != NSD_SKIPPED,
-                                  .wait_count = call->wait_count,
-                                  .wait_list = call->wait_list};
+    nsd_ordinary_launch launch = {
+        .device = call->queue->device,
+        .kernel = call->kernel->record.handle,
+        .arguments = &call->kernel->arguments,
+        .out_of_order = call->queue->asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+        .wants_event = event || timing != NSD_SKIPPED,
+        .wait_count = call->wait_count,
+        .wait_list = call->wait_list};
     launch_choice choice = {0};
     nsd_queue_prepare(call->queue, timing != NSD_SKIPPED, event);
     const cl_int code = enqueue(call, &launch, &choice);
@@ -164,14 +163,8 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint di
                             const size_t *offset, const size_t *items, const size_t *group,
                             cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
-    const launch_call call = {nsd_queue_record_of(queue),
-                              nsd_kernel_record_of(kernel),
-                              dimensions,
-                              offset,
-                              items,
-                              group,
-                              wait_count,
-                              wait_list};
+    const launch_call call = {nsd_queue_record_of(queue), nsd_kernel_record_of(kernel), dimensions,
+                              offset, items, group, wait_count, wait_list};
     if (call.kernel && !call.kernel->row)
         call.kernel->row = nsd_timed_row_for(call.kernel->name, true);
     if (call.queue && call.kernel && call.kernel->row)

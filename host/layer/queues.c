@@ -51,9 +51,8 @@ static void note_partition(const nsd_device *part)
 {
     static const char *const guarantees[] = {
         [NSD_SUB_DEVICE] = "the driver kept its kernels there",
-        [NSD_OWN_UNITS] =
-            "its kernels were rewritten to stay there; the L2 cache, memory bandwidth "
-            "and power were shared",
+        [NSD_OWN_UNITS] = "its kernels were rewritten to stay there; the L2 cache, memory bandwidth "
+                          "and power were shared",
         [NSD_LIMITED_GROUPS] = "that only limited how many of its work-groups ran at once"};
     const nsd_isolation isolation = nsd_partition_get_info(part)->isolation;
     nsd_ledger_note("The program had %u of the %u compute units of %s: %s.",
@@ -67,8 +66,7 @@ static cl_command_queue queue_for_images(cl_context context, const nsd_queue_rec
 {
     const nsd_device *part = record->part->model;
     cl_device_id listed = NULL;
-    if (!part->parent ||
-        clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof listed, &listed, NULL) ||
+    if (!part->parent || clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof listed, &listed, NULL) ||
         listed == part->id)
         return NULL;
     return clCreateCommandQueue(context, listed, record->asked | CL_QUEUE_PROFILING_ENABLE, NULL);
