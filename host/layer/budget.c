@@ -180,6 +180,25 @@ static cl_mem create_pipe(cl_context context, cl_mem_flags flags, cl_uint packet
         BELOW(clCreatePipe)(context, flags, packet_bytes, packets, properties, code), code);
 }
 
+static void keep_pointer_charged(void *pointer, charge *taken)
+{
+    if (taken && (!pointer || nsd_handles_add(&svm_charges, pointer, taken) != taken))
+        refund(NULL, taken);
+}
+
+bool nsd_layer_admit_pointer(cl_context context, void *pointer, size_t bytes)
+{
+    charge *taken;
+    const bool fits = take(context, bytes, &taken) == CL_SUCCESS;
+    keep_pointer_charged(pointer, taken);
+    return fits;
+}
+
+void nsd_layer_refund_pointer(const void *pointer)
+{
+    refund(NULL, nsd_handles_remove(&svm_charges, pointer));
+}
+
 static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t bytes,
                           cl_uint alignment)
 {
@@ -187,14 +206,13 @@ static void *allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t byt
     if (take(context, bytes, &taken) != CL_SUCCESS)
         return NULL;
     void *pointer = BELOW(clSVMAlloc)(context, flags, bytes, alignment);
-    if (taken && (!pointer || nsd_handles_add(&svm_charges, pointer, taken) != taken))
-        refund(NULL, taken);
+    keep_pointer_charged(pointer, taken);
     return pointer;
 }
 
 static void free_svm(cl_context context, void *pointer)
 {
-    refund(NULL, nsd_handles_remove(&svm_charges, pointer));
+    nsd_layer_refund_pointer(pointer);
     BELOW(clSVMFree)(context, pointer);
 }
 
@@ -206,7 +224,7 @@ static cl_int enqueue_free(cl_command_queue queue, cl_uint count, void *pointers
     const cl_int code = BELOW(clEnqueueSVMFree)(queue, count, pointers, callback, data, wait_count,
                                                 wait_list, event);
     for (cl_uint i = 0; code == CL_SUCCESS && !callback && i < count; i++)
-        refund(NULL, nsd_handles_remove(&svm_charges, pointers[i]));
+        nsd_layer_refund_pointer(pointers[i]);
     return code;
 }
 

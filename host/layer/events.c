@@ -69,7 +69,7 @@ static cl_event create_user_event(cl_context context, cl_int *code)
 static cl_int set_user_event(cl_event event, cl_int state)
 {
     const cl_int code = BELOW(clSetUserEventStatus)(event, state);
-    open_user_events -= code == CL_SUCCESS;
+    open_user_events -= code == CL_SUCCESS && state == CL_COMPLETE;
     return code;
 }
 

@@ -12,8 +12,7 @@ typedef struct code_entry {
     struct code_entry *next;
 } code_entry;
 
-/* It is made with the program's first kernel, so it may leave the table before the program's last
- * release. That only costs learning the code again. */
+/* It is made when the program is first retained or gives a kernel. */
 typedef struct nsd_program_record {
     nsd_handle_record record;
     atomic_uint users; /* the table, and kernels */
@@ -37,15 +36,21 @@ nsd_kernel_record *nsd_kernel_record_of(cl_kernel kernel)
     return nsd_handles_find(&kernels, kernel);
 }
 
-static void leave_program(program_record *program)
+static void forget_codes(program_record *program)
 {
-    if (!program || atomic_fetch_sub(&program->users, 1) != 1)
-        return;
     for (code_entry *entry = program->codes, *next; entry; entry = next) {
         next = entry->next;
         nsd_code_destroy(entry->code);
         free(entry);
     }
+    program->codes = NULL;
+}
+
+static void leave_program(program_record *program)
+{
+    if (!program || atomic_fetch_sub(&program->users, 1) != 1)
+        return;
+    forget_codes(program);
     free(program);
 }
 
@@ -175,8 +180,12 @@ static cl_int release_kernel(cl_kernel kernel)
 
 static cl_int retain_program(cl_program program)
 {
-    nsd_handles_retain(&programs, program);
-    return BELOW(clRetainProgram)(program);
+    const cl_int code = BELOW(clRetainProgram)(program);
+    if (code == CL_SUCCESS) {
+        leave_program(join_program(program));
+        nsd_handles_retain(&programs, program);
+    }
+    return code;
 }
 
 static cl_int release_program(cl_program program)
@@ -188,7 +197,12 @@ static cl_int release_program(cl_program program)
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *ids,
                             const char *options, build_callback notify, void *data)
 {
-    forget_program(program, true);
+    /* A program that has kernels cannot be built again. */
+    pthread_mutex_lock(&joining);
+    program_record *record = nsd_handles_find(&programs, program);
+    if (record && record->users == 1)
+        forget_codes(record);
+    pthread_mutex_unlock(&joining);
     return BELOW(clBuildProgram)(program, count, ids, options, notify, data);
 }
 

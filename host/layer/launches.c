@@ -14,12 +14,15 @@
 
 /* The arguments of clEnqueueNDRangeKernel(), and the layer's records of its objects. */
 typedef struct {
-    nsd_queue_record *queue;
-    nsd_kernel_record *kernel;
+    cl_command_queue queue_handle;
+    cl_kernel kernel_handle;
     cl_uint dimensions;
     const size_t *offset, *items, *group;
     cl_uint wait_count;
     const cl_event *wait_list;
+    bool is_task;
+    nsd_queue_record *queue;
+    nsd_kernel_record *kernel;
 } launch_call;
 
 static cl_icd_dispatch below;
@@ -30,16 +33,24 @@ typedef struct {
     nsd_trial trial;
 } launch_choice;
 
-static cl_int launch_as_given(const launch_call *call, nsd_ordinary_launch *launch)
+static cl_int pass_on(const launch_call *call, cl_event *event)
 {
-    cl_event *event = launch->wants_event ? &launch->last : NULL;
-    return BELOW(clEnqueueNDRangeKernel)(call->queue->record.handle, call->kernel->record.handle,
-                                         call->dimensions, call->offset, call->items, call->group,
-                                         call->wait_count, call->wait_list, event);
+    if (call->is_task)
+        return BELOW(clEnqueueTask)(call->queue_handle, call->kernel_handle, call->wait_count,
+                                    call->wait_list, event);
+    return BELOW(clEnqueueNDRangeKernel)(call->queue_handle, call->kernel_handle, call->dimensions,
+                                         call->offset, call->items, call->group, call->wait_count,
+                                         call->wait_list, event);
 }
 
-/* A launch that finds its partition full would have all its groups dealt to other units. So it waits
- * for the one before it, unless that could be waiting for the program. The caller frees the list. */
+static cl_int launch_as_given(const launch_call *call, nsd_ordinary_launch *launch)
+{
+    return pass_on(call, launch->wants_event ? &launch->last : NULL);
+}
+
+/* A launch that finds its partition full would have all its groups dealt to other units. So it
+ * waits for the one before it, unless that could be waiting for the program. The caller frees the
+ * list. */
 static cl_event *wait_for_latest(nsd_part *part, nsd_ordinary_launch *launch)
 {
     const nsd_device *other = part->latest_queue;
@@ -98,7 +109,7 @@ static nsd_status launch_our_way(const launch_call *call, nsd_ordinary_launch *l
 static cl_int enqueue(const launch_call *call, nsd_ordinary_launch *launch, launch_choice *choice)
 {
     const bool confines = nsd_needs_confining(launch->device);
-    if (!confines && !nsd_layer_settings_get()->adaptive)
+    if (!confines && (call->is_task || !nsd_layer_settings_get()->adaptive))
         return launch_as_given(call, launch);
     if (launch_our_way(call, launch, choice) == NSD_OK)
         return CL_SUCCESS;
@@ -136,14 +147,14 @@ static cl_int measure_launch(const launch_call *call, cl_event *event)
     for (cl_uint axis = 0; call->items && axis < call->dimensions && axis < 3; axis++)
         size *= call->items[axis];
     const nsd_timing timing = nsd_timing_plan(call->kernel->row, call->queue->device, size);
-    nsd_ordinary_launch launch = {
-        .device = call->queue->device,
-        .kernel = call->kernel->record.handle,
-        .arguments = &call->kernel->arguments,
-        .out_of_order = call->queue->asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-        .wants_event = event || timing != NSD_SKIPPED,
-        .wait_count = call->wait_count,
-        .wait_list = call->wait_list};
+    nsd_ordinary_launch launch = {.device = call->queue->device,
+                                  .kernel = call->kernel_handle,
+                                  .arguments = &call->kernel->arguments,
+                                  .out_of_order =
+                                      call->queue->asked & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+                                  .wants_event = event || timing != NSD_SKIPPED,
+                                  .wait_count = call->wait_count,
+                                  .wait_list = call->wait_list};
     launch_choice choice = {0};
     nsd_queue_prepare(call->queue, timing != NSD_SKIPPED, event);
     const cl_int code = enqueue(call, &launch, &choice);
@@ -159,29 +170,37 @@ static cl_int measure_launch(const launch_call *call, cl_event *event)
     return code;
 }
 
-static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                            const size_t *offset, const size_t *items, const size_t *group,
-                            cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+static cl_int take_call(launch_call call, cl_event *event)
 {
-    const launch_call call = {nsd_queue_record_of(queue), nsd_kernel_record_of(kernel), dimensions,
-                              offset, items, group, wait_count, wait_list};
+    call.queue = nsd_queue_record_of(call.queue_handle);
+    call.kernel = nsd_kernel_record_of(call.kernel_handle);
     if (call.kernel && !call.kernel->row)
         call.kernel->row = nsd_timed_row_for(call.kernel->name, true);
     if (call.queue && call.kernel && call.kernel->row)
         return measure_launch(&call, event);
-    const cl_int code = BELOW(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items,
-                                                      group, wait_count, wait_list, event);
+    const cl_int code = pass_on(&call, event);
     if (code == CL_SUCCESS)
         nsd_ledger_note("Some launches ran as they are, unmeasured: the layer did not know their "
                         "queue or kernel.");
     return code;
 }
 
+static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                            const size_t *offset, const size_t *items, const size_t *group,
+                            cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    return take_call((launch_call){queue, kernel, dimensions, offset, items, group, wait_count,
+                                   wait_list, .is_task = false},
+                     event);
+}
+
 static cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
                            const cl_event *wait_list, cl_event *event)
 {
     static const size_t one = 1;
-    return enqueue_range(queue, kernel, 1, NULL, &one, &one, wait_count, wait_list, event);
+    return take_call(
+        (launch_call){queue, kernel, 1, NULL, &one, &one, wait_count, wait_list, .is_task = true},
+        event);
 }
 
 void nsd_layer_stack_launches(cl_icd_dispatch *table)

@@ -51,8 +51,9 @@ static void note_partition(const nsd_device *part)
 {
     static const char *const guarantees[] = {
         [NSD_SUB_DEVICE] = "the driver kept its kernels there",
-        [NSD_OWN_UNITS] = "its kernels were rewritten to stay there; the L2 cache, memory bandwidth "
-                          "and power were shared",
+        [NSD_OWN_UNITS] =
+            "its kernels were rewritten to stay there; the L2 cache, memory bandwidth "
+            "and power were shared",
         [NSD_LIMITED_GROUPS] = "that only limited how many of its work-groups ran at once"};
     const nsd_isolation isolation = nsd_partition_get_info(part)->isolation;
     nsd_ledger_note("The program had %u of the %u compute units of %s: %s.",
@@ -66,7 +67,8 @@ static cl_command_queue queue_for_images(cl_context context, const nsd_queue_rec
 {
     const nsd_device *part = record->part->model;
     cl_device_id listed = NULL;
-    if (!part->parent || clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof listed, &listed, NULL) ||
+    if (!part->parent ||
+        clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof listed, &listed, NULL) ||
         listed == part->id)
         return NULL;
     return clCreateCommandQueue(context, listed, record->asked | CL_QUEUE_PROFILING_ENABLE, NULL);
@@ -164,6 +166,22 @@ static cl_int get_queue_info(cl_command_queue queue, cl_command_queue_info key, 
     return BELOW(clGetCommandQueueInfo)(queue, key, room, value, needed);
 }
 
+static cl_int set_queue_property(cl_command_queue queue, cl_command_queue_properties properties,
+                                 cl_bool enables, cl_command_queue_properties *before)
+{
+    nsd_queue_record *record = nsd_queue_record_of(queue);
+    if (!record)
+        return BELOW(clSetCommandQueueProperty)(queue, properties, enables, before);
+    const cl_command_queue_properties kept = enables ? 0 : CL_QUEUE_PROFILING_ENABLE;
+    nsd_queue_prepare(record, true, NULL);
+    const cl_int code = BELOW(clSetCommandQueueProperty)(queue, properties & ~kept, enables, NULL);
+    if (code == CL_SUCCESS && before)
+        *before = record->asked;
+    if (code == CL_SUCCESS)
+        record->asked = enables ? record->asked | properties : record->asked & ~properties;
+    return code;
+}
+
 static cl_int set_default_queue(cl_context context, cl_device_id shown, cl_command_queue queue)
 {
     return BELOW(clSetDefaultDeviceCommandQueue)(context, nsd_real_device(shown), queue);
@@ -203,6 +221,7 @@ void nsd_layer_stack_queues(cl_icd_dispatch *table)
     table->clRetainCommandQueue = retain_queue;
     table->clReleaseCommandQueue = release_queue;
     table->clGetCommandQueueInfo = get_queue_info;
+    table->clSetCommandQueueProperty = set_queue_property;
     table->clSetDefaultDeviceCommandQueue = set_default_queue;
     table->clGetEventProfilingInfo = get_profiling_info;
     table->clFinish = finish;

@@ -17,12 +17,19 @@ typedef struct pending {
     struct pending *next;
 } pending;
 
+/* Commands that are delivered in order. */
+typedef struct lane {
+    cl_command_queue queue;
+    pending *oldest, **tail;
+    struct lane *next;
+} lane;
+
 struct nsd_listener {
     const nsd_device *device;
     nsd_command_handler handle;
     void *context;
     pthread_mutex_t delivering;
-    pending *oldest, **tail;
+    lane *lanes;       /* none is empty for long; new ones come first */
     unsigned unpolled; /* commands since the last poll */
     nsd_listener *next;
 };
@@ -63,26 +70,24 @@ static bool read_times(pending *ended)
            command->end >= command->start && (command->device->timed || command->end > 0);
 }
 
-static pending *oldest_of(nsd_listener *listener, bool takes_it)
+static pending *oldest_of(lane *commands, bool takes_it)
 {
     pthread_mutex_lock(&lock);
-    pending *oldest = listener->oldest;
-    if (takes_it && !(listener->oldest = oldest->next))
-        listener->tail = &listener->oldest;
+    pending *oldest = commands->oldest;
+    if (takes_it && !(commands->oldest = oldest->next))
+        commands->tail = &commands->oldest;
     pthread_mutex_unlock(&lock);
     return oldest;
 }
 
-/* Delivers all pending commands, or those before the first that has not ended. The caller has
- * locked `delivering`, and this unlocks it. */
-static void deliver(nsd_listener *listener, bool all)
+static void deliver_lane(nsd_listener *listener, lane *commands, bool all)
 {
-    for (pending *oldest; (oldest = oldest_of(listener, false));) {
+    for (pending *oldest; (oldest = oldest_of(commands, false));) {
         const cl_int state =
             all && !never_waits ? clWaitForEvents(1, &oldest->last) : state_of(oldest->last);
         if (state > CL_COMPLETE && !all)
             break;
-        oldest_of(listener, true);
+        oldest_of(commands, true);
         oldest->command.timed = state == CL_COMPLETE && read_times(oldest);
         listener->handle(listener->context, &oldest->command);
         nsd_release_event(&oldest->first);
@@ -91,6 +96,31 @@ static void deliver(nsd_listener *listener, bool all)
             nsd_device_close(oldest->command.device);
         free(oldest);
     }
+}
+
+/* Frees the empty lanes, and returns the first of the others. */
+static lane *prune_lanes(nsd_listener *listener)
+{
+    pthread_mutex_lock(&lock);
+    for (lane **link = &listener->lanes, *each; (each = *link);) {
+        if (each->oldest) {
+            link = &each->next;
+        } else {
+            *link = each->next;
+            free(each);
+        }
+    }
+    lane *first = listener->lanes;
+    pthread_mutex_unlock(&lock);
+    return first;
+}
+
+/* Delivers all pending commands, or in each lane those before the first that has not ended. The
+ * caller has locked `delivering`, and this unlocks it. */
+static void deliver(nsd_listener *listener, bool all)
+{
+    for (lane *each = prune_lanes(listener); each; each = each->next)
+        deliver_lane(listener, each, all);
     pthread_mutex_unlock(&listener->delivering);
 }
 
@@ -111,9 +141,22 @@ void nsd_listeners_stop_waiting(void)
     never_waits = true;
 }
 
+static lane *lane_of(nsd_listener *listener, cl_command_queue queue)
+{
+    lane *found = listener->lanes;
+    while (found && !listener->device && found->queue != queue)
+        found = found->next;
+    if (!found && (found = malloc(sizeof *found))) {
+        *found = (lane){queue, .tail = &found->oldest, .next = listener->lanes};
+        listener->lanes = found;
+    }
+    return found;
+}
+
 static void add_pending(nsd_listener *listener, const pending *received)
 {
-    pending *newest = malloc(sizeof *newest);
+    lane *commands = lane_of(listener, received->command.queue);
+    pending *newest = commands ? malloc(sizeof *newest) : NULL;
     if (!newest) {
         listener->handle(listener->context, &received->command);
         return;
@@ -123,8 +166,8 @@ static void add_pending(nsd_listener *listener, const pending *received)
         clRetainEvent(newest->first);
     clRetainEvent(newest->last);
     nsd_device_retain(newest->command.device);
-    *listener->tail = newest;
-    listener->tail = &newest->next;
+    *commands->tail = newest;
+    commands->tail = &newest->next;
     listener->unpolled++;
 }
 
@@ -173,8 +216,7 @@ nsd_status nsd_listener_start(const nsd_device *device, nsd_command_handler hand
     *fresh = (nsd_listener){.device = device,
                             .handle = handle,
                             .context = context,
-                            .delivering = PTHREAD_MUTEX_INITIALIZER,
-                            .tail = &fresh->oldest};
+                            .delivering = PTHREAD_MUTEX_INITIALIZER};
     pthread_mutex_lock(&lock);
     fresh->next = listeners;
     listeners = fresh;
@@ -197,5 +239,6 @@ void nsd_listener_stop(nsd_listener *listener)
     pthread_mutex_unlock(&lock);
 
     nsd_listener_drain(listener);
+    prune_lanes(listener);
     free(listener);
 }

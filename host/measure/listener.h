@@ -23,14 +23,15 @@ typedef struct {
 
 typedef struct nsd_listener nsd_listener;
 
-/* Gets commands in the order of enqueuing, on any thread, but never two at once. */
+/* Gets commands on any thread, but never two at once. */
 typedef void (*nsd_command_handler)(void *context, const nsd_timed_command *command);
 
-/* Listens to `device` and its partitions, or to all devices if it is NULL. */
+/* Listens to `device` and its partitions, whose commands come in the order of enqueuing. With NULL
+ * it listens to all devices, and keeps that order only within a queue. */
 nsd_status nsd_listener_start(const nsd_device *device, nsd_command_handler handle, void *context,
                               nsd_listener **listener);
 
-/* Delivers the commands that have ended, up to the first that has not. Never waits. */
+/* Delivers the commands that have ended, as far as their order allows. Never waits. */
 void nsd_listener_poll(nsd_listener *listener);
 
 /* Waits for the pending commands, and delivers them. */

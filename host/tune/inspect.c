@@ -70,14 +70,15 @@ typedef struct {
 /* A function or a macro, or without a name any other top-level text. */
 typedef struct {
     const nsd_token *name;
-    bool is_kernel;
+    bool is_kernel, is_macro;
     reach reached;
 } definition;
 
 typedef struct {
     kept_token *tokens;
     definition *definitions;
-    size_t token_count, definition_count;
+    definition **named; /* sorted by name, and macros first */
+    size_t token_count, definition_count, named_count;
     bool includes_others;
     bool pastes_tokens;
     unsigned uses[CERTAIN + 1];
@@ -102,7 +103,7 @@ static nsd_token read_directive(program *code, nsd_token word, int *conditionals
          word = nsd_token_after(word)) {
         const nsd_token *kept = defines ? keep(code, word, macro, *conditionals > 0) : NULL;
         if (kept && !code->definitions[macro].name)
-            code->definitions[macro].name = kept;
+            code->definitions[macro] = (definition){.name = kept, .is_macro = true};
     }
     return word;
 }
@@ -146,6 +147,8 @@ static void note_builtin(program *code, const nsd_token *word, reach level)
 {
     for (size_t i = 0; i < NSD_COUNT_OF(builtins); i++) {
         const char *name = builtins[i].name;
+        if (*name != *word->at)
+            continue;
         const size_t length = strlen(name);
         const bool is_prefix = name[length - 1] == '_';
         if (is_prefix ? strncmp(word->at, name, length) != 0 : !nsd_token_is(*word, name))
@@ -166,18 +169,63 @@ static void note_builtin(program *code, const nsd_token *word, reach level)
                            is_name_character(end[1 + strspn(end + 1, "\r\n\\")]);
 }
 
+static int compare_names(const nsd_token *a, const nsd_token *b)
+{
+    return a->length != b->length ? (a->length > b->length) - (a->length < b->length)
+                                  : memcmp(a->at, b->at, a->length);
+}
+
+static int compare_definitions(const void *first, const void *second)
+{
+    const definition *a = *(definition *const *)first, *b = *(definition *const *)second;
+    const int order = compare_names(a->name, b->name);
+    return order ? order : b->is_macro - a->is_macro;
+}
+
+static bool is_defined_by(const char *options, const nsd_token *name)
+{
+    for (const char *at = options; (at = strstr(at, "-D"));) {
+        at += 2 + strspn(at + 2, " ");
+        if (strncmp(at, name->at, name->length) == 0 && !is_name_character(at[name->length]))
+            return true;
+    }
+    return false;
+}
+
+/* A function whose name is a macro's may really have any name, so it may be reached. */
+static void sort_names(program *code, const char *options)
+{
+    for (size_t i = 0; i < code->definition_count; i++)
+        if (code->definitions[i].name)
+            code->named[code->named_count++] = &code->definitions[i];
+    qsort(code->named, code->named_count, sizeof(definition *), compare_definitions);
+    const nsd_token *macro = NULL;
+    for (size_t i = 0; i < code->named_count; i++) {
+        definition *each = code->named[i];
+        if (each->is_macro)
+            macro = each->name;
+        else if ((macro && !compare_names(macro, each->name)) || is_defined_by(options, each->name))
+            each->reached = POSSIBLE;
+    }
+}
+
 /* Raises the definitions that `word` names to `level`, and returns whether any rose. */
 static bool reach_named(program *code, const nsd_token *word, reach level)
 {
+    size_t first = 0;
+    for (size_t end = code->named_count; first < end;) {
+        const size_t middle = first + (end - first) / 2;
+        if (compare_names(code->named[middle]->name, word) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
     bool rose = false;
-    for (size_t i = 0; i < code->definition_count; i++) {
-        definition *other = &code->definitions[i];
-        if (other->reached < level && other->name && other->name->length == word->length &&
-            memcmp(other->name->at, word->at, word->length) == 0) {
-            other->reached = level;
+    for (; first < code->named_count && !compare_names(code->named[first]->name, word); first++)
+        if (code->named[first]->reached < level) {
+            code->named[first]->reached = level;
             rose = true;
         }
-    }
     return rose;
 }
 
@@ -214,7 +262,8 @@ static void find_uses(program *code, const char *name)
         if (!code->definitions[i].reached && !code->definitions[i].is_kernel)
             code->definitions[i].reached = POSSIBLE;
     follow_names(code);
-    code->uses[POSSIBLE] |= ~(unsigned)NSD_USES_ASSEMBLY;
+    code->uses[POSSIBLE] |= ~(unsigned)(NSD_USES_ASSEMBLY | NSD_USES_FILES);
+    code->uses[CERTAIN] |= code->includes_others ? NSD_USES_FILES : 0;
 }
 
 /* Removes `suspected` from `*uses` if the source compiles with those built-ins forbidden. */
@@ -239,8 +288,10 @@ static nsd_status test_by_compiling(nsd_device *device, const char *source, cons
     const nsd_status status = nsd_kernel_build(device, variant.chars, options, name, &kernel);
     nsd_release_kernel(kernel);
     free(variant.chars);
+    const unsigned implied =
+        suspected == NSD_USES_GROUP ? NSD_USES_GROUP_ID | NSD_USES_GROUP_COUNT : 0;
     if (status == NSD_OK)
-        *uses &= ~suspected;
+        *uses &= ~(suspected | implied);
     return status == NSD_DEVICE_ERROR ? NSD_OK : status;
 }
 
@@ -268,20 +319,26 @@ static nsd_status resolve_possible_uses(nsd_device *device, const program *code,
 nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char *options,
                               const char *name, unsigned *uses)
 {
-    /* The options may define macros, so they are searched as if they were more source. */
+    /* The options may define macros, so they are searched as if they were more source, without
+     * what would begin a string or a comment there. */
     nsd_text text = {0};
     nsd_text_printf(&text, "%s\n%s", source, options);
+    char *bare_options = text.failed ? NULL : text.chars + strlen(source);
+    for (char *at = bare_options; at && (at = strpbrk(at, "\"'/\\"));)
+        *at = ' ';
     size_t count = 2;
     for (nsd_token word = nsd_token_from(text.failed ? "" : text.chars); word.length; count++)
         word = nsd_token_after(word);
     program code = {.tokens = calloc(count, sizeof *code.tokens),
-                    .definitions = calloc(count, sizeof *code.definitions)};
+                    .definitions = calloc(count, sizeof *code.definitions),
+                    .named = calloc(count, sizeof(definition *))};
     nsd_status status = NSD_OK;
-    if (text.failed || !code.tokens || !code.definitions) {
+    if (text.failed || !code.tokens || !code.definitions || !code.named) {
         status = NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     } else {
         code.includes_others = strstr(options, "-include") != NULL;
         split(&code, text.chars);
+        sort_names(&code, bare_options);
         find_uses(&code, name);
         erase_other_kernels(&code);
         text.chars[strlen(source)] = '\0';
@@ -289,6 +346,7 @@ nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char
     }
     free(code.tokens);
     free(code.definitions);
+    free(code.named);
     free(text.chars);
     return status;
 }

@@ -10,8 +10,9 @@ enum {
     NSD_USES_GROUP = 4, /* local memory, barriers, or any function of a work-group or sub-group */
     NSD_USES_GROUP_ID = 8,
     NSD_USES_GROUP_COUNT = 16,
-    NSD_USES_ORDER = 32,   /* it may wait for other work-items, or print */
-    NSD_USES_ASSEMBLY = 64 /* or a compiler's intrinsics, which can read any of the above */
+    NSD_USES_ORDER = 32,    /* it may wait for other work-items, or print */
+    NSD_USES_ASSEMBLY = 64, /* or a compiler's intrinsics, which can read any of the above */
+    NSD_USES_FILES = 128    /* its source includes others */
 };
 
 /* Sets `*uses` for kernel `name` of `source`, built with `options`. The library's headers must be

@@ -5,6 +5,7 @@
 
 #include <nearside/measure.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -17,8 +18,10 @@ static int set_up(void **state)
 {
     fixture *own = *state = calloc(1, sizeof *own);
     assert_ok(nsd_device_open(NULL, &own->device));
-    if (own->device->info.compute_units < 2)
+    if (own->device->info.compute_units < 2) {
+        puts("skipped: the device has one compute unit");
         exit(EXIT_SKIPPED);
+    }
     own->device->info.sub_devices = false;
     assert_ok(nsd_partition_equally(own->device, 2, own->halves));
     own->program = build_probes(own->device->context);
@@ -107,8 +110,7 @@ static void an_argument_may_be_svm_and_then_a_buffer(void **state)
 {
     const fixture *own = *state;
     nsd_device *part = own->halves[0];
-    if (!part->info.coarse_svm)
-        skip();
+    skip_unless(part->info.coarse_svm, "the device has no SVM");
     const nsd_ndrange range = {1, {0}, {640, 1, 1}, {64, 1, 1}};
     const cl_uint4 extent = {{640, 1, 1}}, origin = {{0}};
     probe_report reports[640];

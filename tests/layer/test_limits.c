@@ -103,8 +103,7 @@ static void images_obey_the_budget(void **state)
     const cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, .image_width = 512, .image_height = 640};
     cl_int code;
     cl_mem image = clCreateImage(context, CL_MEM_READ_ONLY, &format, &shape, NULL, &code);
-    if (code == CL_INVALID_OPERATION)
-        skip();
+    skip_unless(code != CL_INVALID_OPERATION, "the device has no images");
     assert_cl(code);
     assert_null(clCreateImage(context, CL_MEM_READ_ONLY, &format, &shape, NULL, &code));
     assert_int_equal(code, CL_MEM_OBJECT_ALLOCATION_FAILURE);
@@ -120,8 +119,7 @@ static void images_are_copied_in_order(void **state)
     const size_t origin[3] = {0}, corner[] = {255, 255, 0}, all[] = {256, 256, 1},
                  one[] = {1, 1, 1};
     cl_mem image = clCreateImage(context, 0, &format, &shape, NULL, NULL);
-    if (!image)
-        skip();
+    skip_unless(image, "the device has no images");
     cl_mem buffer = clCreateBuffer(context, 0, MIB, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     cl_event gate = clCreateUserEvent(context, NULL);
@@ -142,13 +140,51 @@ static void svm_obeys_the_budget(void **state)
     (void)state;
     cl_device_svm_capabilities svm = 0;
     clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
-    if (!svm)
-        skip();
+    skip_unless(svm, "the device has no SVM");
     void *held = clSVMAlloc(context, CL_MEM_READ_WRITE, (size_t)6 * MIB, 0);
     assert_non_null(held);
     assert_null(clSVMAlloc(context, CL_MEM_READ_WRITE, (size_t)3 * MIB, 0));
     assert_int_equal(try_buffer((size_t)3 * MIB), CL_MEM_OBJECT_ALLOCATION_FAILURE);
     clSVMFree(context, held);
+    assert_cl(try_buffer((size_t)8 * MIB));
+}
+
+/* Intel's events keep their buffers, so the layer must not keep those of commands that ended. */
+static void a_waiting_queue_holds_no_other_memory(void **state)
+{
+    (void)state;
+    cl_command_queue waiting = clCreateCommandQueue(context, device, 0, NULL);
+    cl_command_queue busy = clCreateCommandQueue(context, device, 0, NULL);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    cl_mem small = clCreateBuffer(context, 0, sizeof(cl_uint), NULL, NULL);
+    const cl_uint word = 1;
+    assert_cl(
+        clEnqueueWriteBuffer(waiting, small, CL_FALSE, 0, sizeof word, &word, 1, &gate, NULL));
+    for (int round = 0; round < 4; round++) {
+        cl_mem large = clCreateBuffer(context, 0, (size_t)5 * MIB, NULL, NULL);
+        assert_non_null(large);
+        assert_cl(clEnqueueFillBuffer(busy, large, &word, sizeof word, 0, MIB, 0, NULL, NULL));
+        assert_cl(clFinish(busy) | clReleaseMemObject(large));
+    }
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE) | clFinish(waiting));
+    assert_cl(clReleaseEvent(gate) | clReleaseMemObject(small) | clReleaseCommandQueue(busy) |
+              clReleaseCommandQueue(waiting));
+}
+
+static void intel_shared_memory_obeys_the_budget(void **state)
+{
+    (void)state;
+    cl_platform_id platform;
+    assert_cl(clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+    void *(*allocate)(cl_context, cl_device_id, const cl_ulong *, size_t, cl_uint, cl_int *) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clDeviceMemAllocINTEL");
+    cl_int (*release)(cl_context, void *) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clMemBlockingFreeINTEL");
+    skip_unless(allocate && release, "the driver lacks Intel's unified shared memory");
+    void *held = allocate(context, device, NULL, (size_t)6 * MIB, 0, NULL);
+    assert_non_null(held);
+    assert_null(allocate(context, device, NULL, (size_t)3 * MIB, 0, NULL));
+    assert_cl(release(context, held));
     assert_cl(try_buffer((size_t)8 * MIB));
 }
 
@@ -161,6 +197,8 @@ int main(void)
         cmocka_unit_test(images_obey_the_budget),
         cmocka_unit_test(images_are_copied_in_order),
         cmocka_unit_test(svm_obeys_the_budget),
+        cmocka_unit_test(a_waiting_queue_holds_no_other_memory),
+        cmocka_unit_test(intel_shared_memory_obeys_the_budget),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

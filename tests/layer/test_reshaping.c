@@ -82,7 +82,11 @@ static void a_kernel_that_might_tell_keeps_its_group(void **state)
     (void)state;
     assert_true(is_ever_reshaped("/* barrier */", "x[i] = get_global_size(0)", ""));
     assert_false(is_ever_reshaped("int f(void) { return get_local_size(0); }", "x[i] = f()", ""));
-    assert_false(is_ever_reshaped("", "x[i] = ID(0)", "-DID=get_group_id"));
+    assert_false(is_ever_reshaped("", "x[i] = ID(0)", "-I /tmp//none -DID=get_group_id"));
+    assert_false(is_ever_reshaped(
+        "#define NAMED(f) f(void)\nint NAMED(f) { return get_local_id(0); }", "x[i] = f()", ""));
+    assert_false(
+        is_ever_reshaped("int NAME(void) { return get_local_id(0); }", "x[i] = f()", "-D NAME=f"));
     assert_false(is_ever_reshaped("#define GET(a, b) a##b(0)", "x[i] = GET(get_lo, cal_id)", ""));
     assert_false(is_ever_reshaped("", "x[i] = get_lo\\\ncal_id(0)", ""));
     assert_false(

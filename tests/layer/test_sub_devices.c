@@ -5,6 +5,7 @@
 #include "tests/layer/undivided.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,8 +19,10 @@ static int set_up(void **state)
 {
     (void)state;
     whole = device_under_layer();
-    if (units_of(whole) < 2)
+    if (units_of(whole) < 2) {
+        puts("skipped: the device has one compute unit");
         exit(EXIT_SKIPPED);
+    }
     is_large = units_of(whole) > 64;
     const cl_device_partition_property how[] = {CL_DEVICE_PARTITION_EQUALLY, units_of(whole) / 2,
                                                 0};
@@ -168,8 +171,8 @@ static void sides_are_affinity_domains(void **state)
     size_t bytes;
     cl_device_affinity_domain domains;
     QUERY(clGetDeviceInfo, whole, CL_DEVICE_PARTITION_AFFINITY_DOMAIN, domains);
-    if (!is_large || !(domains & CL_DEVICE_AFFINITY_DOMAIN_NUMA))
-        skip();
+    skip_unless(is_large && (domains & CL_DEVICE_AFFINITY_DOMAIN_NUMA),
+                "the device has no NUMA sides");
     run_on_split(whole, (cl_device_partition_property[]){CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
                                                          CL_DEVICE_AFFINITY_DOMAIN_NUMA, 0});
 }
@@ -199,8 +202,7 @@ static void launches_out_of_order_do_not_wait_for_each_other(void **state)
     cl_command_queue other = clCreateCommandQueue(context, halves[0], 0, NULL);
     cl_command_queue loose =
         clCreateCommandQueue(context, halves[0], CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-    if (!loose)
-        skip();
+    skip_unless(loose, "the device has no queues that run out of order");
     const nsd_ndrange range = {2, {0}, {320, 80, 1}, {32, 8, 1}};
     cl_kernel kernel = clCreateKernel(program, "group_ids", NULL);
     cl_event gate = clCreateUserEvent(context, NULL), done;
@@ -297,10 +299,34 @@ static void the_driver_refuses_a_bad_launch(void **state)
     assert_int_equal(
         clEnqueueNDRangeKernel(queues[0], kernel, 1, NULL, &items, &group, 0, NULL, NULL),
         CL_INVALID_KERNEL_ARGS);
+    probe own;
+    probe_begin(context, PROBE_GROUP_IDS, &(nsd_ndrange){1, {0}, {64, 1, 1}, {64, 1, 1}}, &own);
+    assert_cl(probe_enqueue(&own, queues[0], kernel, NULL, NULL));
     assert_int_equal(
         clEnqueueNDRangeKernel(queues[0], kernel, 0, NULL, &items, &group, 0, NULL, NULL),
         CL_INVALID_WORK_DIMENSION);
+    probe_end(&own, queues[0], 1, NULL);
     clReleaseKernel(kernel);
+}
+
+/* It comes last, since the layer then stops ordering a part's queues. */
+static void a_cancelled_launch_spares_other_queues(void **state)
+{
+    (void)state;
+    const nsd_ndrange range = {1, {0}, {64, 1, 1}, {64, 1, 1}};
+    cl_command_queue doomed = clCreateCommandQueue(context, halves[0], 0, NULL);
+    cl_kernel kernel = clCreateKernel(program, "group_ids", NULL);
+    cl_event gate = clCreateUserEvent(context, NULL);
+    probe cancelled, spared;
+    probe_begin(context, PROBE_GROUP_IDS, &range, &cancelled);
+    probe_begin(context, PROBE_GROUP_IDS, &range, &spared);
+    assert_cl(probe_enqueue(&cancelled, doomed, kernel, gate, NULL));
+    assert_cl(clSetUserEventStatus(gate, -1));
+    assert_cl(probe_enqueue(&spared, queues[0], kernel, NULL, NULL));
+    probe_end(&spared, queues[0], 1, NULL);
+    assert_cl(clReleaseMemObject(cancelled.reports) | clReleaseEvent(gate) |
+              clReleaseKernel(kernel));
+    clReleaseCommandQueue(doomed);
 }
 
 int main(void)
@@ -316,6 +342,7 @@ int main(void)
         cmocka_unit_test(an_event_covers_the_whole_launch),
         cmocka_unit_test(threads_share_a_queue_and_a_program),
         cmocka_unit_test(the_driver_refuses_a_bad_launch),
+        cmocka_unit_test(a_cancelled_launch_spares_other_queues),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

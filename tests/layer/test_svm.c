@@ -66,8 +66,11 @@ static void allocations_are_aligned(void **state)
     assert_null(clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 64, 24));
     assert_null(clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 0, 0));
     assert_null(clSVMAlloc(cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER, SIZE_MAX - 1, 0));
-    assert_null(clSVMAlloc(
-        cl.context, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 64, 0));
+    /* Mesa itself accepts these flags. */
+    if (getenv("OPENCL_LAYERS"))
+        assert_null(clSVMAlloc(cl.context,
+                               CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+                               64, 0));
 }
 
 typedef struct node {
@@ -249,8 +252,7 @@ static void a_queue_runs_out_of_order(void **state)
 {
     (void)state;
     cl_command_queue queue = create_queue(&cl, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    if (!queue || !lets_commands_overtake(queue))
-        skip();
+    skip_unless(queue && lets_commands_overtake(queue), "the driver runs every queue in order");
     overtake(queue, queue);
 }
 

@@ -140,6 +140,18 @@ static void the_rule_reads_the_range_and_the_text(void **state)
     assert_prediction((nsd_ndrange){1, {0}, {1 << 20, 1, 1}, {256, 1, 1}}, rows, "256, as given");
 }
 
+static void a_group_never_grows_on_a_cpu(void **state)
+{
+    (void)state;
+    nsd_device cpu = {.info.max_group_size = 4096, .traits.on_host = true};
+    nsd_ordinary_launch launch = launch_of((nsd_ndrange){1, {0}, {4096, 1, 1}, {64, 1, 1}}, "");
+    const nsd_launch_setting larger = {.group = {128, 1, 1}}, smaller = {.group = {32, 1, 1}};
+    assert_true(nsd_setting_fits(&launch, &larger));
+    launch.device = &cpu;
+    assert_false(nsd_setting_fits(&launch, &larger));
+    assert_true(nsd_setting_fits(&launch, &smaller));
+}
+
 int main(void)
 {
     setenv("NEARSIDE_CACHE", scratch_path("cache").chars, 1);
@@ -148,6 +160,7 @@ int main(void)
         cmocka_unit_test(a_kernel_launched_once_learns_across_runs),
         cmocka_unit_test(drifting_work_makes_no_false_champion),
         cmocka_unit_test(trials_cost_little),
+        cmocka_unit_test(a_group_never_grows_on_a_cpu),
         cmocka_unit_test(the_rule_reads_the_range_and_the_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -252,7 +252,8 @@ static void the_preprocessor_hides_nothing_and_adds_nothing(void **state)
     for (unsigned d = 0; d < 2; d++) {
         char options[PATH_MAX + 16];
         snprintf(options, sizeof options, "-DD=%u -I %s", d, scratch_path("").chars);
-        assert_int_equal(uses_of(*state, by_file, options), d ? NSD_USES_DIMENSIONS : 0);
+        assert_int_equal(uses_of(*state, by_file, options),
+                         NSD_USES_FILES | NSD_USES_ORDER | (d ? NSD_USES_DIMENSIONS : 0));
     }
 }
 

@@ -53,8 +53,12 @@ bool nsd_setting_fits(const nsd_ordinary_launch *launch, const nsd_launch_settin
     for (unsigned axis = 0; axis < 3; axis++)
         if (!setting->group[axis] || range->items[axis] % setting->group[axis] != 0)
             return false;
+    /* A CPU keeps a whole group's private memory on one stack, which a larger group may overflow.
+     */
+    const size_t on_stack = range->group[0] ? product(range->group) : USUAL_GROUP;
+    const size_t limit =
+        nsd_min(launch->code->max_group_size, launch->device->traits.on_host ? on_stack : SIZE_MAX);
     /* A launch that the driver would refuse must reach it unchanged. */
-    const size_t limit = launch->code->max_group_size;
     return may_reshape(launch->code) && product(setting->group) <= limit &&
            product(range->group) <= launch->device->info.max_group_size;
 }

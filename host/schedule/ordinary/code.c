@@ -50,6 +50,8 @@ nsd_status nsd_code_create(nsd_device *device, cl_kernel kernel, nsd_code **code
 static void release_form(nsd_kernel_form *form)
 {
     nsd_release_kernel(form->kernel);
+    if (form->program)
+        clReleaseProgram(form->program);
     free(form->failure);
 }
 
@@ -89,21 +91,19 @@ nsd_status nsd_code_binary(const nsd_code *code, char **binary)
 }
 
 static nsd_status build(const nsd_code *code, const nsd_text *text, bool is_binary,
-                        cl_kernel *kernel)
+                        nsd_kernel_form *form)
 {
     const char *chars = text->chars;
     const size_t bytes = text->length + 1;
     cl_int result;
-    cl_program program =
+    cl_program program = form->program =
         is_binary ? clCreateProgramWithBinary(code->context, 1, &code->id, &bytes,
                                               (const unsigned char **)&chars, NULL, &result)
                   : clCreateProgramWithSource(code->context, 1, &chars, NULL, &result);
     if (result == CL_SUCCESS)
         result = clBuildProgram(program, 1, &code->id, code->options, NULL, NULL);
     if (result == CL_SUCCESS)
-        *kernel = clCreateKernel(program, code->name, &result);
-    if (program)
-        clReleaseProgram(program);
+        form->kernel = clCreateKernel(program, code->name, &result);
     return nsd_opencl(result, "build its rewritten form");
 }
 
@@ -122,7 +122,7 @@ nsd_status nsd_code_build_form(const nsd_code *code, nsd_kernel_form *form, bool
     nsd_text text = {0};
     nsd_status status = write(code, form, &text);
     if (status == NSD_OK)
-        status = build(code, &text, is_binary, &form->kernel);
+        status = build(code, &text, is_binary, form);
     free(text.chars);
     if (status != NSD_OK)
         form->failure = strdup(nsd_last_error());
@@ -135,10 +135,8 @@ nsd_status nsd_code_set_arguments(const nsd_code *code, nsd_kernel_form *form,
 {
     const uint64_t svm_mask = nsd_arguments_svm_mask(arguments);
     if (form->svm_mask & ~svm_mask) {
-        cl_program program = NULL;
         cl_int result;
-        clGetKernelInfo(form->kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
-        cl_kernel fresh = clCreateKernel(program, code->name, &result);
+        cl_kernel fresh = clCreateKernel(form->program, code->name, &result);
         NSD_TRY(nsd_opencl(result, "create a kernel"));
         clReleaseKernel(form->kernel);
         form->kernel = fresh;

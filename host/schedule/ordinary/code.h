@@ -17,6 +17,7 @@ enum {
 
 /* A form is built at most once: then it has a kernel, or the reason why it has none. */
 typedef struct {
+    cl_program program;
     cl_kernel kernel;
     char *failure;
     uint64_t svm_mask; /* of its latest arguments */

@@ -66,6 +66,8 @@ static nsd_status kernel_for_pieces(const nsd_ordinary_launch *launch, const nsd
     NSD_REQUIRE(!(code->uses & NSD_USES_ASSEMBLY), NSD_UNSUPPORTED, "it may use assembly");
     if (!(code->uses & (NEEDS_SIZE | NSD_USES_GROUP_ID)))
         return NSD_OK;
+    NSD_REQUIRE(!(code->uses & NSD_USES_FILES), NSD_UNSUPPORTED,
+                "its source includes files, which may have changed since it was built");
     nsd_ndrange reported = {.items = {1, 1, 1}};
     memcpy(reported.offset, range->offset, sizeof reported.offset);
     if (code->uses & NEEDS_SIZE)

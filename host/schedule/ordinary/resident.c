@@ -57,11 +57,20 @@ static nsd_status state_of(nsd_device *device, const queue_state **state)
     return status;
 }
 
+/* OpenCL C 2.0 allows them, and NVIDIA need not report their size. */
+static bool has_global_variables(const nsd_code *code, const char *ptx)
+{
+    return (strstr(code->options, "CL2.") || strstr(code->options, "CL3.") || !*code->source) &&
+           (strstr(ptx, "\n.global ") || strstr(ptx, "\n.visible .global "));
+}
+
 static nsd_status write_ptx(const nsd_code *code, const nsd_kernel_form *form, nsd_text *ptx)
 {
     (void)form;
     char *binary;
     nsd_status status = nsd_code_binary(code, &binary);
+    if (status == NSD_OK && has_global_variables(code, binary))
+        status = NSD_FAIL(NSD_UNSUPPORTED, "its program may have global variables");
     if (status == NSD_OK)
         status = nsd_ptx_make_resident(binary, code->name, ptx);
     free(binary);
