@@ -1,5 +1,6 @@
 /* The list of every subsystem's checks. */
 #include "host/check/stores.h"
+#include "host/lattice/heat_bath/check.h"
 #include "host/lattice/solver/check.h"
 #include "host/managed/check.h"
 #include "host/paging/check.h"
@@ -91,6 +92,7 @@ static const struct {
     {"dslash-double", check_dslash_double},
     {"dslash-single", check_dslash_single},
     {"dslash-half", check_dslash_half},
+    {"heat-bath", nsd_check_heat_bath},
     {"solver", nsd_check_solver},
 };
 

@@ -8,6 +8,8 @@ add_library(nearside-cli STATIC
   dslash.c
   gauge.c
   gauge_source.c
+  generate.c
+  generate_request.c
   graph.c
   lattice_options.c
   loader.c

@@ -51,6 +51,7 @@ struct cli_run {
 extern const cli_command bench_command;
 extern const cli_command devices_command;
 extern const cli_command gauge_command;
+extern const cli_command generate_command;
 extern const cli_command graph_command;
 extern const cli_command dslash_command;
 extern const cli_command solve_command;

@@ -5,8 +5,6 @@
 #include "host/cli/table.h"
 #include "host/runtime/system.h"
 
-#include <string.h>
-
 static const cli_option options[] = {
     {"lattice", "XxYxZxT", "the extents, for a generated field or a file that states none"},
     {"grid", "XxYxZxT", "ranks along each axis under mpiexec (default: automatic)"},
@@ -44,11 +42,9 @@ static nsd_status choose_output(const cli_run *run, nsd_gauge_save_options *outp
     NSD_REQUIRE(path || !(format || precision), NSD_BAD_ARGUMENT,
                 "--%s describes the file to write: add --write OUT",
                 format ? "format" : "precision");
-    const char *suffix = path ? strrchr(path, '.') : NULL;
-    unsigned nersc = suffix && strcasecmp(suffix, ".nersc") == 0, single = 0;
-    NSD_TRY(parse_choice("format", format, "ildg|nersc", &nersc));
+    unsigned single = 0;
+    NSD_TRY(cli_choose_gauge_format(run, path, &output->format));
     NSD_TRY(parse_choice("precision", precision, "double|single", &single));
-    output->format = nersc ? NSD_FORMAT_NERSC : NSD_FORMAT_ILDG;
     output->single_precision = single;
     output->progress = cli_gauge_progress;
     output->progress_context = "writing the gauge field";

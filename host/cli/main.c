@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const cli_command *const commands[] = {
-    &devices_command, &run_command,   &gauge_command, &dslash_command,
+    &devices_command, &run_command,   &gauge_command, &generate_command, &dslash_command,
     &solve_command,   &graph_command, &bench_command, &report_command,
 };
 

@@ -1,11 +1,13 @@
 #include "host/cli/output_files.h"
 
+#include "host/cli/parse.h"
 #include "host/runtime/files.h"
 #include "io/gauge/formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -175,4 +177,44 @@ nsd_status cli_check_output(cli_run *run, cli_output output)
     NSD_TRY(try_writing(output.path, real_path));
     NSD_TRY(check_replaceable(run, output));
     return claim(run, output, real_path);
+}
+
+static nsd_status refuse_placeholder(const char *option, const char *text,
+                                     const cli_placeholder *known)
+{
+    const char *closing = strchr(text, '}');
+    nsd_set_error("--%s: unknown placeholder %.*s; use %s", option,
+                  closing ? (int)(closing + 1 - text) : PATH_MAX, text, known->name);
+    for (known++; known->name; known++)
+        nsd_set_error("%s%s%s", nsd_last_error(), known[1].name ? ", " : " or ", known->name);
+    return NSD_BAD_ARGUMENT;
+}
+
+nsd_status cli_expand_path(const char *option, const char *pattern,
+                           const cli_placeholder *placeholders, char path[PATH_MAX])
+{
+    size_t length = 0;
+    *path = '\0';
+    for (const char *rest = pattern; *rest;) {
+        const cli_placeholder *found = placeholders;
+        while (found->name && strncmp(rest, found->name, strlen(found->name)) != 0)
+            found++;
+        if (!found->name && strchr("{}", *rest))
+            return refuse_placeholder(option, rest, placeholders);
+        length += (size_t)snprintf(path + length, PATH_MAX - length, "%.*s",
+                                   found->name ? PATH_MAX : 1, found->name ? found->value : rest);
+        NSD_REQUIRE(length < PATH_MAX, NSD_BAD_ARGUMENT, "--%s '%.100s...': the path is too long",
+                    option, pattern);
+        rest += found->name ? strlen(found->name) : 1;
+    }
+    return NSD_OK;
+}
+
+nsd_status cli_choose_gauge_format(const cli_run *run, const char *path, nsd_gauge_format *format)
+{
+    const char *suffix = path ? strrchr(path, '.') : NULL;
+    unsigned nersc = suffix && strcasecmp(suffix, ".nersc") == 0;
+    NSD_TRY(parse_choice("format", cli_value(run, "format"), "ildg|nersc", &nersc));
+    *format = nersc ? NSD_FORMAT_NERSC : NSD_FORMAT_ILDG;
+    return NSD_OK;
 }

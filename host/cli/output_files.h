@@ -6,6 +6,8 @@
 
 #include <nearside/gauge.h>
 
+#include <limits.h>
+
 typedef enum {
     CLI_TRACE_FILE,
     CLI_ILDG_FILE,
@@ -27,6 +29,17 @@ typedef struct {
 /* Refuses a path that cannot be written, that an earlier output has, or that holds a non-empty file
  * of another kind. Only rank 0 checks, so the ranks must agree on the status afterwards. */
 nsd_status cli_check_output(cli_run *run, cli_output output);
+
+typedef struct {
+    const char *name, *value; /* "{index}", "3" */
+} cli_placeholder;
+
+/* Fills in the placeholders, whose list ends with a NULL name, and refuses any other braces. */
+nsd_status cli_expand_path(const char *option, const char *pattern,
+                           const cli_placeholder *placeholders, char path[PATH_MAX]);
+
+/* The format of a gauge file to write: that of --format, else by the suffix of `path` if any. */
+nsd_status cli_choose_gauge_format(const cli_run *run, const char *path, nsd_gauge_format *format);
 
 /* For a file that an operand names, on rank 0. Refuses it if an option has claimed it. */
 nsd_status cli_check_unclaimed(const cli_run *run, const char *path);

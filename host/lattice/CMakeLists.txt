@@ -22,6 +22,11 @@ target_sources(nearside PRIVATE
   gauge/gauge.c
   gauge/generate.c
   gauge/measure.c
+  heat_bath/chain.c
+  heat_bath/check.c
+  heat_bath/exchange.c
+  heat_bath/heat_bath.c
+  heat_bath/link_box.c
   dirac/check.c
   dirac/clover.c
   dirac/dslash.c

@@ -28,6 +28,7 @@ typedef struct {
     double tolerance;             /* of those two */
     char antiperiodic_axis;       /* 'x' to 't' where the header calls one antiperiodic, else 0 */
     nsd_label date;               /* of a file being written */
+    char label[NSD_MAX_GAUGE_LABEL + 1]; /* of such a file too; may be empty */
 } nsd_gauge_header;
 
 typedef struct {

@@ -81,8 +81,9 @@ static void add_scidac_records(const nsd_gauge_header *header, nsd_text *out)
     nsd_lime_add_record(out, NSD_WITHIN_MESSAGE, "scidac-record-xml",
                         NSD_XML
                         "<usqcdInfo><version>1.0</version><plaq>%.12f</plaq><linktr>%.12f</linktr>"
-                        "<info>nearside %s</info></usqcdInfo>",
-                        header->plaquette, header->link_trace, nsd_version());
+                        "<info>nearside %s%s%s</info></usqcdInfo>",
+                        header->plaquette, header->link_trace, nsd_version(),
+                        *header->label ? ", " : "", header->label);
 }
 
 void nsd_frame_ildg(const nsd_gauge_header *header, nsd_text *before, nsd_text *after)

@@ -137,8 +137,9 @@ void nsd_frame_nersc(const nsd_gauge_header *header, nsd_text *before)
                     header->sums.word[0], header->link_trace, header->plaquette);
     /* Grid fails on a header without a sequence number. */
     nsd_text_printf(before,
-                    "ENSEMBLE_ID = unknown\nENSEMBLE_LABEL = unknown\nSEQUENCE_NUMBER = 0\n"
+                    "ENSEMBLE_ID = unknown\nENSEMBLE_LABEL = %s\nSEQUENCE_NUMBER = 0\n"
                     "CREATOR = nearside %s\nCREATOR_HARDWARE = unknown\nCREATION_DATE = %s\n"
                     "ARCHIVE_DATE = %s\nFLOATING_POINT = IEEE%uBIG\nEND_HEADER\n",
-                    nsd_version(), header->date.chars, header->date.chars, 8 * header->real_bytes);
+                    *header->label ? header->label : "unknown", nsd_version(), header->date.chars,
+                    header->date.chars, 8 * header->real_bytes);
 }

@@ -92,6 +92,18 @@ static nsd_status allocate_managed(nsd_device *device)
     return paged_only ? NSD_UNSUPPORTED : status;
 }
 
+static nsd_status run_heat_bath(nsd_device *device)
+{
+    const nsd_lattice lattice = {.size = sizeof lattice, .extent = {2, 2, 2, 2}};
+    const nsd_heat_bath_options options = {.size = sizeof options, .beta = 6};
+    nsd_gauge *start, *end;
+    assert_ok(nsd_gauge_create_unit(&lattice, &start));
+    const nsd_status status = nsd_heat_bath(device, start, &options, &end);
+    nsd_gauge_destroy(start);
+    nsd_gauge_destroy(end);
+    return status;
+}
+
 static const family families[] = {
     {"tasks", "the task queue", launch_tasks, "    return nth;", "  return nth/2;", 1},
     {"scheduler", "the scheduler", create_job, "= waiting->task[place + 1]",
@@ -101,6 +113,7 @@ static const family families[] = {
     /* Its one is the cache's. */
     {"graphs", "the graph traversals", create_traversal, "start + PIECE_EDGES, graph",
      "start + 63         , graph", 1},
+    {"heat-bath", "the heat bath", run_heat_bath, "2 * beta *", "3 * beta *", 0},
     {"managed-memory", "managed memory", allocate_managed, "to[i] = from[i];", "to[i] = from[0];",
      0},
 };

@@ -5,6 +5,8 @@ foreach(name command correlator fields forms interface krylov operator physics p
              self_check solver tuning vectors)
   nearside_test(${name} LIBRARIES test-plain-dslash)
 endforeach()
+nearside_test(generate)
+nearside_test(heat_bath)
 nearside_test(ranks RANKS 2 4 LIBRARIES test-plain-dslash)
 
 # tests/solve runs this one under the shim.

@@ -1,5 +1,6 @@
 /* offline-sources TARGET: writes the programs that the library builds for a GPU to the current
  * folder. Lattice kernels come from real calls, and the others from their "// lint:" lines. */
+#include "host/lattice/heat_bath/link_box.h"
 #include "host/runtime/source.h"
 #include "tests/offline/recorder.h"
 #include "tests/support/support.h"
@@ -65,6 +66,14 @@ static void record_solver(nsd_device *device, const nsd_gauge *gauge)
     nsd_solver_destroy(solver);
 }
 
+static void record_heat_bath(nsd_device *device, const nsd_gauge *gauge)
+{
+    nsd_link_box box = {0};
+    record_as("library");
+    assert_ok(nsd_link_box_create(device, gauge, &box));
+    nsd_link_box_release(&box);
+}
+
 static void record_with(nsd_device *device, const char *file, const char *options)
 {
     char source[256];
@@ -118,6 +127,7 @@ int main(int argc, char **argv)
     assert_ok(nsd_gauge_create_unit(&lattice, &gauge));
     record_stencils(device, gauge);
     record_solver(device, gauge);
+    record_heat_bath(device, gauge);
     record_the_rest(device, "library", nsd_embedded_files);
     record_the_rest(device, "bench", nsd_program_files);
     nsd_gauge_destroy(gauge);

@@ -76,6 +76,9 @@ typedef struct {
     void *progress_context;
     nsd_gauge_format format; /* ILDG, which is the default, or NERSC */
     bool single_precision;
+    /* Optional text for the header, on where the field came from: up to NSD_MAX_GAUGE_LABEL
+     * characters of printable ASCII, without <, > or &. */
+    const char *label;
 } nsd_gauge_save_options;
 
 #define NSD_GAUGE_SAVE_OPTIONS_INIT NSD_DEFAULTS(nsd_gauge_save_options)

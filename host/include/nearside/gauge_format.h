@@ -6,6 +6,8 @@
 
 NSD_BEGIN_DECLS
 
+#define NSD_MAX_GAUGE_LABEL 255
+
 typedef enum {
     NSD_FORMAT_NONE = 0, /* the field did not come from a file */
     NSD_FORMAT_ILDG = 1,

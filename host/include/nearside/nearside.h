@@ -12,6 +12,7 @@
 #include <nearside/gauge.h>
 #include <nearside/gauge_format.h>
 #include <nearside/graph.h>
+#include <nearside/heat_bath.h>
 #include <nearside/kernel.h>
 #include <nearside/lattice.h>
 #include <nearside/managed.h>

@@ -152,6 +152,13 @@ static nsd_status take_save_request(const char *path, const nsd_gauge_save_optio
     NSD_REQUIRE(options->format == NSD_FORMAT_ILDG || options->format == NSD_FORMAT_NERSC,
                 NSD_BAD_ARGUMENT, "gauge files are written as ildg or nersc, not as %s",
                 nsd_gauge_format_name(options->format));
+    for (const char *c = options->label; c && *c; c++)
+        NSD_REQUIRE(
+            *c >= ' ' && *c <= '~' && !strchr("<>&", *c) &&
+                c - options->label < NSD_MAX_GAUGE_LABEL,
+            NSD_BAD_ARGUMENT,
+            "a gauge file's label is up to %d printable ASCII characters, without <, > or &",
+            NSD_MAX_GAUGE_LABEL);
     return NSD_OK;
 }
 
@@ -166,6 +173,7 @@ nsd_status nsd_gauge_save(const nsd_gauge *gauge, const char *path,
                                .plaquette = gauge->info.plaquette,
                                .link_trace = gauge->info.link_trace};
     memcpy(header.extent, gauge->info.extent, sizeof header.extent);
+    snprintf(header.label, sizeof header.label, "%s", chosen.label ? chosen.label : "");
     const nsd_gauge_part part = part_of(gauge);
     return nsd_gauge_file_write(path, header, &part,
                                 (nsd_progress){chosen.progress, chosen.progress_context, 0, 1});
