@@ -23,6 +23,8 @@ set_property(TEST examples/fine_svm APPEND PROPERTY ENVIRONMENT
   "OPENCL_LAYERS=$<TARGET_FILE:nearside-layer>" NEARSIDE_SEPARATE_COPIES=1)
 
 if(NEARSIDE_MPI)
+  # Each rank would specialise every kernel for itself.
+  list(APPEND test_environment POCL_WORK_GROUP_SPECIALIZATION=0)
   add_executable(example-mpi mpi.c)
   target_link_libraries(example-mpi PRIVATE nearside::nearside MPI::MPI_C m)
   nearside_register_test(examples/mpi

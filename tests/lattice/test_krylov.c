@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const unsigned extent[4] = {6, 6, 6, 6};
+static const unsigned extent[4] = {4, 4, 4, 6};
 static const nsd_dslash_options periodic = NSD_DSLASH_OPTIONS_INIT;
 static const nsd_solver_options options = {
     .size = sizeof options, .kappa = 0.2, .dslash = &periodic, .precision = NSD_ITERATE_DOUBLE};

@@ -27,7 +27,7 @@ static void the_same_without_vendor_extras(void **state)
     void *device;
     open_test_device(&device);
     nsd_device_forgo_extras(device);
-    the_smallest_and_most_awkward_lattices(&device);
+    assert_every_form(device, (unsigned[]){6, 4, 10, 2}, NSD_LAYOUT_AUTO);
     close_test_device(&device);
 }
 

@@ -7,6 +7,8 @@
 #include "tests/support/made_up_sides.h"
 
 static const unsigned extent[4] = {12, 6, 10, 6};
+/* Its lanes are those of other tests, so it needs no kernels of its own. */
+static const unsigned usual[4] = {4, 4, 12, 6};
 
 static void sides_with_a_made_up_map(void **state)
 {
@@ -26,7 +28,7 @@ static void without_sides_it_says_so_and_runs_unplaced(void **state)
     const nsd_sides_info *sides;
     assert_ok(nsd_sides_find(*state, &sides));
     const nsd_dslash_info used = assert_random_matches_plain(
-        *state, extent, (nsd_dslash_options){.placement = NSD_PLACE_SIDES});
+        *state, usual, (nsd_dslash_options){.placement = NSD_PLACE_SIDES});
     assert_int_equal(used.placement, sides->found ? NSD_PLACE_SIDES : NSD_PLACE_OFF);
     assert_ptr_equal(used.placement_note, sides->reason);
 }
@@ -42,7 +44,7 @@ static void arithmetic_cases_are_placed_only_on_request(void **state)
     const nsd_dslash_options cases[] = {{.precision = NSD_HALF}, {.rhs = 4}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         nsd_dslash_options options = cases[i];
-        assert_int_equal(assert_random_matches_plain(device, extent, options).layout,
+        assert_int_equal(assert_random_matches_plain(device, usual, options).layout,
                          has_lanes ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES);
         options.placement = NSD_PLACE_SIDES;
         assert_int_equal(assert_random_matches_plain(device, extent, options).placement,
@@ -109,7 +111,7 @@ static void partitions_that_are_sides(void **state)
 
 static void blocks_visit_every_site(void **state)
 {
-    nsd_gauge *gauge = random_gauge((unsigned[]){6, 24, 30, 4}, 1);
+    nsd_gauge *gauge = random_gauge((unsigned[]){12, 12, 60, 2}, 1);
     nsd_dslash *dslash;
     assert_ok(nsd_dslash_create(*state, gauge, NULL, &dslash));
     for (size_t bytes = 1; bytes < 1 << 20; bytes *= 4) {

@@ -13,13 +13,27 @@ enum {
     LONGEST_RUN_SECONDS = 200
 };
 
+/* Opening a device is the same for every job, so only one job sweeps that. After a failed self-test
+ * the others would compile all their kernels again, without vendor extras. */
+static nsd_status run_in_sweep(device_job job)
+{
+    nsd_device *device;
+    if (job == measure_a_kernel)
+        shim_begin_run();
+    NSD_TRY(nsd_device_open("cpu", &device));
+    if (job != measure_a_kernel)
+        shim_begin_run();
+    const nsd_status status = job(device);
+    nsd_device_close(device);
+    return status;
+}
+
 /* Tells whether a call was left to fail. */
 static bool run_with_a_failure(device_job job, unsigned *errors)
 {
     nsd_set_error("%s", "");
     alarm(LONGEST_RUN_SECONDS);
-    shim_begin_run();
-    const nsd_status status = run_on_fresh_device(job);
+    const nsd_status status = run_in_sweep(job);
     const char *call = shim_end_run();
     alarm(0);
     assert_that(call || status == NSD_OK, "with no failure: %s", nsd_last_error());
