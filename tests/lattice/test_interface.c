@@ -112,21 +112,21 @@ static double checked_error(void)
 static void the_check_can_fail(void **state)
 {
     (void)state;
-    skip_without_fp64();
+    const double rounding = has_fp64() ? 1e-13 : 1e-6, damage = has_fp64() ? 1e-6 : 1;
     static double out[SITES / 2 * 24];
     double norm2, expected = 0;
     assert_ok(nsd_spinor_randomize(odd, 7));
     assert_ok(nsd_dslash_apply(dslash, even, odd, false));
-    assert_below(checked_error(), 1e-13);
+    assert_below(checked_error(), rounding);
     assert_ok(nsd_spinor_norm2(even, &norm2));
     assert_ok(nsd_spinor_download(even, out, NSD_ORDER_ONE_PARITY, NSD_DOUBLE));
     for (size_t i = 0; i < NSD_COUNT_OF(out); i++)
         expected += out[i] * out[i];
     assert_near(norm2 / expected, 1, 1e-13);
 
-    out[1234] += 1e-6;
+    out[1234] += damage;
     assert_ok(nsd_spinor_upload(even, out, NSD_ORDER_ONE_PARITY, NSD_DOUBLE));
-    assert_near(checked_error(), 1e-6 / sqrt(norm2), 1e-12);
+    assert_near(checked_error(), damage / sqrt(norm2), 10 * rounding);
     out[99] = INFINITY;
     assert_ok(nsd_spinor_upload(even, out, NSD_ORDER_ONE_PARITY, NSD_DOUBLE));
     assert_true(isnan(checked_error()));
@@ -167,12 +167,12 @@ static void what_a_device_lacks_is_named(void **state)
     nsd_device *poor;
     nsd_dslash *refused;
     assert_ok(nsd_device_open(NULL, &poor));
-    poor->info.max_buffer_bytes = 1 << 15;
+    poor->info.max_buffer_bytes = 1 << 14;
     assert_fails(nsd_dslash_create(poor, gauge, &widest, &refused), NSD_OUT_OF_MEMORY,
                  "in one buffer");
-    poor->info.memory_bytes = 1 << 15;
+    poor->info.memory_bytes = 1 << 14;
     assert_fails(nsd_dslash_create(poor, gauge, &widest, &refused), NSD_OUT_OF_MEMORY,
-                 "32.0 KiB free");
+                 "16.0 KiB free");
     poor->info.fp64 = false;
     const nsd_dslash_options in_double = {.size = sizeof in_double, .precision = NSD_DOUBLE};
     assert_fails(nsd_dslash_create(poor, gauge, &in_double, &refused), NSD_UNSUPPORTED,

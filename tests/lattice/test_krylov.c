@@ -8,8 +8,7 @@
 
 static const unsigned extent[4] = {4, 4, 4, 6};
 static const nsd_dslash_options periodic = NSD_DSLASH_OPTIONS_INIT;
-static const nsd_solver_options options = {
-    .size = sizeof options, .kappa = 0.2, .dslash = &periodic, .precision = NSD_ITERATE_DOUBLE};
+static nsd_solver_options options = {.size = sizeof options, .kappa = 0.2, .dslash = &periodic};
 
 /* A = (2 + i) 1, whose adjoint differs from it. */
 static nsd_status apply_constant(void *vectors, const nsd_application *job)
@@ -22,10 +21,11 @@ static nsd_status apply_constant(void *vectors, const nsd_application *job)
 
 static void each_method_solves_another_operator(void **state)
 {
-    skip_without_fp64();
     nsd_gauge *gauge = random_gauge(extent, 1);
     nsd_solver *solver;
     assert_ok(nsd_solver_create(*state, gauge, &options, &solver));
+    if (!has_fp64())
+        solver->options.tolerance = 1e-5;
     nsd_vectors *vectors = &solver->precise.vectors;
     const nsd_operator constant = {vectors, NSD_EVEN, vectors, .apply = apply_constant};
     nsd_krylov k = {.system = solver->krylov.system};
@@ -40,7 +40,8 @@ static void each_method_solves_another_operator(void **state)
         assert_int_equal(info.iterations, 1);
         const nsd_combination overlap = {.terms = {{1, k.system.x}}, .other = k.system.b};
         assert_ok(nsd_krylov_combine(&k, overlap, &sums));
-        assert_below(cabs(sums.dot / solver->source2[0] - 1 / (2.0 + I)), 1e-13);
+        assert_below(cabs(sums.dot / solver->source2[0] - 1 / (2.0 + I)),
+                     has_fp64() ? 1e-13 : 1e-6);
     }
     nsd_krylov_release(&k);
     nsd_solver_destroy(solver);
@@ -58,7 +59,6 @@ static nsd_status apply_neumann(void *context, const nsd_application *job)
 
 static void a_preconditioner_saves_iterations(void **state)
 {
-    skip_without_fp64();
     const size_t sites = plain_volume(extent);
     nsd_gauge *gauge = random_gauge(extent, 1);
     site_spinor *x = random_spinors(sites, 1), *b = plain_wilson(gauge, &options, x);
@@ -86,5 +86,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_method_solves_another_operator),
                                        cmocka_unit_test(a_preconditioner_saves_iterations)};
+    options.precision = has_fp64() ? NSD_ITERATE_DOUBLE : NSD_ITERATE_SINGLE;
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

@@ -168,15 +168,17 @@ static void wrong_coordinates_fail_on_every_rank(void **state)
 static void one_ranks_failure_is_everyones(void **state)
 {
     (void)state;
-    skip_without_fp64();
-    const nsd_dslash_options options = {.size = sizeof options, .precision = NSD_DOUBLE};
+    const nsd_dslash_options options = {.size = sizeof options, .precision = widest_precision()};
     const bool unlucky = nsd_comm_rank(comm) == 1;
     nsd_gauge *gauge = shared_gauge((unsigned[]){6, 6, 6, 12}, (unsigned[4]){0});
     nsd_dslash *dslash;
     nsd_spinor *in, *out;
-    device->info.fp64 = !unlucky;
-    assert_fails(nsd_dslash_create(device, gauge, &options, &dslash), NSD_UNSUPPORTED, "rank 1: ");
-    device->info.fp64 = true;
+    if (has_fp64()) {
+        device->info.fp64 = !unlucky;
+        assert_fails(nsd_dslash_create(device, gauge, &options, &dslash), NSD_UNSUPPORTED,
+                     "rank 1: ");
+        device->info.fp64 = true;
+    }
 
     assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
     assert_ok(nsd_spinor_create(dslash, NSD_ODD, &in));

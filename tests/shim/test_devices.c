@@ -58,7 +58,7 @@ static void without_sub_devices(void **state)
 static void with_small_buffers(void **state)
 {
     (void)state;
-    shim_play((shim_limits){.buffer_bytes = 64 << 10});
+    shim_play((shim_limits){.buffer_bytes = 16 << 10});
     assert_fails(run_on_fresh_device(solve_a_system), NSD_OUT_OF_MEMORY, "in one buffer");
     shim_play((shim_limits){.buffer_bytes = 1 << 20});
     assert_all_work_but(NULL, NULL);
