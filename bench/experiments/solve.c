@@ -102,7 +102,7 @@ static nsd_status run_solves(void *context, size_t iterations)
         if (status != NSD_OK && status != NSD_NOT_CONVERGED)
             return status;
     }
-    job->outcome = job->solver->info;
+    job->outcome = job->solver->record.all;
     return NSD_OK;
 }
 
@@ -199,14 +199,14 @@ static nsd_status compare(bench *all, const comparison *c)
 /* Restarting CG before each sample keeps the residual from underflowing. */
 static nsd_status restart_cg(void *context)
 {
-    return nsd_krylov_begin(&((nsd_solver *)context)->krylov);
+    return nsd_krylov_begin(&((nsd_solver *)context)->krylov, 0);
 }
 
 static nsd_status run_steps(void *context, size_t runs)
 {
     nsd_solver *solver = context;
     for (size_t step = 0; step < runs * STEPS_PER_START; step++)
-        NSD_TRY(nsd_cg.step(&solver->krylov));
+        NSD_TRY(nsd_krylov_step(&solver->krylov));
     return nsd_dslash_finish(solver->sloppy.dslash ? solver->sloppy.dslash
                                                    : solver->precise.dslash);
 }
@@ -215,11 +215,11 @@ static nsd_status run_steps(void *context, size_t runs)
 static nsd_status check_iterations(void *context)
 {
     nsd_krylov *k = &((nsd_solver *)context)->krylov;
-    const double running = sqrt(k->r2);
-    NSD_TRY(nsd_krylov_update(k));
-    const double actual = sqrt(k->r2);
-    NSD_TRY(nsd_krylov_begin(k));
-    const double source = sqrt(k->r2);
+    const double running = sqrt(k->r2[0]);
+    NSD_TRY(nsd_krylov_update(k, 0));
+    const double actual = sqrt(k->true_r2[0]);
+    NSD_TRY(nsd_krylov_begin(k, 0));
+    const double source = sqrt(k->r2[0]);
     NSD_REQUIRE(actual < 0.5 * source && fabs(actual - running) < 1e-5 * source, NSD_BAD_DATA,
                 "CG's running residual is %.3e, but the true one is %.3e", running / source,
                 actual / source);

@@ -1,9 +1,11 @@
-/* Builds A = 1 + factor * sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+), and its inverse,
- * and applies them. Building runs once a gauge field, so its loops are not unrolled. */
+/* Builds F = -sum over mu < nu of g_mu g_nu (Q_munu - Q_munu^+) / 8 from the links, and from that
+ * A = 1 + kappa csw F and its inverse, and applies them. Building is rare, so its loops are not
+ * unrolled. */
 // clang-format off
-// lint: -DPRECISION=64 -DPRECISE -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/clover.clh>
+#include <nearside/lattice/sloppy.clh>
 
 /* The domain's links in lexicographic order, within a ghost zone of one site. */
 typedef struct {
@@ -69,7 +71,7 @@ static int follow_gamma(int mu, int *spin)
     return -gamma_power(mu, *spin);
 }
 
-static void add_leaf(block blocks[2], matrix q, int mu, int nu, scalar factor)
+static void add_leaf(block blocks[2], matrix q, int mu, int nu)
 {
     ROLLED
     for (int spin = 0; spin < 4; spin++) {
@@ -79,7 +81,7 @@ static void add_leaf(block blocks[2], matrix q, int mu, int nu, scalar factor)
         for (int i = 0; i < 9; i++) {
             const number strength = plus_scaled(q.at[i], -1, conjugate(q.at[3 * (i % 3) + i / 3]));
             number *entry = &blocks[spin / 2].at[3 * (spin % 2) + i / 3][3 * (column % 2) + i % 3];
-            *entry = plus_scaled(*entry, factor, times_i_to(strength, power));
+            *entry = plus_scaled(*entry, (scalar)-0.125F, times_i_to(strength, power));
         }
     }
 }
@@ -105,7 +107,7 @@ static void invert(block *m)
     }
 }
 
-static void store_blocks(shape s, field f, uint index, const block blocks[2])
+static clover_term packed_blocks(const block blocks[2])
 {
     clover_term term;
     UNROLLED (b, 2) {
@@ -116,27 +118,40 @@ static void store_blocks(shape s, field f, uint index, const block blocks[2])
             if (i % 6 < i / 6)
                 CLOVER_NUMBER(term, b, below_diagonal(i / 6, i % 6)) = blocks[b].at[i / 6][i % 6];
     }
-    UNROLLED (record, CLOVER_RECORDS)
-        store_record(s, f, index, CLOVER_RECORDS, record, term.records[record]);
+    return term;
 }
 
-static void build_blocks(const extended_gauge *gauge, cell c, scalar factor, block blocks[2])
+/* 1 + factor F */
+static void unpack_blocks(const clover_term *strength, scalar factor, block blocks[2])
+{
+    ROLLED
+    for (int i = 0; i < 72; i++) {
+        const int b = i / 36, row = i / 6 % 6, column = i % 6;
+        const int stored =
+            row == column ? row / 2 : below_diagonal(max(row, column), min(row, column));
+        const number z = number_times(factor, CLOVER_NUMBER(*strength, b, stored));
+        blocks[b].at[row][column] = row == column ? number_of(1 + (row % 2 ? z.im : z.re), 0)
+                                                  : number_of(z.re, column < row ? z.im : -z.im);
+    }
+}
+
+static void build_blocks(const extended_gauge *gauge, cell c, block blocks[2])
 {
     long site = c.at[X] + c.odd_x;
     for (int mu = X; mu < AXES; mu++)
         site += (c.at[mu] + 1) * gauge->stride[mu];
     for (int i = 0; i < 72; i++)
-        blocks[i / 36].at[i / 6 % 6][i % 6] = number_of((real)(i / 6 % 6 == i % 6 ? 1 : 0), 0);
+        blocks[i / 36].at[i / 6 % 6][i % 6] = number_of(0, 0);
     ROLLED
     for (int i = 0; i < AXES * AXES * 4; i++) {
         const int mu = i / 16, nu = i / 4 % 4;
         if (mu < nu)
-            add_leaf(blocks, leaf(gauge, site, mu, nu, i % 4), mu, nu, factor);
+            add_leaf(blocks, leaf(gauge, site, mu, nu, i % 4), mu, nu);
     }
 }
 
-LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out), const __global wide *links,
-                            uint parity, scalar factor, uint inverts, NSD_TASKS)
+LATTICE_KERNEL build_strength(shape s, uint cells, FIELD_PARAMETERS(out),
+                              const __global wide *links, uint parity, NSD_TASKS)
 {
     extended_gauge gauge = {links, {1}, {0}};
     gauge.stride[Y] = LANES_X * 2 * s.extent[X] + 2;
@@ -150,16 +165,43 @@ LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out), const __
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_ITEM (it, task, cells, 1) {
             block blocks[2];
-            build_blocks(&gauge, cell_of_index(s, parity, it.cell), factor, blocks);
+            build_blocks(&gauge, cell_of_index(s, parity, it.cell), blocks);
+            const clover_term term = packed_blocks(blocks);
             ROLLED
-            for (uint b = 0; b < 2 * inverts; b++)
-                invert(&blocks[b]);
-            store_blocks(s, FIELD(out), it.cell, blocks);
+            for (int k = 0; k < CLOVER_RECORDS; k++)
+                store_record(s, FIELD(out), it.cell, CLOVER_RECORDS, k, term.records[k]);
         }
     }
 }
 
-#ifdef PRECISE
+/* `out` has `bits` of precision, which may be fewer than those of `strength`. */
+LATTICE_KERNEL build_clover(shape s, uint cells, FIELD_PARAMETERS(out), uint bits,
+                            FIELD_PARAMETERS(strength), scalar kappa_csw, uint inverts, NSD_TASKS)
+{
+    NSD_FOR_EACH_TASK (task) {
+        FOR_EACH_ITEM (it, task, cells, 1) {
+            clover_term term;
+            block blocks[2];
+            UNROLLED (k, CLOVER_RECORDS)
+                term.records[k] = load_record(s, FIELD(strength), it.cell, CLOVER_RECORDS, k);
+            unpack_blocks(&term, kappa_csw, blocks);
+            ROLLED
+            for (uint b = 0; b < 2 * inverts; b++)
+                invert(&blocks[b]);
+            term = packed_blocks(blocks);
+            ROLLED
+            for (int k = 0; k < CLOVER_RECORDS; k++) {
+                if (bits == PRECISION)
+                    store_record(s, FIELD(out), it.cell, CLOVER_RECORDS, k, term.records[k]);
+                else if (bits == 32)
+                    store_sloppy(s, FIELD(out), 32, it.cell, CLOVER_RECORDS, k, term.records[k]);
+                else
+                    store_sloppy(s, FIELD(out), 16, it.cell, CLOVER_RECORDS, k, term.records[k]);
+            }
+        }
+    }
+}
+
 LATTICE_KERNEL apply_clover(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out),
                             ALIASED_FIELD_PARAMETERS(in), FIELD_PARAMETERS(clover), NSD_TASKS)
 {
@@ -171,4 +213,3 @@ LATTICE_KERNEL apply_clover(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out),
         }
     }
 }
-#endif

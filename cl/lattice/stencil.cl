@@ -72,13 +72,16 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
                       const __global uint *restrict boundary, FIELD_PARAMETERS(links_of_out),
                       EPILOGUE_PARAMETERS, NSD_TASKS)
 {
-    __local wide scratch[GROUP_SIZE];
+    __local wide scratch[ITEM_SUMS * GROUP_SIZE];
     const shape s = known_shape(given);
     NSD_ALIGN_STACK;
 
     NSD_FOR_EACH_TASK (task) {
-        wide norm2 = 0;
+        __global wide *task_sums = begin_task(s, sums, flags, task);
+        wide item_sums[ITEM_SUMS] = {0};
         FOR_EACH_ITEM (it, task, settings.cells, s.rhs_count) {
+            if (skips_item(flags, it))
+                continue;
             const source in = {s, SPINORS(spinors, s, it.rhs), FIELD(links_of_in), settings.sign};
             const field links = FIELD(links_of_out);
             const cell c = BOUNDARY ? cell_of_index(s, settings.parity, boundary[it.cell])
@@ -91,8 +94,9 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
             add_axis(results, in, links, halo, settings, c, Z);
             add_axis(results, in, links, halo, settings, c, T);
             UNROLLED (k, ITEM_RHS)
-                norm2 += finish_cell(s, EPILOGUE_OF(s, it.rhs + k), c.index, results[k]);
+                finish_cell(s, EPILOGUE_OF(s, it.rhs + k, task_sums), c.index, results[k], k,
+                            item_sums);
         }
-        finish_task(sums, flags.first_sum + task, norm2, scratch);
+        finish_task(task_sums, item_sums, scratch);
     }
 }

@@ -1,74 +1,104 @@
-/* Linear combinations of spinor fields, and changes of precision. Fields go through their
- * accessors, so that placed ones are read from their own side. */
+/* Linear combinations of spinor fields, their sums, and changes of precision. Fields go through
+ * their accessors, so that placed ones are read from their own side. */
 // clang-format off
 // lint: -DPRECISION=64 -DSLOPPY=16 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
 // clang-format on
+#include <nearside/lattice/sloppy.clh>
 #include <nearside/lattice/sums.clh>
 
-/* v = a x + b y + c z goes to `out`, and |v|^2 and other^+ v to the three `sums` of each task. Any
- * field, and `sums`, may be null. */
-LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out), wide2 a,
-                       ALIASED_FIELD_PARAMETERS(x), wide2 b, ALIASED_FIELD_PARAMETERS(y), wide2 c,
-                       ALIASED_FIELD_PARAMETERS(z), ALIASED_FIELD_PARAMETERS(other),
-                       __global wide *sums, NSD_TASKS)
+/* A factor, the row of the scalars that multiplies it, and a vector, which may be null. */
+#define TERM_PARAMETERS(name) wide2 name##_factor, uint name##_row, ALIASED_FIELD_PARAMETERS(name)
+#define PLUS_TERM(sum, name, it)                                                                   \
+    plus_term(sum, times_scalar(name##_factor, scalars, name##_row, s, (it).rhs), s,               \
+              SPINORS(name, s, (it).rhs), (it).cell)
+
+/* Half precision is too coarse for a sum of many steps, so there an accumulator is in single. */
+#define ACCUMULATOR_FORMAT record_format(PRECISION == 16 ? 32 : PRECISION, 1)
+
+NSD_INLINE spinor load_accumulator(shape s, field f, uint index)
 {
-    __local wide scratch[3 * GROUP_SIZE];
+    real reals[24];
+    load_reals(s, f, index, ACCUMULATOR_FORMAT, 0, reals);
+    spinor psi;
+    UNROLLED (i, 12)
+        psi.at[i] = number_of(reals[2 * i], reals[2 * i + 1]);
+    return psi;
+}
+
+NSD_INLINE void store_accumulator(shape s, field f, uint index, spinor psi)
+{
+    real reals[24];
+    UNROLLED (i, 24)
+        reals[i] = i % 2 ? psi.at[i / 2].im : psi.at[i / 2].re;
+    store_reals(s, f, index, ACCUMULATOR_FORMAT, 0, reals);
+}
+
+/* The terms p and q are added to `accumulator`, or replace it. Then v = x + y + z goes to `out`,
+ * and its sums with `other` to `sums`. Any field, and `sums`, may be null. */
+LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(accumulator), uint replaces,
+                       TERM_PARAMETERS(p), TERM_PARAMETERS(q), ALIASED_FIELD_PARAMETERS(out),
+                       TERM_PARAMETERS(x), TERM_PARAMETERS(y), TERM_PARAMETERS(z),
+                       ALIASED_FIELD_PARAMETERS(other), const __global wide2 *scalars,
+                       nsd_rhs_bits skipped, __global wide *sums, NSD_TASKS)
+{
+    __local wide scratch[NSD_SUMS_PER_RHS * GROUP_SIZE];
     NSD_FOR_EACH_TASK (task) {
-        wide norm2 = 0;
-        wide2 dot = 0;
+        wide values[NSD_SUMS_PER_RHS] = {0};
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
-            spinor v = plus_term(zero_spinor(), a, s, SPINORS(x, s, it.rhs), it.cell);
-            v = plus_term(v, b, s, SPINORS(y, s, it.rhs), it.cell);
-            v = plus_term(v, c, s, SPINORS(z, s, it.rhs), it.cell);
-            if (other)
-                dot += dot_of(load_spinor(s, SPINORS(other, s, it.rhs), it.cell), v);
+            if (has_rhs(skipped, it.rhs))
+                continue;
+            if (accumulator) {
+                const field f = SPINORS(accumulator, s, it.rhs);
+                spinor sum = replaces ? zero_spinor() : load_accumulator(s, f, it.cell);
+                sum = PLUS_TERM(sum, p, it);
+                store_accumulator(s, f, it.cell, PLUS_TERM(sum, q, it));
+            }
+            spinor v = PLUS_TERM(zero_spinor(), x, it);
+            v = PLUS_TERM(v, y, it);
+            v = PLUS_TERM(v, z, it);
+            if (sums)
+                add_sums(values, v, s, SPINORS(other, s, it.rhs), it.cell);
             if (out)
                 store_spinor(s, SPINORS(out, s, it.rhs), it.cell, v);
-            if (sums)
-                norm2 += norm2_of(v);
         }
-        const wide values[3] = {norm2, dot.x, dot.y};
-        store_group_sums(sums, 3 * (size_t)task, values, 3, scratch);
+        store_group_sums(sums, NSD_SUMS_PER_RHS * (size_t)task, values, NSD_SUMS_PER_RHS, scratch);
+    }
+}
+
+/* Task j adds up those of `count` sets of sums that belong to right-hand side j. Several chains
+ * keep as many loads in flight. */
+#define CHAINS 8
+LATTICE_KERNEL add_up(const __global wide4 *sets, uint count, uint rhs_count, __global wide *totals,
+                      NSD_TASKS)
+{
+    __local wide scratch[NSD_SUMS_PER_RHS * GROUP_SIZE];
+    NSD_FOR_EACH_TASK (task) {
+        const uint stride = GROUP_SIZE * rhs_count;
+        wide4 sum = 0;
+        for (uint i = task + get_local_id(0) * rhs_count; i < count; i += CHAINS * stride) {
+            wide4 part = 0;
+            UNROLLED (k, CHAINS)
+                part += i + k * stride < count ? sets[i + k * stride] : 0;
+            sum += part;
+        }
+        const wide values[NSD_SUMS_PER_RHS] = {sum.x, sum.y, sum.z, sum.w};
+        store_group_sums(totals, NSD_SUMS_PER_RHS * (size_t)task, values, NSD_SUMS_PER_RHS,
+                         scratch);
     }
 }
 
 #if SLOPPY != PRECISION
 
-/* A sloppy field is on the same cells, in the precision SLOPPY. */
-NSD_INLINE __global single_real *sloppy_place(shape s, field f, uint index, int i)
-{
-    return (__global single_real *)find_real(s, f, index, record_format(SLOPPY, 1), 0, i);
-}
-
-NSD_INLINE real load_sloppy_real(shape s, field f, uint index, int i)
-{
-    const single_real stored = *sloppy_place(s, f, index, SLOPPY == 16 ? i / 2 : i);
-    if (SLOPPY == 32)
-        return LANES_OF(JOIN(convert_, SCALAR))(stored);
-    const single_real scale = *sloppy_place(s, f, index, HALF_RECORD_REALS - 1);
-    return LANES_OF(JOIN(convert_, SCALAR))(scale * spinor_digit(stored, i % 2));
-}
-
-NSD_INLINE spinor load_sloppy(shape s, field f, uint index)
-{
-    spinor psi;
-    UNROLLED (i, 12)
-        psi.at[i] = number_of(load_sloppy_real(s, f, index, 2 * i),
-                              load_sloppy_real(s, f, index, 2 * i + 1));
-    return psi;
-}
-
-/* precise += a x + b y, where x and y are sloppy. y may be null. */
-LATTICE_KERNEL add_sloppy(shape s, uint cells, FIELD_PARAMETERS(precise), wide2 a,
-                          FIELD_PARAMETERS(x), wide2 b, FIELD_PARAMETERS(y), NSD_TASKS)
+/* precise += factor x, where x has 32 or SLOPPY `bits`. */
+LATTICE_KERNEL add_sloppy(shape s, uint cells, FIELD_PARAMETERS(precise), wide2 factor,
+                          FIELD_PARAMETERS(x), uint bits, NSD_TASKS)
 {
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
-            spinor sum = load_spinor(s, SPINORS(precise, s, it.rhs), it.cell);
-            sum = plus_multiple(sum, a, load_sloppy(s, SPINORS(x, s, it.rhs), it.cell));
-            if (y)
-                sum = plus_multiple(sum, b, load_sloppy(s, SPINORS(y, s, it.rhs), it.cell));
-            store_spinor(s, SPINORS(precise, s, it.rhs), it.cell, sum);
+            const field from = SPINORS(x, s, it.rhs), to = SPINORS(precise, s, it.rhs);
+            const spinor psi = SLOPPY == 16 && bits == 16 ? load_sloppy(s, from, 16, it.cell)
+                                                          : load_sloppy(s, from, 32, it.cell);
+            store_spinor(s, to, it.cell, plus_multiple(load_spinor(s, to, it.cell), factor, psi));
         }
     }
 }
@@ -78,16 +108,9 @@ LATTICE_KERNEL round_to_sloppy(shape s, uint cells, FIELD_PARAMETERS(precise),
                                FIELD_PARAMETERS(sloppy), NSD_TASKS)
 {
     NSD_FOR_EACH_TASK (task) {
-        FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
-            const spinor psi = load_spinor(s, SPINORS(precise, s, it.rhs), it.cell);
-            single_real reals[24];
-            UNROLLED (i, 24)
-                reals[i] = LANES_OF(convert_float)(i % 2 ? psi.at[i / 2].im : psi.at[i / 2].re);
-            if (SLOPPY == 16)
-                pack_half_record(reals);
-            UNROLLED (i, record_format(SLOPPY, 1).reals)
-                *sloppy_place(s, SPINORS(sloppy, s, it.rhs), it.cell, i) = reals[i];
-        }
+        FOR_EACH_ITEM (it, task, cells, s.rhs_count)
+            store_sloppy(s, SPINORS(sloppy, s, it.rhs), SLOPPY, it.cell, 1, 0,
+                         load_spinor(s, SPINORS(precise, s, it.rhs), it.cell));
     }
 }
 

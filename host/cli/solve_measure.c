@@ -86,7 +86,7 @@ static nsd_status choose_batch(measurement *job)
 {
     /* Upper bounds, which include a clover term and the vectors for finishing in double precision.
      */
-    const double bytes_per_site = 2200, bytes_per_column = 2100;
+    const double bytes_per_site = 3200, bytes_per_column = 2100;
     const double memory = (double)nsd_device_get_info(job->run->device)->memory_bytes;
     const double room_per_site = memory / 2 / (double)sites_of(job) - bytes_per_site;
     /* Negated, so that the maximum over the ranks gives the least. */
@@ -141,10 +141,8 @@ static void keep_record(const measurement *job)
     bool longest = true;
     for (unsigned column = 0; column < job->column; column++)
         longest &= info->iterations > outcome->solves[column].iterations;
-    for (unsigned column = job->column; column < job->column + job->batch; column++) {
-        outcome->solves[column] = *info;
-        outcome->solves[column].seconds /= job->batch;
-    }
+    for (unsigned j = 0; j < job->batch; j++)
+        outcome->solves[job->column + j] = *nsd_solver_get_rhs_info(job->solver, j);
     if (longest)
         outcome->history = job->history;
 }

@@ -12,6 +12,7 @@ target_sources(nearside PRIVATE
   field/format.c
   field/multi.c
   field/reduction.c
+  field/scalars.c
   field/shape.c
   field/spinor.c
   field/transfer.c
@@ -39,8 +40,10 @@ target_sources(nearside PRIVATE
   dirac/wilson.c
   solver/bicgstab.c
   solver/cg.c
+  solver/change.c
   solver/check.c
   solver/krylov.c
+  solver/monitor.c
   solver/refine.c
   solver/refine_loop.c
   solver/run.c

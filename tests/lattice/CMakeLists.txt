@@ -1,7 +1,7 @@
 add_library(test-plain-dslash STATIC plain_dslash.c plain_wilson.c)
 target_link_libraries(test-plain-dslash PUBLIC test-support)
 
-foreach(name command correlator fields forms interface krylov operator physics placement samples
+foreach(name command correlator fields forms host_calls interface krylov operator physics placement samples
              self_check solver tuning vectors)
   nearside_test(${name} LIBRARIES test-plain-dslash)
 endforeach()

@@ -352,6 +352,7 @@ static void auto_soon_falls_back_to_cg(void **state)
     options.method = NSD_METHOD_AUTO;
     assert_ok(solve(gauge, options, antiperiodic, noise));
     assert_int_equal(outcome.method, NSD_METHOD_CG);
+    assert_int_equal(outcome.precision, widest_precision());
     assert_below(outcome.iterations, by_cg_alone + 700);
 }
 

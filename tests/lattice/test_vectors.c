@@ -52,6 +52,7 @@ static void fused_kernels_agree_with_clblast(void **state)
             const nsd_sums theirs = run(dslash, NSD_BLAS_CLBLAST, terms, 3 - terms, expected);
             assert_below(relative_difference(fused, expected, SITES), limit);
             assert_near(ours.norm2 / theirs.norm2, 1, limit);
+            assert_near(ours.other_norm2 / theirs.other_norm2, 1, limit);
             assert_below(cabs(ours.dot / theirs.dot - 1), 10 * limit);
         }
         nsd_dslash_destroy(dslash);

@@ -17,7 +17,7 @@ NSD_BEGIN_DECLS
 typedef struct nsd_solver nsd_solver;
 
 typedef enum {
-    NSD_METHOD_AUTO = 0, /* BiCGStab, and CG if that stops making progress */
+    NSD_METHOD_AUTO = 0, /* BiCGStab, and CG if that stalls in double precision too */
     NSD_METHOD_CG = 1,   /* on the normal equations M M^+ y = b, x = M^+ y */
     NSD_METHOD_BICGSTAB = 2
 } nsd_method;
@@ -47,7 +47,7 @@ typedef struct {
     nsd_method method;
     nsd_iteration_precision precision;
     nsd_blas blas;
-    unsigned max_iterations; /* of one solve; 0 means 10000 */
+    unsigned max_iterations; /* of each right-hand side; 0 means 10000 */
     double tolerance;        /* of |b - M x| / |b|; 0 means 1e-12 */
     /* Called on every rank after each iteration, with the running estimate of that residual. */
     void (*progress)(void *context, unsigned iteration, double residual);
@@ -56,13 +56,15 @@ typedef struct {
 
 #define NSD_SOLVER_OPTIONS_INIT NSD_DEFAULTS(nsd_solver_options)
 
-/* Of the latest solve. Residuals are those of the worst right-hand side. */
+/* Of the latest solve, or of one of its right-hand sides. The whole solve has the worst residual,
+ * and counts an iteration or an update once however many right-hand sides share it. */
 typedef struct {
     double true_residual; /* |b - M x| / |b| on the whole lattice, recomputed in double precision */
     double seconds;       /* without the copies of b and x, where the device has fp64 */
     unsigned iterations;
     unsigned reliable_updates;
-    nsd_method method; /* that it ended with */
+    nsd_method method;       /* that it ended with */
+    nsd_precision precision; /* of its last iteration */
 } nsd_solve_info;
 
 /* 1 / (2 (4 + mass)). M keeps its normalisation: (4 + mass - D / 2)^-1 b is 2 kappa x. */
@@ -73,9 +75,20 @@ nsd_status nsd_solver_create(nsd_device *device, const nsd_gauge *gauge,
                              const nsd_solver_options *options, nsd_solver **solver);
 void nsd_solver_destroy(nsd_solver *solver);
 
+/* These two keep the solver's kernels, tuning and memory. An argument that is refused changes
+ * nothing. After any other failure the solver refuses to work until its gauge field has been set.
+ */
+
+/* Needs no gauge field. csw stays as it is. */
+nsd_status nsd_solver_set_kappa(nsd_solver *solver, double kappa);
+
+/* `gauge` has the solver's lattice and grid, and may then be destroyed. NSD_UNSUPPORTED if its
+ * links are not unitary enough for the reals that the solver stores: link_reals = 18 holds any. */
+nsd_status nsd_solver_set_gauge(nsd_solver *solver, const nsd_gauge *gauge);
+
 /* `b` and `x` hold both parities of the rank's box, and may be the same array. Starts from zero.
- * Several right-hand sides follow each other in them, and are iterated as one block-diagonal system
- * until each is within the tolerance.
+ * Several right-hand sides follow each other in them. They share each pass over the links, but each
+ * has its own coefficients and stops on its own.
  *
  * NSD_OK means that the true residual is within the tolerance, before any rounding of x to a
  * single-precision array. After NSD_NOT_CONVERGED, whose message tells a breakdown, an unreachable
@@ -85,7 +98,31 @@ void nsd_solver_destroy(nsd_solver *solver);
 nsd_status nsd_solve(nsd_solver *solver, void *x, const void *b, nsd_order order,
                      nsd_precision precision);
 
+/* For one solve. Every rank gives the same numbers, and either all give a guess or none does. */
+typedef struct {
+    size_t size;
+    /* NULL, or an array like `x`, which it may be, to start from. A right-hand side whose guess is
+     * worse than zero starts from zero. One that is not finite is NSD_BAD_DATA. */
+    const void *guess;
+    double tolerance;        /* still relative to |b|; 0 means the solver's own */
+    unsigned max_iterations; /* 0 means the solver's own */
+} nsd_solve_options;
+
+#define NSD_SOLVE_OPTIONS_INIT NSD_DEFAULTS(nsd_solve_options)
+
+/* nsd_solve() with options, which may be NULL. */
+nsd_status nsd_solve_with(nsd_solver *solver, void *x, const void *b, nsd_order order,
+                          nsd_precision precision, const nsd_solve_options *options);
+
+/* out = M in, or M^+ in, computed in double precision. The arrays are as in nsd_solve(), and may be
+ * the same. An input or a product that is not finite is NSD_BAD_DATA. */
+nsd_status nsd_solver_apply(nsd_solver *solver, void *out, const void *in, nsd_order order,
+                            nsd_precision precision, bool dagger);
+
 const nsd_solve_info *nsd_solver_get_info(const nsd_solver *solver);
+
+/* Its seconds are an equal share of the solve's. NULL if there is no such right-hand side. */
+const nsd_solve_info *nsd_solver_get_rhs_info(const nsd_solver *solver, unsigned rhs);
 
 /* What the operator that is iterated with really uses. */
 const nsd_dslash_info *nsd_solver_get_dslash_info(const nsd_solver *solver);

@@ -7,12 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Builds the term in one domain, from its links and those one site around it. */
+/* Builds the field strength in one domain, from its links and those one site around it. */
 typedef struct {
     const nsd_gauge *gauge;
     const nsd_domain *domain;
     unsigned index;
-    double factor;
     nsd_cell_kernel kernel;
     nsd_block block;
     nsd_buffer *links;
@@ -67,65 +66,112 @@ static nsd_status upload_links(builder *job)
     return status;
 }
 
-static nsd_status build_field(const builder *job, const nsd_field *field, cl_uint inverts)
+static nsd_status build_kernel(const nsd_domain *domain, nsd_site_format format, const char *name,
+                               nsd_cell_kernel *kernel)
 {
-    const cl_uint parity = field->parity ^ nsd_parity_of(job->domain->layout.box.origin);
-    const bool is_double = field->format.precision == NSD_DOUBLE;
-    const float factor = (float)job->factor;
+    return nsd_cell_kernel_build(
+        domain, format, (nsd_cell_kernel_recipe){.file = "clover.cl", .name = name}, kernel);
+}
+
+static nsd_status build_strength(builder *job, nsd_field *const of_parity[2])
+{
+    NSD_TRY(upload_links(job));
+    NSD_TRY(build_kernel(job->domain, of_parity[0]->format, "build_strength", &job->kernel));
     cl_mem links = nsd_buffer_mem(job->links);
-    NSD_TRY(NSD_LAUNCH_CELLS(&job->kernel, NSD_FIELD_ARGS(field, job->index), NSD_ARG(links),
-                             NSD_ARG(parity), is_double ? NSD_ARG(job->factor) : NSD_ARG(factor),
-                             NSD_ARG(inverts)));
+    for (unsigned i = NSD_EVEN; i <= NSD_ODD; i++) {
+        const cl_uint parity = i ^ nsd_parity_of(job->domain->layout.box.origin);
+        NSD_TRY(NSD_LAUNCH_CELLS(&job->kernel, NSD_FIELD_ARGS(of_parity[i], job->index),
+                                 NSD_ARG(links), NSD_ARG(parity)));
+    }
     return nsd_device_finish(job->domain->device);
 }
 
-static nsd_status build_domain(builder *job, nsd_site_format spinors, const nsd_clover *clover)
+/* Two Hermitian 6x6 blocks are 72 reals; see cl/lattice/clover.clh. */
+static nsd_status create_blocks(nsd_decomposition *decomposition, nsd_precision precision,
+                                nsd_parity parity, nsd_field **field)
 {
-    nsd_cell_kernel_recipe recipe = {.file = "clover.cl",
-                                     .name = "build_clover",
-                                     .defines = clover->apply ? "#define PRECISE" : NULL};
-    NSD_TRY(upload_links(job));
-    NSD_TRY(nsd_cell_kernel_build(job->domain, clover->odd_inverse->format, recipe, &job->kernel));
-    NSD_TRY(build_field(job, clover->term[NSD_EVEN], false));
-    NSD_TRY(build_field(job, clover->odd_inverse, true));
-    if (!clover->term[NSD_ODD])
-        return NSD_OK;
-    NSD_TRY(build_field(job, clover->term[NSD_ODD], false));
-    recipe.name = "apply_clover";
-    return nsd_cell_kernel_build(job->domain, spinors, recipe, &clover->apply[job->index]);
+    const nsd_site_format blocks = {precision, .records = 3, .reals = 24, .rhs = 1};
+    return nsd_field_create(decomposition, blocks, parity, "the clover term", field);
 }
 
-static nsd_status build_here(nsd_site_format spinors, const nsd_gauge *gauge, double kappa_csw,
-                             nsd_clover *clover)
+nsd_status nsd_field_strength_build(nsd_field_strength *strength, nsd_decomposition *decomposition,
+                                    const nsd_gauge *gauge)
 {
-    const nsd_decomposition *decomposition = clover->odd_inverse->decomposition;
-    if (clover->term[NSD_ODD]) {
-        clover->apply = calloc(decomposition->domain_count, sizeof *clover->apply);
-        NSD_REQUIRE_MEMORY(clover->apply);
-    }
+    for (nsd_parity parity = NSD_EVEN; parity <= NSD_ODD; parity++)
+        if (!strength->of_parity[parity])
+            NSD_TRY(create_blocks(decomposition, strength->precision, parity,
+                                  &strength->of_parity[parity]));
     nsd_status status = NSD_OK;
     for (unsigned i = 0; i < decomposition->domain_count && status == NSD_OK; i++) {
-        builder job = {gauge, &decomposition->domains[i], i, .factor = -kappa_csw / 8};
-        status = build_domain(&job, spinors, clover);
+        builder job = {gauge, &decomposition->domains[i], .index = i};
+        status = build_strength(&job, strength->of_parity);
         nsd_release_kernel(job.kernel.kernel);
         nsd_buffer_destroy(job.links);
     }
-    return status;
+    return nsd_comm_agree(decomposition->geometry.comm, status);
+}
+
+void nsd_field_strength_release(nsd_field_strength *strength)
+{
+    nsd_field_destroy(strength->of_parity[NSD_EVEN]);
+    nsd_field_destroy(strength->of_parity[NSD_ODD]);
+}
+
+static nsd_status build_domain(const nsd_clover *clover, const nsd_field_strength *strength,
+                               double kappa_csw, unsigned domain, nsd_cell_kernel *kernel)
+{
+    const nsd_field *const fields[] = {clover->term[NSD_EVEN], clover->term[NSD_ODD],
+                                       clover->even_inverse, clover->odd_inverse};
+    const cl_uint bits = nsd_precision_bits(fields[0]->format.precision);
+    const float rounded = (float)kappa_csw;
+    NSD_TRY(build_kernel(&fields[0]->decomposition->domains[domain], strength->of_parity[0]->format,
+                         "build_clover", kernel));
+    for (unsigned i = 0; i < NSD_COUNT_OF(fields); i++) {
+        const cl_uint inverts = i / 2;
+        if (fields[i])
+            NSD_TRY(NSD_LAUNCH_CELLS(kernel, NSD_FIELD_ARGS(fields[i], domain), NSD_ARG(bits),
+                                     NSD_FIELD_ARGS(strength->of_parity[i % 2], domain),
+                                     strength->precision == NSD_DOUBLE ? NSD_ARG(kappa_csw)
+                                                                       : NSD_ARG(rounded),
+                                     NSD_ARG(inverts)));
+    }
+    return nsd_device_finish(kernel->domain->device);
+}
+
+nsd_status nsd_clover_build(const nsd_clover *clover, const nsd_field_strength *strength,
+                            double kappa_csw)
+{
+    const nsd_decomposition *decomposition = clover->odd_inverse->decomposition;
+    nsd_status status = NSD_OK;
+    for (unsigned i = 0; i < decomposition->domain_count && status == NSD_OK; i++) {
+        nsd_cell_kernel kernel = {0};
+        status = build_domain(clover, strength, kappa_csw, i, &kernel);
+        nsd_release_kernel(kernel.kernel);
+    }
+    return nsd_comm_agree(decomposition->geometry.comm, status);
+}
+
+static nsd_status build_apply(nsd_site_format spinors, nsd_clover *clover)
+{
+    const nsd_decomposition *decomposition = clover->odd_inverse->decomposition;
+    clover->apply = calloc(decomposition->domain_count, sizeof *clover->apply);
+    NSD_REQUIRE_MEMORY(clover->apply);
+    for (unsigned i = 0; i < decomposition->domain_count; i++)
+        NSD_TRY(
+            build_kernel(&decomposition->domains[i], spinors, "apply_clover", &clover->apply[i]));
+    return NSD_OK;
 }
 
 nsd_status nsd_clover_create(nsd_decomposition *decomposition, nsd_site_format format,
-                             const nsd_gauge *gauge, double kappa_csw, bool is_precise,
-                             nsd_clover *clover)
+                             bool is_precise, nsd_clover *clover)
 {
-    /* Two Hermitian 6x6 blocks are 72 reals; see cl/lattice/clover.clh. */
-    const nsd_site_format blocks = {format.precision, .records = 3, .reals = 24, .rhs = 1};
-    const char purpose[] = "the clover term";
-    NSD_TRY(nsd_field_create(decomposition, blocks, NSD_EVEN, purpose, &clover->term[NSD_EVEN]));
-    NSD_TRY(nsd_field_create(decomposition, blocks, NSD_ODD, purpose, &clover->odd_inverse));
-    if (is_precise)
-        NSD_TRY(nsd_field_create(decomposition, blocks, NSD_ODD, purpose, &clover->term[NSD_ODD]));
-    return nsd_comm_agree(decomposition->geometry.comm,
-                          build_here(format, gauge, kappa_csw, clover));
+    NSD_TRY(create_blocks(decomposition, format.precision, NSD_EVEN, &clover->term[NSD_EVEN]));
+    NSD_TRY(create_blocks(decomposition, format.precision, NSD_EVEN, &clover->even_inverse));
+    NSD_TRY(create_blocks(decomposition, format.precision, NSD_ODD, &clover->odd_inverse));
+    if (!is_precise)
+        return NSD_OK;
+    NSD_TRY(create_blocks(decomposition, format.precision, NSD_ODD, &clover->term[NSD_ODD]));
+    return nsd_comm_agree(decomposition->geometry.comm, build_apply(format, clover));
 }
 
 void nsd_clover_release(nsd_clover *clover)
@@ -135,14 +181,16 @@ void nsd_clover_release(nsd_clover *clover)
     free(clover->apply);
     nsd_field_destroy(clover->term[NSD_EVEN]);
     nsd_field_destroy(clover->term[NSD_ODD]);
+    nsd_field_destroy(clover->even_inverse);
     nsd_field_destroy(clover->odd_inverse);
 }
 
 nsd_status nsd_clover_invert(const nsd_clover *clover, nsd_field *out, const nsd_field *in)
 {
+    const nsd_field *inverse = in->parity == NSD_EVEN ? clover->even_inverse : clover->odd_inverse;
     nsd_status status = NSD_OK;
     for (unsigned i = 0; i < out->decomposition->domain_count && status == NSD_OK; i++)
         status = NSD_LAUNCH_CELLS(&clover->apply[i], NSD_FIELD_ARGS(out, i), NSD_FIELD_ARGS(in, i),
-                                  NSD_FIELD_ARGS(clover->odd_inverse, i));
+                                  NSD_FIELD_ARGS(inverse, i));
     return nsd_defer_failure(out->decomposition, status);
 }

@@ -170,12 +170,14 @@ nsd_status nsd_dslash_hop(nsd_dslash *dslash, const nsd_hop *hop)
     NSD_TRY(check_hop(dslash, hop));
     for (unsigned i = 0; i < summing; i++)
         NSD_TRY(nsd_defer_failure(
-            decomposition, nsd_task_sums_prepare(&hop->sums[i], decomposition->domains[i].device,
-                                                 nsd_stencil_tasks(&dslash->stencils[i]), 1)));
+            decomposition,
+            nsd_vectors_prepare_sums(hop->vectors, i, nsd_stencil_sums(&dslash->stencils[i]))));
     const hop_context context = {dslash, hop};
     NSD_TRY(nsd_halo_run(&dslash->halo, &(nsd_halo_job){launch_stage, &context, hop->part}));
     for (unsigned i = 0; i < summing && decomposition->failure.status == NSD_OK; i++)
-        NSD_TRY(nsd_defer_failure(decomposition, nsd_task_sums_fetch(&hop->sums[i])));
+        NSD_TRY(nsd_defer_failure(
+            decomposition,
+            nsd_vectors_add_up(hop->vectors, i, nsd_stencil_sums(&dslash->stencils[i]))));
     return NSD_OK;
 }
 

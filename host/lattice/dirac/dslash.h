@@ -34,6 +34,9 @@ typedef struct {
 nsd_status nsd_dslash_create_planned(nsd_device *device, const nsd_gauge *gauge,
                                      nsd_dslash_plan plan, nsd_dslash **dslash);
 
+/* options.c. The fewest reals that can hold these links. */
+unsigned nsd_fewest_link_reals(const nsd_gauge_info *gauge, const nsd_dslash_options *options);
+
 /* tune.c. Assembles and builds a Dslash, with the fastest tuning and, if the options leave that
  * automatic, the faster placement or reconstruction. */
 nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_plan plan,
@@ -56,8 +59,8 @@ nsd_status nsd_dslash_build(nsd_dslash *dslash, nsd_stencil_tuning tuning);
 /* dslash.c. Returns before the devices are done. */
 nsd_status nsd_dslash_hop(nsd_dslash *dslash, const nsd_hop *hop);
 
-/* links.c. Puts both parities of the links on the devices, with the options' twists. The caller
- * destroys them, also after a failure. */
+/* links.c. Puts both parities of the links on the devices, with the options' twists. It creates
+ * fields that are NULL. The caller destroys them, also after a failure. */
 nsd_status nsd_upload_links(nsd_decomposition *decomposition, const nsd_gauge *gauge,
                             const nsd_dslash_options *options, nsd_field *links[2]);
 

@@ -58,9 +58,12 @@ nsd_status nsd_upload_links(nsd_decomposition *decomposition, const nsd_gauge *g
 {
     const nsd_site_format format = {options->precision, NSD_AXES, options->link_reals, 1};
     link_source source = {gauge, options->link_reals, options->twist};
-    NSD_TRY(nsd_comm_agree(decomposition->geometry.comm, require_room(decomposition, format)));
+    if (!links[NSD_EVEN])
+        NSD_TRY(nsd_comm_agree(decomposition->geometry.comm, require_room(decomposition, format)));
     for (nsd_parity parity = NSD_EVEN; parity <= NSD_ODD; parity++) {
-        NSD_TRY(nsd_field_create(decomposition, format, parity, "the gauge field", &links[parity]));
+        if (!links[parity])
+            NSD_TRY(
+                nsd_field_create(decomposition, format, parity, "the gauge field", &links[parity]));
         NSD_TRY(nsd_field_transfer(links[parity], NSD_TO_DEVICE, give_links, &source));
     }
     return NSD_OK;

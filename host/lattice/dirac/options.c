@@ -31,7 +31,7 @@ static nsd_status check_options(const nsd_device *device, const nsd_dslash_optio
 }
 
 /* A link that is rebuilt to a few roundings of the precision is as good as a stored one. */
-static unsigned fewest_link_reals(const nsd_gauge_info *gauge, const nsd_dslash_options *options)
+unsigned nsd_fewest_link_reals(const nsd_gauge_info *gauge, const nsd_dslash_options *options)
 {
     static const double limits[] = {[NSD_DOUBLE] = 5e-14, [NSD_SINGLE] = 5e-6, [NSD_HALF] = 5e-5};
     const double limit = limits[options->precision];
@@ -91,7 +91,7 @@ static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
         options->layout = suits_lanes ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES;
     if (options->rhs == 0)
         options->rhs = 1;
-    const unsigned fewest = fewest_link_reals(&gauge->info, options);
+    const unsigned fewest = nsd_fewest_link_reals(&gauge->info, options);
     /* A GPU always waits for memory. A CPU with few cores may wait for arithmetic instead. */
     if (options->link_reals != 0 || options->layout == NSD_LAYOUT_TILES || fewest == 18)
         options->link_reals = (unsigned)nsd_max(options->link_reals, fewest);

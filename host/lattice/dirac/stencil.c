@@ -95,9 +95,17 @@ static nsd_tasks tasks_of(const nsd_stencil *stencil, nsd_stage stage)
                           stage == NSD_INTERIOR ? cells / 2 : stencil->domain->boundary_on_side_0);
 }
 
-size_t nsd_stencil_tasks(const nsd_stencil *stencil)
+/* As cl/lattice/epilogue.clh stores them. */
+static size_t sums_of(const nsd_stencil *stencil, nsd_stage stage)
 {
-    return tasks_of(stencil, NSD_INTERIOR).count + tasks_of(stencil, NSD_BOUNDARY).count;
+    const size_t tasks = tasks_of(stencil, stage).count, rhs = stencil->format.rhs;
+    return tasks && stencil->domain->layout.tiled ? tasks * rhs / stencil->kernels[stage].cell_items
+                                                  : tasks * rhs;
+}
+
+size_t nsd_stencil_sums(const nsd_stencil *stencil)
+{
+    return sums_of(stencil, NSD_INTERIOR) + sums_of(stencil, NSD_BOUNDARY);
 }
 
 /* These follow the `first` arguments, which the packing kernel has too. */
@@ -107,14 +115,18 @@ static nsd_status set_output_args(const nsd_stencil *stencil, const nsd_hop *hop
     const unsigned domain = launch->domain;
     const bool is_double = stencil->format.precision == NSD_DOUBLE;
     const float a = (float)hop->a, b = (float)hop->b;
-    cl_mem sums = hop->sums ? nsd_buffer_mem(hop->sums[domain].on_device) : NULL;
+    cl_mem sums = hop->sums ? nsd_buffer_mem(hop->vectors->domains[domain].task_sums) : NULL;
+    cl_mem scalars = hop->row ? nsd_buffer_mem(hop->vectors->domains[domain].scalars) : NULL;
     const nsd_epilogue_flags flags = {
         hop->clover_on_addend, hop->adds_to_out,
-        launch->stage == NSD_BOUNDARY ? (unsigned)tasks_of(stencil, NSD_INTERIOR).count : 0};
+        launch->stage == NSD_BOUNDARY ? (unsigned)sums_of(stencil, NSD_INTERIOR) : 0, hop->row,
+        nsd_bits_of(hop->skipped)};
     const nsd_arg args[] = {NSD_FIELD_ARGS(stencil->links[hop->out->parity], domain),
                             NSD_FIELD_ARGS(hop->out, domain),
                             NSD_FIELD_ARGS(hop->addend, domain),
                             NSD_FIELD_ARGS(hop->clover, domain),
+                            NSD_FIELD_ARGS(hop->other, domain),
+                            NSD_ARG(scalars),
                             NSD_ARG(sums),
                             is_double ? NSD_ARG(hop->a) : NSD_ARG(a),
                             is_double ? NSD_ARG(hop->b) : NSD_ARG(b),

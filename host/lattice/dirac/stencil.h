@@ -2,8 +2,7 @@
 #ifndef NSD_LATTICE_STENCIL_H
 #define NSD_LATTICE_STENCIL_H
 
-#include "host/lattice/field/cell_kernel.h"
-#include "host/lattice/field/reduction.h"
+#include "host/lattice/field/vectors.h"
 #include "host/lattice/grid/halo.h"
 
 /* Choices that change speed and never results. */
@@ -36,7 +35,8 @@ nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning);
 void nsd_stencil_release(nsd_stencil *stencil);
 
 /* out = D in, or with an addend: out = [out +] b addend + a D in. A clover term multiplies D in, or
- * the addend. NSD_EPILOGUE_XPAY takes b as 1, and has no clover term, `adds_to_out` or `sums`. */
+ * the addend. NSD_EPILOGUE_XPAY takes b as 1, and has no clover term, `adds_to_out` or `vectors`.
+ */
 typedef struct {
     nsd_field *out;
     const nsd_field *in, *addend, *clover;
@@ -44,12 +44,16 @@ typedef struct {
     bool dagger;
     bool adds_to_out;
     bool clover_on_addend;
-    nsd_task_sums *sums; /* NULL, or one a domain, in which |out|^2 is started */
+    nsd_vectors *vectors; /* for the next four, which are as in an nsd_application */
+    bool sums;
+    const nsd_field *other;
+    unsigned row;
+    nsd_rhs_set skipped;
     nsd_halo_part part;
 } nsd_hop;
 
-/* The number of tasks that store output, and so one sum each. */
-size_t nsd_stencil_tasks(const nsd_stencil *stencil);
+/* The number of sets of sums that its tasks store. */
+size_t nsd_stencil_sums(const nsd_stencil *stencil);
 
 nsd_status nsd_stencil_launch(const nsd_stencil *stencil, const nsd_hop *hop,
                               const nsd_stage_launch *launch);

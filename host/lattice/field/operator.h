@@ -12,7 +12,10 @@ typedef struct {
     double factor;
     bool dagger;
     bool adds_to_out;
-    bool starts_norm; /* of `out`, for nsd_vectors_sums() */
+    bool starts_norm;       /* of `out`, for nsd_vectors_sums() */
+    const nsd_field *other; /* with `starts_norm`: as in a combination. It may be `in`. */
+    unsigned row;           /* of real scalars that also multiply the factor; 0 for none */
+    nsd_rhs_set skipped;    /* these stay as they are in `out` */
 } nsd_application;
 
 typedef struct {

@@ -8,25 +8,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static nsd_status prepare_sums(nsd_vectors *vectors, unsigned domain)
-{
-    const nsd_cell_kernel *kernel = &vectors->domains[domain].kernels[NSD_COMBINE];
-    return nsd_task_sums_prepare(&vectors->sums[domain], kernel->domain->device,
-                                 nsd_domain_tasks(kernel).count, NSD_SUMS_PER_COMBINATION);
-}
-
 static nsd_status create_domain(nsd_vectors *vectors, nsd_precision sloppy, unsigned domain)
 {
-    static const char *const names[] = {"combine", "add_sloppy", "round_to_sloppy"};
-    const bool converts = sloppy != vectors->format.precision;
+    static const char *const names[] = {"combine", "add_up", "add_sloppy", "round_to_sloppy"};
+    const nsd_domain *place = &vectors->decomposition->domains[domain];
+    nsd_vector_domain *own = &vectors->domains[domain];
+    const size_t count = sloppy != vectors->format.precision ? NSD_COUNT_OF(names) : NSD_ADD_SLOPPY;
     char defines[32];
     snprintf(defines, sizeof defines, "#define SLOPPY %u", nsd_precision_bits(sloppy));
-    for (size_t i = 0; i < (converts ? NSD_COUNT_OF(names) : 1); i++)
+    for (size_t i = 0; i < count; i++)
         NSD_TRY(nsd_cell_kernel_build(
-            &vectors->decomposition->domains[domain], vectors->format,
+            place, vectors->format,
             (nsd_cell_kernel_recipe){.file = "vectors.cl", .name = names[i], .defines = defines},
-            &vectors->domains[domain].kernels[i]));
-    return prepare_sums(vectors, domain);
+            &own->kernels[i]));
+    const double complex zeros[(NSD_SCALAR_ROWS + 1) * NSD_MAX_RHS] = {0};
+    const size_t bytes = (NSD_SCALAR_ROWS + 1) * vectors->format.rhs * sizeof *zeros;
+    NSD_TRY(nsd_buffer_create_from(place->device, bytes, zeros, &own->scalars));
+    NSD_TRY(nsd_pinned_create(place->device, bytes, &own->staged));
+    return nsd_vectors_prepare_sums(vectors, domain,
+                                    nsd_domain_tasks(&own->kernels[NSD_COMBINE]).count);
 }
 
 static nsd_status create_here(nsd_vectors *vectors, nsd_precision sloppy)
@@ -47,6 +47,17 @@ nsd_status nsd_vectors_create(nsd_decomposition *decomposition, nsd_site_format 
     return nsd_agreed(decomposition->geometry.comm, create_here(vectors, sloppy));
 }
 
+static void release_domain(nsd_vector_domain *own)
+{
+    for (int kernel = 0; kernel < NSD_VECTOR_KERNELS; kernel++)
+        nsd_release_kernel(own->kernels[kernel].kernel);
+    nsd_release_event(&own->sent);
+    nsd_pinned_destroy(&own->staged);
+    nsd_buffer_destroy(own->factors);
+    nsd_buffer_destroy(own->scalars);
+    nsd_buffer_destroy(own->task_sums);
+}
+
 void nsd_vectors_release(nsd_vectors *vectors)
 {
     nsd_decomposition *decomposition = vectors->decomposition;
@@ -54,9 +65,7 @@ void nsd_vectors_release(nsd_vectors *vectors)
         return;
     for (unsigned i = 0; vectors->domains && vectors->sums && i < decomposition->domain_count;
          i++) {
-        for (int kernel = 0; kernel < NSD_VECTOR_KERNELS; kernel++)
-            nsd_release_kernel(vectors->domains[i].kernels[kernel].kernel);
-        nsd_buffer_destroy(vectors->domains[i].factors);
+        release_domain(&vectors->domains[i]);
         nsd_task_sums_release(&vectors->sums[i]);
     }
     if (vectors->blas == NSD_BLAS_CLBLAST &&
@@ -75,21 +84,42 @@ nsd_status nsd_vectors_new_field(const nsd_vectors *vectors, nsd_parity parity, 
 }
 
 /* A factor is passed in the device's widest type. */
-#define TERM_ARGS(term, domain)                                                                    \
-    (nsd_has_fp64(vectors, domain) ? NSD_ARG((term).factor)                                        \
-                                   : NSD_ARG((float complex){(float complex)(term).factor})),      \
-        NSD_FIELD_ARGS((term).vector, domain)
+#define FACTOR_ARG(factor, domain)                                                                 \
+    (nsd_has_fp64(vectors, domain) ? NSD_ARG(factor)                                               \
+                                   : NSD_ARG((float complex){(float complex)(factor)}))
+
+#define TERM_ARGS(of, k, domain)                                                                   \
+    FACTOR_ARG((of)->terms[k].factor, domain), NSD_ARG((of)->rows[k]),                             \
+        NSD_FIELD_ARGS((of)->terms[k].vector, domain)
 
 static nsd_status combine_fused(nsd_vectors *vectors, unsigned domain, const nsd_combination *job)
 {
-    if (job->sums)
-        NSD_TRY(prepare_sums(vectors, domain));
-    cl_mem sums = job->sums ? nsd_buffer_mem(vectors->sums[domain].on_device) : NULL;
-    NSD_TRY(NSD_LAUNCH_CELLS(&vectors->domains[domain].kernels[NSD_COMBINE],
-                             NSD_FIELD_ARGS(job->out, domain), TERM_ARGS(job->terms[0], domain),
-                             TERM_ARGS(job->terms[1], domain), TERM_ARGS(job->terms[2], domain),
-                             NSD_FIELD_ARGS(job->other, domain), NSD_ARG(sums)));
-    return job->sums ? nsd_task_sums_fetch(&vectors->sums[domain]) : NSD_OK;
+    const nsd_vector_domain *own = &vectors->domains[domain];
+    const nsd_cell_kernel *kernel = &own->kernels[NSD_COMBINE];
+    const nsd_accumulation *first = &job->first;
+    const cl_uint replaces = first->replaces;
+    const nsd_rhs_bits skipped = nsd_bits_of(job->skipped);
+    cl_mem scalars = nsd_buffer_mem(own->scalars);
+    cl_mem sums = job->sums ? nsd_buffer_mem(own->task_sums) : NULL;
+    NSD_TRY(NSD_LAUNCH_CELLS(
+        kernel, NSD_FIELD_ARGS(first->out, domain), NSD_ARG(replaces), TERM_ARGS(first, 0, domain),
+        TERM_ARGS(first, 1, domain), NSD_FIELD_ARGS(job->out, domain), TERM_ARGS(job, 0, domain),
+        TERM_ARGS(job, 1, domain), TERM_ARGS(job, 2, domain), NSD_FIELD_ARGS(job->other, domain),
+        NSD_ARG(scalars), NSD_ARG(skipped), NSD_ARG(sums)));
+    return job->sums ? nsd_vectors_add_up(vectors, domain, nsd_domain_tasks(kernel).count) : NSD_OK;
+}
+
+static bool treats_all_alike(const nsd_vectors *vectors, const nsd_combination *job)
+{
+    return !(job->sums || job->skipped & nsd_first_rhs(vectors->format.rhs) || job->rows[0] ||
+             job->rows[1] || job->rows[2] || job->first.rows[0] || job->first.rows[1]);
+}
+
+static bool is_axpy(const nsd_combination *job)
+{
+    if (job->first.out)
+        return !job->out && !job->first.replaces && !job->first.terms[1].vector;
+    return job->terms[0].vector == job->out && job->terms[0].factor == 1 && !job->terms[2].vector;
 }
 
 /* CLBlast's axpy runs at a GPU's full bandwidth. Its reductions do not, anything else takes it
@@ -98,17 +128,19 @@ static bool suits_clblast(const nsd_vectors *vectors, const nsd_domain *domain,
                           const nsd_combination *job)
 {
     if (vectors->blas != NSD_BLAS_AUTO)
-        return vectors->blas == NSD_BLAS_CLBLAST;
-    const bool is_axpy = job->terms[0].vector == job->out && job->terms[0].factor == 1 &&
-                         !job->terms[2].vector && !job->sums;
-    return is_axpy && domain->layout.tiled && !domain->layout.sides &&
-           vectors->format.precision != NSD_HALF && domain->device->traits.bandwidth_bound &&
+        return vectors->blas == NSD_BLAS_CLBLAST &&
+               (vectors->format.rhs == 1 || treats_all_alike(vectors, job));
+    return is_axpy(job) && treats_all_alike(vectors, job) && domain->layout.tiled &&
+           !domain->layout.sides && vectors->format.precision != NSD_HALF &&
+           domain->device->traits.bandwidth_bound &&
            nsd_partition_get_info(domain->device)->isolation == NSD_WHOLE_DEVICE;
 }
 
 nsd_status nsd_combine(nsd_vectors *vectors, const nsd_combination *job)
 {
     nsd_decomposition *decomposition = vectors->decomposition;
+    if (!(~job->skipped & nsd_first_rhs(vectors->format.rhs)))
+        return NSD_OK;
     nsd_status status = NSD_OK;
     for (unsigned i = 0; i < decomposition->domain_count && status == NSD_OK; i++)
         status = suits_clblast(vectors, &decomposition->domains[i], job)
@@ -117,41 +149,26 @@ nsd_status nsd_combine(nsd_vectors *vectors, const nsd_combination *job)
     return nsd_defer_failure(decomposition, status);
 }
 
-nsd_status nsd_vectors_sums(nsd_vectors *vectors, nsd_sums *sums)
-{
-    double totals[NSD_SUMS_PER_COMBINATION + 1] = {0};
-    NSD_TRY(nsd_task_sums_total(vectors->decomposition, vectors->sums, 1, NSD_SUMS_PER_COMBINATION,
-                                totals));
-    *sums = (nsd_sums){totals[0], totals[1] + I * totals[2]};
-    return NSD_OK;
-}
-
 nsd_status nsd_vectors_add_norms(nsd_vectors *vectors, const nsd_field *v, double *norm2)
 {
-    nsd_decomposition *decomposition = vectors->decomposition;
-    const unsigned rhs = vectors->format.rhs;
-    const nsd_combination job = {.terms = {{1, v}}, .sums = true};
-    double totals[NSD_MAX_RHS * NSD_SUMS_PER_COMBINATION + 1] = {0};
-    if (rhs == 1)
-        NSD_TRY(nsd_combine(vectors, &job));
-    /* CLBlast cannot tell the right-hand sides apart. */
-    for (unsigned i = 0; rhs > 1 && i < decomposition->domain_count; i++)
-        NSD_TRY(nsd_defer_failure(decomposition, combine_fused(vectors, i, &job)));
-    NSD_TRY(
-        nsd_task_sums_total(decomposition, vectors->sums, rhs, NSD_SUMS_PER_COMBINATION, totals));
-    for (unsigned j = 0; j < rhs; j++)
-        norm2[j] += totals[j * NSD_SUMS_PER_COMBINATION];
+    nsd_sums sums[NSD_MAX_RHS];
+    NSD_TRY(nsd_combine(vectors, &(nsd_combination){.terms = {{1, v}}, .sums = true}));
+    NSD_TRY(nsd_vectors_sums(vectors, sums));
+    for (unsigned j = 0; j < vectors->format.rhs; j++)
+        norm2[j] += sums[j].norm2;
     return NSD_OK;
 }
 
-nsd_status nsd_vectors_add(nsd_vectors *vectors, nsd_field *out, nsd_term x, nsd_term y)
+nsd_status nsd_vectors_add(nsd_vectors *vectors, nsd_field *out, nsd_term x)
 {
     if (x.vector->format.precision == out->format.precision)
-        return nsd_combine(vectors, &(nsd_combination){.out = out, .terms = {{1, out}, x, y}});
+        return nsd_combine(vectors, &(nsd_combination){.out = out, .terms = {{1, out}, x}});
+    const cl_uint bits = nsd_precision_bits(x.vector->format.precision);
     nsd_status status = NSD_OK;
     for (unsigned i = 0; i < vectors->decomposition->domain_count && status == NSD_OK; i++)
-        status = NSD_LAUNCH_CELLS(&vectors->domains[i].kernels[NSD_ADD_SLOPPY],
-                                  NSD_FIELD_ARGS(out, i), TERM_ARGS(x, i), TERM_ARGS(y, i));
+        status =
+            NSD_LAUNCH_CELLS(&vectors->domains[i].kernels[NSD_ADD_SLOPPY], NSD_FIELD_ARGS(out, i),
+                             FACTOR_ARG(x.factor, i), NSD_FIELD_ARGS(x.vector, i), NSD_ARG(bits));
     return nsd_defer_failure(vectors->decomposition, status);
 }
 

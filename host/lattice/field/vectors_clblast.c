@@ -2,11 +2,15 @@
 #include "host/lattice/field/vectors.h"
 #include "host/runtime/clblast.h"
 
+#include <string.h>
+
 typedef struct {
     nsd_device *device;
     cl_command_queue queue;
     size_t count;
     bool is_double;
+    unsigned domain;
+    const nsd_buffer *scalars;
 } arrays;
 
 static cl_double2 as_double2(double complex z)
@@ -63,16 +67,55 @@ static nsd_status dot(arrays *a, cl_mem x, cl_mem y, const nsd_buffer *scratch,
     return NSD_OK;
 }
 
-static nsd_status store_terms(arrays *a, unsigned domain, const nsd_combination *job)
+/* With a row of the scalars there is one right-hand side. */
+static nsd_status factor_of(const arrays *a, nsd_term term, unsigned row, double complex *factor)
 {
-    cl_mem out = nsd_field_mem(job->out, domain);
-    const nsd_term *const end = job->terms + NSD_COUNT_OF(job->terms), *own = job->terms;
-    while (own < end && own->vector != job->out)
+    double complex wide = 1;
+    float complex narrow = 1;
+    if (row && nsd_device_get_info(a->device)->fp64)
+        NSD_TRY(nsd_buffer_read(a->scalars, row * sizeof wide, sizeof wide, &wide));
+    else if (row)
+        NSD_TRY(nsd_buffer_read(a->scalars, row * sizeof narrow, sizeof narrow, &narrow));
+    *factor = term.factor * wide * narrow;
+    return NSD_OK;
+}
+
+/* out = the terms, or out += them. */
+static nsd_status store_terms(arrays *a, const nsd_field *field, const nsd_term *terms,
+                              const unsigned *rows, size_t count, bool replaces)
+{
+    cl_mem out = nsd_field_mem(field, a->domain);
+    double complex factor;
+    size_t own = 0;
+    while (own < count && terms[own].vector != field)
         own++;
-    NSD_TRY(own < end ? scale(a, own->factor, out) : clear(a, out));
-    for (const nsd_term *term = job->terms; term < end && term->vector; term++)
-        if (term != own)
-            NSD_TRY(axpy(a, term->factor, nsd_field_mem(term->vector, domain), out));
+    if (own < count) {
+        NSD_TRY(factor_of(a, terms[own], rows[own], &factor));
+        NSD_TRY(scale(a, factor, out));
+    } else if (replaces) {
+        NSD_TRY(clear(a, out));
+    }
+    for (size_t k = 0; k < count && terms[k].vector; k++) {
+        if (k == own)
+            continue;
+        NSD_TRY(factor_of(a, terms[k], rows[k], &factor));
+        NSD_TRY(axpy(a, factor, nsd_field_mem(terms[k].vector, a->domain), out));
+    }
+    return NSD_OK;
+}
+
+static nsd_status take_sums(arrays *a, cl_mem v, cl_mem other, nsd_task_sums *own)
+{
+    double complex norm2, product = 0, other_norm2 = 0;
+    NSD_TRY(nsd_task_sums_prepare(own, a->device, 1, NSD_SUMS_PER_RHS));
+    NSD_TRY(dot(a, v, v, own->on_device, &norm2));
+    if (other) {
+        NSD_TRY(dot(a, other, v, own->on_device, &product));
+        NSD_TRY(dot(a, other, other, own->on_device, &other_norm2));
+    }
+    const double sums[] = {creal(norm2), creal(product), cimag(product), creal(other_norm2)};
+    memcpy(own->on_host.host, sums, sizeof sums);
+    own->in_floats = false;
     return NSD_OK;
 }
 
@@ -80,27 +123,22 @@ nsd_status nsd_combine_by_clblast(nsd_vectors *vectors, unsigned domain, const n
 {
     const nsd_domain *place = &vectors->decomposition->domains[domain];
     const nsd_precision precision = vectors->format.precision;
-    cl_mem v = nsd_field_mem(job->out ? job->out : job->terms[0].vector, domain);
-    arrays a = {place->device, nsd_device_queue(place->device),
+    const nsd_accumulation *first = &job->first;
+    arrays a = {place->device,
+                nsd_device_queue(place->device),
                 nsd_field_bytes(&place->layout, vectors->format) / 2 / nsd_real_bytes(precision),
-                precision == NSD_DOUBLE};
+                precision == NSD_DOUBLE,
+                domain,
+                vectors->domains[domain].scalars};
+    if (first->out)
+        NSD_TRY(store_terms(&a, first->out, first->terms, first->rows, NSD_COUNT_OF(first->terms),
+                            first->replaces));
     if (job->out)
-        NSD_TRY(store_terms(&a, domain, job));
+        NSD_TRY(store_terms(&a, job->out, job->terms, job->rows, NSD_COUNT_OF(job->terms), true));
     if (!job->sums)
         return NSD_OK;
-
-    nsd_task_sums *own = &vectors->sums[domain];
-    double complex norm2, product = 0;
-    NSD_TRY(nsd_task_sums_prepare(own, place->device, 1, NSD_SUMS_PER_COMBINATION));
-    NSD_TRY(dot(&a, v, v, own->on_device, &norm2));
-    if (job->other)
-        NSD_TRY(dot(&a, nsd_field_mem(job->other, domain), v, own->on_device, &product));
-    double *sums = own->on_host.host;
-    own->in_floats = false;
-    sums[0] = creal(norm2);
-    sums[1] = creal(product);
-    sums[2] = cimag(product);
-    return NSD_OK;
+    return take_sums(&a, nsd_field_mem(job->out ? job->out : job->terms[0].vector, domain),
+                     nsd_field_mem(job->other, domain), &vectors->sums[domain]);
 }
 
 void nsd_clblast_forget(void)

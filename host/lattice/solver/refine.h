@@ -6,11 +6,12 @@
 
 #include "host/lattice/dirac/reference.h"
 #include "host/lattice/field/spinor.h"
+#include "host/lattice/field/vectors.h"
 #include "host/lattice/grid/ghost.h"
 
 typedef struct {
     nsd_host_dslash dslash; /* its gauge field is retained, and NULL where refinement is not used */
-    double kappa;
+    double kappa, csw;
     nsd_site_clover *clover; /* of each site, or NULL */
     nsd_host_field x;        /* a site has a spinor for each right-hand side */
 } nsd_refinement;
@@ -20,8 +21,11 @@ nsd_status nsd_refinement_create(const nsd_gauge *gauge, const nsd_dslash_option
                                  double kappa, double csw, nsd_refinement *refinement);
 void nsd_refinement_release(nsd_refinement *refinement);
 
-/* x = 0 */
-void nsd_refinement_begin(nsd_refinement *refinement);
+/* Changes the operator. The gauge field is on the same lattice and grid. */
+nsd_status nsd_refinement_set(nsd_refinement *refinement, const nsd_gauge *gauge, double kappa);
+
+/* x = 0, for these right-hand sides */
+void nsd_refinement_clear(nsd_refinement *refinement, nsd_rhs_set cleared);
 
 /* Puts b - M x in `r`, by parity, and gives each right-hand side's |b - M x|^2. */
 nsd_status nsd_refinement_residual(nsd_refinement *refinement, nsd_host_array b,
@@ -30,7 +34,12 @@ nsd_status nsd_refinement_residual(nsd_refinement *refinement, nsd_host_array b,
 /* x += correction */
 nsd_status nsd_refinement_add(nsd_refinement *refinement, nsd_field *const correction[2]);
 
-/* Copies x to the caller's array. */
-nsd_status nsd_refinement_end(const nsd_refinement *refinement, nsd_host_array x);
+/* Copies x to or from the caller's array. Here x stands for the device. */
+nsd_status nsd_refinement_copy(nsd_refinement *refinement, nsd_direction direction,
+                               nsd_host_array array);
+
+/* out = M in, or M^+ in. It overwrites x. */
+nsd_status nsd_refinement_apply(nsd_refinement *refinement, nsd_host_array out, nsd_host_array in,
+                                bool dagger);
 
 #endif

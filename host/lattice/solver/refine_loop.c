@@ -6,67 +6,104 @@
 #include <math.h>
 #include <string.h>
 
-/* The whole solve. The solver's own options and info are those of one correction. */
+/* The whole solve. The solver's own sources are those of one correction. */
 typedef struct {
-    nsd_solver_options options;
-    nsd_solve_info info;
+    nsd_solver *solver;
+    const nsd_solve_goal *goal;
+    nsd_host_array b;
     double source2[NSD_MAX_RHS];
+    double residual2[NSD_MAX_RHS];
+    double worst;      /* residual */
+    unsigned unsolved; /* the first such right-hand side, or NSD_MAX_RHS */
 } refining;
 
 static void report_progress(void *context, unsigned iteration, double residual)
 {
     const refining *whole = context;
-    whole->options.progress(whole->options.progress_context, whole->info.iterations + iteration,
-                            whole->info.true_residual * residual);
+    whole->goal->progress(whole->goal->progress_context, iteration, whole->worst * residual);
 }
 
-/* Solves for one correction, adds it, and updates the true residual. */
-static nsd_status correct(nsd_solver *solver, refining *whole, nsd_host_array b)
+static nsd_status take_residuals(refining *whole)
+{
+    nsd_solver *solver = whole->solver;
+    NSD_TRY(nsd_refinement_residual(&solver->refinement, whole->b, solver->b, whole->residual2));
+    whole->unsolved =
+        nsd_solver_record_residuals(solver, whole->goal, whole->residual2, whole->source2);
+    whole->worst = solver->record.all.true_residual;
+    return NSD_OK;
+}
+
+/* A right-hand side that is solved gets no correction. */
+static nsd_solve_goal goal_of_correction(refining *whole)
 {
     const double reach_of_single = 2e-5;
-    nsd_solve_info *info = &whole->info;
-    solver->options.tolerance =
-        fmax(reach_of_single, 0.5 * whole->options.tolerance / info->true_residual);
-    solver->options.max_iterations = whole->options.max_iterations - info->iterations;
-    const nsd_status verdict = nsd_solver_run(solver);
-    if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
-        return verdict;
-    info->iterations += solver->info.iterations;
-    info->reliable_updates += solver->info.reliable_updates;
-    info->method = solver->info.method;
-
-    double residual2[NSD_MAX_RHS];
-    const double before = info->true_residual;
-    NSD_TRY(nsd_refinement_add(&solver->refinement, solver->x));
-    NSD_TRY(nsd_refinement_residual(&solver->refinement, b, solver->b, residual2));
-    info->true_residual = nsd_worst_residual(residual2, whole->source2, solver->b[0]->format.rhs);
-    if (info->true_residual <= whole->options.tolerance)
-        return NSD_OK;
-    NSD_REQUIRE(info->iterations < whole->options.max_iterations, NSD_NOT_CONVERGED,
-                "the solver reached the limit of %u iterations, at a residual of %.2e",
-                info->iterations, info->true_residual);
-    if (info->true_residual < 0.5 * before)
-        return NSD_OK;
-    return verdict != NSD_OK ? verdict
-                             : nsd_fail_by_rounding(whole->options.tolerance, info->true_residual);
+    nsd_solve_goal goal = {.max_iterations = whole->goal->max_iterations,
+                           .progress = whole->goal->progress ? report_progress : NULL,
+                           .progress_context = whole};
+    for (unsigned j = 0; j < nsd_solver_rhs(whole->solver); j++) {
+        const double left = whole->goal->tolerance[j] / whole->solver->record.each[j].true_residual;
+        goal.tolerance[j] = left >= 1 ? INFINITY : fmax(reach_of_single, 0.5 * left);
+    }
+    return goal;
 }
 
-nsd_status nsd_solve_by_refinement(nsd_solver *solver, nsd_host_array x, nsd_host_array b)
+/* Solves for one correction, and adds it. It must halve each residual that it leaves too large. */
+static nsd_status correct(refining *whole)
+{
+    nsd_solver *solver = whole->solver;
+    const nsd_solve_goal goal = goal_of_correction(whole);
+    const nsd_solve_record before = solver->record;
+    const nsd_status verdict = nsd_solver_pursue(solver, &goal);
+    if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
+        return verdict;
+    NSD_TRY(nsd_refinement_add(&solver->refinement, solver->x));
+    NSD_TRY(take_residuals(whole));
+    for (unsigned j = whole->unsolved; j < nsd_solver_rhs(solver); j++) {
+        const nsd_solve_info *info = &solver->record.each[j];
+        const double tolerance = whole->goal->tolerance[j];
+        if (info->true_residual <= tolerance)
+            continue;
+        NSD_REQUIRE(info->iterations < goal.max_iterations, NSD_NOT_CONVERGED,
+                    "the solver reached the limit of %u iterations, at a residual of %.2e",
+                    info->iterations, info->true_residual);
+        if (!(info->true_residual < 0.5 * before.each[j].true_residual))
+            return verdict != NSD_OK ? verdict
+                                     : nsd_fail_by_rounding(tolerance, info->true_residual);
+    }
+    return NSD_OK;
+}
+
+/* Keeps the guesses that are better than zero. */
+static nsd_status take_guess(refining *whole, nsd_host_array guess)
+{
+    nsd_refinement *refinement = &whole->solver->refinement;
+    nsd_rhs_set useless = 0;
+    NSD_TRY(nsd_refinement_copy(refinement, NSD_TO_DEVICE, guess));
+    NSD_TRY(take_residuals(whole));
+    for (unsigned j = 0; j < nsd_solver_rhs(whole->solver); j++)
+        if (!(whole->residual2[j] <= whole->source2[j]))
+            useless |= nsd_one_rhs(j);
+    nsd_refinement_clear(refinement, useless);
+    return useless ? take_residuals(whole) : NSD_OK;
+}
+
+nsd_status nsd_solve_by_refinement(nsd_solver *solver, const nsd_solve_goal *goal, nsd_host_array x,
+                                   nsd_host_array b, nsd_host_array guess)
 {
     const double start = nsd_now();
-    refining whole = {solver->options, .info = {.true_residual = 1}};
-    nsd_refinement_begin(&solver->refinement);
+    refining whole = {solver, goal, .b = b};
+    nsd_refinement_clear(&solver->refinement, ~(nsd_rhs_set)0);
     NSD_TRY(nsd_refinement_residual(&solver->refinement, b, solver->b, whole.source2));
-    solver->options.progress = whole.options.progress ? report_progress : NULL;
-    solver->options.progress_context = &whole;
+    whole.unsolved = nsd_solver_record_residuals(solver, goal, whole.source2, whole.source2);
+    whole.worst = 1;
+    if (goal->has_guess)
+        NSD_TRY(take_guess(&whole, guess));
     nsd_status verdict = NSD_OK;
-    while (verdict == NSD_OK && whole.info.true_residual > whole.options.tolerance)
-        verdict = correct(solver, &whole, b);
-    solver->options = whole.options;
-    solver->info = whole.info;
-    solver->info.seconds = nsd_now() - start;
+    while (verdict == NSD_OK && whole.unsolved < NSD_MAX_RHS)
+        verdict = correct(&whole);
+    nsd_solver_record_seconds(solver, nsd_now() - start);
     memcpy(solver->source2, whole.source2, sizeof solver->source2);
     if (verdict == NSD_OK || verdict == NSD_NOT_CONVERGED)
-        NSD_TRY(nsd_refinement_end(&solver->refinement, x));
+        NSD_TRY(nsd_refinement_copy(&solver->refinement, NSD_FROM_DEVICE, x));
     return verdict;
 }

@@ -1,4 +1,4 @@
-/* A solve on the device's own fields: each method in turn, and then the true residual. */
+/* A solve on the device's own fields: each attempt in turn, and then the true residual. */
 #include "host/lattice/solver/solver.h"
 #include "host/runtime/system.h"
 
@@ -19,37 +19,106 @@ const nsd_krylov_method *nsd_first_method(nsd_method method)
     return method == NSD_METHOD_CG ? &nsd_cg : &nsd_bicgstab;
 }
 
-static bool can_try_again(const nsd_solver *solver, nsd_status verdict)
+typedef struct {
+    nsd_krylov *k;
+    const nsd_krylov_method *method;
+} attempt;
+
+enum {
+    MAX_ATTEMPTS = 3
+};
+
+/* A stall usually comes from rounding, so the precision is raised before the method changes. */
+static unsigned list_attempts(nsd_solver *solver, attempt attempts[MAX_ATTEMPTS])
 {
-    return verdict == NSD_NOT_CONVERGED && solver->info.iterations < solver->options.max_iterations;
+    const nsd_krylov_method *first = nsd_first_method(solver->options.method);
+    nsd_krylov *precise = solver->sloppy.dslash ? &solver->rescue : &solver->krylov;
+    unsigned count = 0;
+    if (solver->sloppy.dslash)
+        attempts[count++] = (attempt){&solver->krylov, first};
+    attempts[count++] = (attempt){precise, first};
+    if (solver->options.method == NSD_METHOD_AUTO)
+        attempts[count++] = (attempt){precise, &nsd_cg};
+    return count;
 }
 
-static nsd_status try_methods(nsd_solver *solver, nsd_krylov *k)
+static bool can_go_on(const nsd_solver *solver, const nsd_solve_goal *goal)
+{
+    for (unsigned j = 0; j < nsd_solver_rhs(solver); j++) {
+        const nsd_solve_info *info = &solver->record.each[j];
+        if (!(info->true_residual <= goal->tolerance[j]) && info->iterations < goal->max_iterations)
+            return true;
+    }
+    return false;
+}
+
+/* Each attempt goes on from the x of the one before, with the right-hand sides that are left. */
+static nsd_status iterate(nsd_solver *solver, nsd_solve_goal goal)
+{
+    attempt attempts[MAX_ATTEMPTS];
+    const attempt *const last = attempts + list_attempts(solver, attempts) - 1;
+    for (const attempt *now = attempts;; now++) {
+        const nsd_fallback fallback = now == last          ? NSD_NO_FALLBACK
+                                      : now[1].k == now->k ? NSD_ANOTHER_METHOD
+                                                           : NSD_MORE_PRECISION;
+        const nsd_status verdict =
+            nsd_krylov_solve(now->k, now->method, &goal, fallback, &solver->record);
+        if (verdict != NSD_NOT_CONVERGED || now == last || !can_go_on(solver, &goal))
+            return verdict;
+        goal.has_guess = true;
+    }
+}
+
+nsd_solve_goal nsd_solver_goal(const nsd_solver *solver)
 {
     const nsd_solver_options *options = &solver->options;
-    const nsd_status verdict =
-        nsd_krylov_solve(k, nsd_first_method(options->method), options, &solver->info);
-    if (options->method != NSD_METHOD_AUTO || !can_try_again(solver, verdict))
-        return verdict;
-    return nsd_krylov_solve(k, &nsd_cg, options, &solver->info);
+    nsd_solve_goal goal = {.max_iterations = options->max_iterations,
+                           .progress = options->progress,
+                           .progress_context = options->progress_context};
+    for (unsigned j = 0; j < NSD_MAX_RHS; j++)
+        goal.tolerance[j] = options->tolerance;
+    return goal;
 }
 
-static nsd_status iterate(nsd_solver *solver)
+void nsd_solver_clear_record(nsd_solver *solver, double residual)
 {
-    const nsd_status verdict = try_methods(solver, &solver->krylov);
-    if (!solver->sloppy.dslash || !can_try_again(solver, verdict))
-        return verdict;
-    return try_methods(solver, &solver->rescue);
+    solver->record.all = (nsd_solve_info){.true_residual = residual,
+                                          .method = nsd_first_method(solver->options.method)->id,
+                                          .precision = solver->krylov.r->format.precision};
+    for (unsigned j = 0; j < NSD_MAX_RHS; j++)
+        solver->record.each[j] = solver->record.all;
 }
 
-nsd_status nsd_solver_run(nsd_solver *solver)
+void nsd_solver_record_seconds(nsd_solver *solver, double seconds)
 {
-    const double start = nsd_now();
-    nsd_solve_info *info = &solver->info;
+    solver->record.all.seconds = seconds;
+    for (unsigned j = 0; j < nsd_solver_rhs(solver); j++)
+        solver->record.each[j].seconds = seconds / nsd_solver_rhs(solver);
+}
+
+unsigned nsd_solver_record_residuals(nsd_solver *solver, const nsd_solve_goal *goal,
+                                     const double *residual2, const double *source2)
+{
+    double *worst = &solver->record.all.true_residual;
+    unsigned unsolved = NSD_MAX_RHS;
+    *worst = 0;
+    for (unsigned j = nsd_solver_rhs(solver); j-- > 0;) {
+        const double residual = nsd_relative_residual(residual2[j], source2[j]);
+        solver->record.each[j].true_residual = residual;
+        if (residual > *worst || isnan(residual))
+            *worst = residual;
+        if (!(residual <= goal->tolerance[j]))
+            unsolved = j;
+    }
+    return unsolved;
+}
+
+nsd_status nsd_solver_pursue(nsd_solver *solver, const nsd_solve_goal *goal)
+{
     double residual2[NSD_MAX_RHS] = {0};
-    *info = (nsd_solve_info){.true_residual = NAN, .method = solver->options.method};
+    NSD_TRY(nsd_solver_require_links(solver));
     NSD_TRY(nsd_solver_prepare(solver));
-    const nsd_status verdict = iterate(solver);
+    const nsd_status verdict = iterate(solver, *goal);
     if (verdict != NSD_OK && verdict != NSD_NOT_CONVERGED)
         return verdict;
 
@@ -57,10 +126,25 @@ nsd_status nsd_solver_run(nsd_solver *solver)
     NSD_TRY(nsd_wilson_reconstruct(&solver->precise, solver->b, solver->x));
     NSD_TRY(nsd_wilson_residual(&solver->precise, solver->b, solver->x,
                                 solver->krylov.system.true_r, residual2));
-    info->true_residual = nsd_worst_residual(residual2, solver->source2, solver->b[0]->format.rhs);
-    info->seconds = nsd_now() - start;
-    if (info->true_residual <= solver->options.tolerance)
+    const unsigned j = nsd_solver_record_residuals(solver, goal, residual2, solver->source2);
+    if (j == NSD_MAX_RHS)
         return NSD_OK;
-    return verdict != NSD_OK ? verdict
-                             : nsd_fail_by_rounding(solver->options.tolerance, info->true_residual);
+    return verdict != NSD_OK
+               ? verdict
+               : nsd_fail_by_rounding(goal->tolerance[j], solver->record.each[j].true_residual);
+}
+
+nsd_status nsd_solver_run_to(nsd_solver *solver, const nsd_solve_goal *goal)
+{
+    const double start = nsd_now();
+    nsd_solver_clear_record(solver, NAN);
+    const nsd_status verdict = nsd_solver_pursue(solver, goal);
+    nsd_solver_record_seconds(solver, nsd_now() - start);
+    return verdict;
+}
+
+nsd_status nsd_solver_run(nsd_solver *solver)
+{
+    const nsd_solve_goal goal = nsd_solver_goal(solver);
+    return nsd_solver_run_to(solver, &goal);
 }

@@ -80,12 +80,16 @@ static nsd_status create_operators(nsd_solver *solver, nsd_device *device, const
     const nsd_solver_options *options = &solver->options;
     const nsd_precision precise = lacks_fp64 > 0 ? NSD_SINGLE : NSD_DOUBLE;
     const nsd_precision sloppy = plan.options.precision = precisions[options->precision];
+    nsd_field_strength *strength = &solver->strength;
+    strength->precision = precise;
     if (sloppy != precise) {
-        NSD_TRY(nsd_wilson_create(device, gauge, options, plan, sloppy, false, &solver->sloppy));
+        NSD_TRY(nsd_wilson_create(device, gauge, options, plan, sloppy, false, strength,
+                                  &solver->sloppy));
         plan.decomposition = solver->sloppy.dslash->decomposition;
     }
     plan.options.precision = precise;
-    NSD_TRY(nsd_wilson_create(device, gauge, options, plan, sloppy, true, &solver->precise));
+    NSD_TRY(
+        nsd_wilson_create(device, gauge, options, plan, sloppy, true, strength, &solver->precise));
     if (precise == NSD_DOUBLE)
         return NSD_OK;
     return nsd_refinement_create(gauge, &solver->precise.dslash->options, options->kappa,
@@ -114,6 +118,11 @@ static nsd_status create_system(nsd_solver *solver)
     NSD_TRY(nsd_vectors_new_field(precise, NSD_EVEN, &system->true_r));
     solver->rescue.system = *system;
     solver->rescue.system.sloppy = system->precise;
+    if (solver->options.csw != 0) {
+        system->scaling = solver->rescue.system.scaling = &solver->precise.scaling;
+        system->scaled = &iterated_operator(solver)->symmetric;
+        solver->rescue.system.scaled = &solver->precise.symmetric;
+    }
     return nsd_krylov_use(&solver->krylov, nsd_first_method(solver->options.method));
 }
 
@@ -165,12 +174,18 @@ void nsd_solver_destroy(nsd_solver *solver)
     nsd_refinement_release(&solver->refinement);
     nsd_wilson_release(&solver->precise);
     nsd_wilson_release(&solver->sloppy);
+    nsd_field_strength_release(&solver->strength);
     free(solver);
 }
 
 const nsd_solve_info *nsd_solver_get_info(const nsd_solver *solver)
 {
-    return &solver->info;
+    return &solver->record.all;
+}
+
+const nsd_solve_info *nsd_solver_get_rhs_info(const nsd_solver *solver, unsigned rhs)
+{
+    return rhs < nsd_solver_rhs(solver) ? &solver->record.each[rhs] : NULL;
 }
 
 const nsd_dslash_info *nsd_solver_get_dslash_info(const nsd_solver *solver)
