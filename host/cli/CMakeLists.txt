@@ -25,6 +25,7 @@ add_library(nearside-cli STATIC
   run_trace.c
   signals.c
   solve.c
+  solve_kept.c
   solve_measure.c
   solve_request.c
   solve_result.c

@@ -3,21 +3,13 @@
 #include "host/cli/progress.h"
 #include "host/cli/solve.h"
 #include "host/lattice/grid/geometry.h"
+#include "host/runtime/system.h"
 #include "partition/comm/comm.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    cli_run *run;
-    const solve_request *request;
-    solve_outcome *outcome;
-    nsd_solver *solver;
-    unsigned column, batch; /* the first column of the current solve, and how many it has */
-    solve_history history;  /* of the current solve */
-} measurement;
 
 /* A full history drops every other point, and from then on keeps half as many. */
 static void add_to_history(solve_history *history, unsigned iteration, double residual)
@@ -42,7 +34,7 @@ typedef struct {
     char chars[32];
 } batch_label;
 
-static batch_label label_of(const measurement *job)
+static batch_label label_of(const solve_session *job)
 {
     batch_label label;
     if (job->batch == 1)
@@ -55,20 +47,23 @@ static batch_label label_of(const measurement *job)
 }
 
 /* `share` is how much of the current batch is done. */
-static void show_progress(const measurement *job, const char *doing, double share)
+static void show_progress(const solve_session *job, const char *doing, double share)
 {
-    const unsigned index = job->outcome->index, count = job->request->configuration_count;
-    char which[48] = "", line[160];
+    const solve_request *request = job->request;
+    const unsigned index = job->outcome->index, count = request->configuration_count;
+    char which[48] = "", kappa[48] = "", line[208];
     if (count > 1)
         snprintf(which, sizeof which, "configuration %u of %u, ", index + 1, count);
-    snprintf(line, sizeof line, "%s%s: %s", which, label_of(job).chars, doing);
-    cli_progress(line,
-                 (index + (job->column + share * job->batch) / NSD_PROPAGATOR_COLUMNS) / count);
+    if (request->kappa_count > 1)
+        snprintf(kappa, sizeof kappa, "kappa %g, ", request->solver.kappa);
+    snprintf(line, sizeof line, "%s%s%s: %s", which, kappa, label_of(job).chars, doing);
+    const double of_kappa = (job->column + share * job->batch) / NSD_PROPAGATOR_COLUMNS;
+    cli_progress(line, (index + (request->kappa_index + of_kappa) / request->kappa_count) / count);
 }
 
 static void on_iteration(void *context, unsigned iteration, double residual)
 {
-    measurement *job = context;
+    solve_session *job = context;
     char doing[64];
     add_to_history(&job->history, iteration, residual);
     snprintf(doing, sizeof doing, "iteration %u, residual %.1e", iteration, residual);
@@ -76,13 +71,13 @@ static void on_iteration(void *context, unsigned iteration, double residual)
     show_progress(job, doing, fmin(fmax(share, 0), 1));
 }
 
-static size_t sites_of(const measurement *job)
+static size_t sites_of(const solve_session *job)
 {
-    return nsd_volume(job->outcome->gauge.local.extent);
+    return nsd_volume(job->gauge.local.extent);
 }
 
 /* Collective. The largest batch whose fields take at most half of every rank's device. */
-static nsd_status choose_batch(measurement *job)
+static nsd_status choose_batch(solve_session *job)
 {
     /* Upper bounds, which include a clover term and the vectors for finishing in double precision.
      */
@@ -100,41 +95,75 @@ static nsd_status choose_batch(measurement *job)
     return NSD_OK;
 }
 
-static nsd_status create_solver(measurement *job, const nsd_gauge *gauge)
+static void drop_solver(solve_session *job)
 {
-    solve_outcome *outcome = job->outcome;
+    nsd_solver_destroy(job->solver);
+    job->solver = NULL;
+}
+
+static nsd_status create_solver(solve_session *job, const nsd_gauge *gauge)
+{
     nsd_solver_options options = job->request->solver;
     nsd_dslash_options dslash = job->request->shared.dslash;
     options.dslash = &dslash;
     options.progress = on_iteration;
     options.progress_context = job;
-    outcome->gauge = *nsd_gauge_get_info(gauge);
-    NSD_TRY(solve_check_source(job->request, outcome->gauge.extent));
+    drop_solver(job);
     job->batch = dslash.rhs;
     if (job->batch == 0)
         NSD_TRY(choose_batch(job));
     dslash.rhs = job->batch;
-    cli_progress("preparing the operator", -1);
     NSD_TRY(nsd_solver_create(job->run->device, gauge, &options, &job->solver));
-    outcome->dslash = *nsd_solver_get_dslash_info(job->solver);
-    cli_note_fallbacks(job->run, options.dslash, &outcome->dslash, &outcome->gauge);
-    outcome->dslash.placement_note = NULL;
+    cli_note_fallbacks(job->run, options.dslash, nsd_solver_get_dslash_info(job->solver),
+                       &job->gauge);
     return NSD_OK;
 }
 
-/* Frees the host's copy of the links before the spinors are allocated. */
-static nsd_status load_operator(measurement *job)
+static nsd_status take_kappa(const solve_session *job)
+{
+    return nsd_solver_set_kappa(job->solver, job->request->solver.kappa);
+}
+
+/* The solver refuses another lattice, and links that need more reals than it stores. */
+static nsd_status take_gauge(solve_session *job, const nsd_gauge *gauge)
+{
+    NSD_TRY(solve_check_source(job->request, nsd_gauge_get_info(gauge)->extent));
+    job->gauge = *nsd_gauge_get_info(gauge);
+    job->loaded = job->outcome->index;
+    cli_progress("preparing the operator", -1);
+    if (!job->solver || nsd_solver_set_gauge(job->solver, gauge) != NSD_OK)
+        return create_solver(job, gauge);
+    return job->request->kappa_count > 1 ? take_kappa(job) : NSD_OK;
+}
+
+static nsd_status load_operator(solve_session *job)
 {
     const unsigned index = job->outcome->index;
+    if (job->solver && job->loaded == index)
+        return take_kappa(job);
     const nsd_lattice lattice = solve_lattice_for(job->request, index);
+    const double start = nsd_now();
     nsd_gauge *gauge;
     NSD_TRY(cli_load_gauge(job->run, job->request->configurations[index], &lattice, &gauge));
-    const nsd_status status = create_solver(job, gauge);
+    job->outcome->load_seconds = nsd_now() - start;
+    const nsd_status status = take_gauge(job, gauge);
     nsd_gauge_destroy(gauge);
     return status;
 }
 
-static void keep_record(const measurement *job)
+static nsd_status prepare_operator(solve_session *job)
+{
+    solve_outcome *outcome = job->outcome;
+    const double start = nsd_now();
+    NSD_TRY(load_operator(job));
+    outcome->operator_seconds = nsd_now() - start - outcome->load_seconds;
+    outcome->gauge = job->gauge;
+    outcome->dslash = *nsd_solver_get_dslash_info(job->solver);
+    outcome->dslash.placement_note = NULL;
+    return NSD_OK;
+}
+
+static void keep_record(const solve_session *job)
 {
     solve_outcome *outcome = job->outcome;
     const nsd_solve_info *info = nsd_solver_get_info(job->solver);
@@ -147,7 +176,7 @@ static void keep_record(const measurement *job)
         outcome->history = job->history;
 }
 
-static void begin_batch(measurement *job, unsigned column)
+static void begin_batch(solve_session *job, unsigned column)
 {
     job->column = column;
     job->history = (solve_history){.stride = 1};
@@ -158,7 +187,7 @@ static void begin_batch(measurement *job, unsigned column)
 static void on_solved(void *context, unsigned first, unsigned count, const double *x,
                       const double *b)
 {
-    measurement *job = context;
+    solve_session *job = context;
     const size_t reals = sites_of(job) * 2 * NSD_PROPAGATOR_COLUMNS;
     keep_record(job);
     for (unsigned j = 0; job->request->save && j < count; j++) {
@@ -175,7 +204,7 @@ static nsd_status allocate(double **correlator, size_t slices)
     return NSD_OK;
 }
 
-static nsd_status measure(measurement *job)
+static nsd_status measure(solve_session *job)
 {
     const solve_request *request = job->request;
     solve_outcome *outcome = job->outcome;
@@ -185,7 +214,7 @@ static nsd_status measure(measurement *job)
                                       .context = job,
                                       .with_fields = request->save != NULL};
     memcpy(options.source, request->source, sizeof options.source);
-    NSD_TRY(load_operator(job));
+    NSD_TRY(prepare_operator(job));
     const size_t slices = outcome->gauge.extent[request->axis];
     NSD_TRY(nsd_agreed(job->run->comm, allocate(&outcome->correlator, slices)));
     solve_save_begin(job->run, request, outcome);
@@ -197,11 +226,13 @@ static nsd_status measure(measurement *job)
     return NSD_OK;
 }
 
-nsd_status solve_configuration(cli_run *run, const solve_request *request, solve_outcome *outcome)
+nsd_status solve_configuration(solve_session *session, solve_outcome *outcome)
 {
-    measurement job = {.run = run, .request = request, .outcome = outcome};
-    const nsd_status status = measure(&job);
+    session->outcome = outcome;
+    const nsd_status status = measure(session);
+    session->outcome = NULL;
     solve_save_abandon(&outcome->saving);
-    nsd_solver_destroy(job.solver);
+    if (status != NSD_OK && status != NSD_NOT_CONVERGED)
+        drop_solver(session);
     return status;
 }

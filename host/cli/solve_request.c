@@ -9,7 +9,7 @@
 #include <string.h>
 
 const cli_option solve_options[] = {
-    {"kappa", "K", "the hopping parameter; this or --mass is required"},
+    {"kappa", "K[,K...]", "the hopping parameters; this or --mass is required"},
     {"mass", "M", "the bare mass: kappa = 1 / (2 (4 + M))"},
     {"csw", "C", "the clover coefficient (default: 0)"},
     {"gauge", "FILE|unit|random[:SEED]",
@@ -28,6 +28,8 @@ const cli_option solve_options[] = {
      "vector operations by nearside's kernels or by CLBlast (default: auto)"},
     {"save", "FILE|FOLDER", "write the propagator; FILE may hold {name}, {index} and {kappa}"},
     {"save-precision", "double|single", "of the saved propagator (default: double)"},
+    {"resume", NULL, "take the results that an earlier run has kept, and solve only the others"},
+    {"results", "FOLDER", "where each result is kept for --resume (default: the cache folder)"},
     {"boundary", "antiperiodic|periodic|dirichlet",
      "the quarks' boundary condition in time (default: antiperiodic)"},
     CLI_LATTICE_OPTIONS,
@@ -50,19 +52,42 @@ static bool is_whole(double number, double min, double max)
     return number >= min && number <= max && number == floor(number);
 }
 
-static nsd_status read_action(const cli_run *run, nsd_solver_options *solver)
+static nsd_status read_kappas(const char *text, solve_request *request)
+{
+    request->kappa_count = 1;
+    for (const char *c = text; *c; c++)
+        request->kappa_count += *c == ',';
+    NSD_REQUIRE(request->kappa_count <= SOLVE_MAX_KAPPAS, NSD_BAD_ARGUMENT,
+                "--kappa takes at most %d values", SOLVE_MAX_KAPPAS);
+    NSD_TRY(parse_reals("kappa", text, request->kappa_count, request->kappas));
+    for (unsigned i = 0; i < request->kappa_count; i++) {
+        NSD_REQUIRE(request->kappas[i] > 0, NSD_BAD_ARGUMENT,
+                    "--kappa '%s': give a number above 0, or several with commas between them",
+                    text);
+        for (unsigned j = 0; j < i; j++)
+            NSD_REQUIRE(request->kappas[j] != request->kappas[i], NSD_BAD_ARGUMENT,
+                        "--kappa '%s' has %.15g twice", text, request->kappas[i]);
+    }
+    return NSD_OK;
+}
+
+static nsd_status read_mass(const char *text, solve_request *request)
+{
+    double mass = 0;
+    NSD_TRY(parse_reals("mass", text, 1, &mass));
+    NSD_REQUIRE(mass > -4, NSD_BAD_ARGUMENT, "--mass '%s': give a number above -4", text);
+    request->kappas[request->kappa_count++] = nsd_kappa_from_mass(mass);
+    return NSD_OK;
+}
+
+static nsd_status read_action(const cli_run *run, solve_request *request)
 {
     const char *kappa = cli_value(run, "kappa"), *mass = cli_value(run, "mass");
     NSD_REQUIRE(kappa || mass, NSD_BAD_ARGUMENT,
                 "solve needs --kappa or --mass, such as --kappa 0.125");
     NSD_REQUIRE(!kappa || !mass, NSD_BAD_ARGUMENT, "give --kappa or --mass, not both");
-    double value = 0;
-    NSD_TRY(read_real(run, mass ? "mass" : "kappa", &value));
-    NSD_REQUIRE(!kappa || value > 0, NSD_BAD_ARGUMENT, "--kappa '%s': give a number above 0",
-                kappa);
-    NSD_REQUIRE(!mass || value > -4, NSD_BAD_ARGUMENT, "--mass '%s': give a number above -4", mass);
-    solver->kappa = mass ? nsd_kappa_from_mass(value) : value;
-    return read_real(run, "csw", &solver->csw);
+    NSD_TRY(kappa ? read_kappas(kappa, request) : read_mass(mass, request));
+    return read_real(run, "csw", &request->solver.csw);
 }
 
 static nsd_status read_limits(const cli_run *run, nsd_solver_options *solver)
@@ -167,9 +192,11 @@ nsd_status solve_read_request(const cli_run *run, solve_request *request)
         .configurations = run->operand_count ? run->operands : by_default,
         .configuration_count = run->operand_count ? (unsigned)run->operand_count : 1,
         .made_up = run->operand_count == 0,
+        .no_verify = cli_value(run, "no-verify") != NULL,
+        .resume = cli_value(run, "resume") != NULL,
         .solver = NSD_SOLVER_OPTIONS_INIT,
     };
-    NSD_TRY(read_action(run, &request->solver));
+    NSD_TRY(read_action(run, request));
     NSD_TRY(read_algorithm(run, &request->solver));
     NSD_TRY(cli_read_lattice_options(run, NSD_ANTIPERIODIC, &request->shared));
     NSD_TRY(read_rhs(run, &request->shared.dslash.rhs));

@@ -28,18 +28,6 @@ static correlator correlator_of(const solve_request *request, const solve_outcom
     return (correlator){outcome->correlator, count, boundary ? before : 0};
 }
 
-/* Not finite where it is undefined. */
-static double effective_mass(const correlator *c, unsigned i)
-{
-    const double next = c->values[(i + 1) % c->count];
-    const double previous = c->values[(i + c->count - 1) % c->count];
-    if (!c->before_boundary)
-        return i == 0 ? NAN : acosh((previous + next) / (2 * c->values[i]));
-    if (i + 1 == c->before_boundary || i == c->before_boundary)
-        return NAN;
-    return log(c->values[i] / (i < c->before_boundary ? next : previous));
-}
-
 static const char *why_undefined(const correlator *c)
 {
     return c->before_boundary
@@ -86,11 +74,14 @@ static bool set_correlator(json_t *result, const correlator *c)
     bool complete = true;
     for (unsigned i = 0; i < c->count; i++)
         complete &=
-            append_figure(values, c->values[i]) && append_figure(masses, effective_mass(c, i));
+            append_figure(values, c->values[i]) &&
+            append_figure(masses, nsd_effective_mass(c->values, c->count, c->before_boundary, i));
     return json_object_update_new(
-               result, json_pack("{s:o, s:o, s:s, s:s}", "correlator", values, "effective_mass",
-                                 masses, "effective_mass_form", c->before_boundary ? "log" : "cosh",
-                                 "effective_mass_reason", why_undefined(c))) == 0 &&
+               result,
+               json_pack("{s:o, s:o, s:s, s:s, s:i}", "correlator", values, "effective_mass",
+                         masses, "effective_mass_form", c->before_boundary ? "log" : "cosh",
+                         "effective_mass_reason", why_undefined(c), "slices_before_boundary",
+                         (int)c->before_boundary)) == 0 &&
            complete;
 }
 
@@ -107,11 +98,12 @@ static bool set_solves(json_t *result, const solve_outcome *outcome)
         complete &= !json_array_append_new(iterations, json_integer(history->iteration[i])) &&
                     append_figure(residuals, history->residual[i]);
     json_t *figures =
-        json_pack("{s:I, s:f, s:f, s:s, s:I, s:o, s:o, s:o}", "iterations",
+        json_pack("{s:I, s:f, s:f, s:f, s:f, s:s, s:I, s:o, s:o, s:o}", "iterations",
                   (json_int_t)total.iterations, "true_residual", total.true_residual, "seconds",
-                  total.seconds, "method", method_name(total.method), "reliable_updates",
-                  (json_int_t)total.reliable_updates, "iterations_per_solve", lengths,
-                  "history_iterations", iterations, "history_residuals", residuals);
+                  total.seconds, "load_seconds", outcome->load_seconds, "operator_seconds",
+                  outcome->operator_seconds, "method", method_name(total.method),
+                  "reliable_updates", (json_int_t)total.reliable_updates, "iterations_per_solve",
+                  lengths, "history_iterations", iterations, "history_residuals", residuals);
     return json_object_update_new(result, figures) == 0 && complete;
 }
 
@@ -143,10 +135,16 @@ static bool set_fields(json_t *result, const solve_outcome *outcome)
     return json_object_update_new(result, used) == 0;
 }
 
+/* The label tells the result's lines from the others' in a plot. */
 static json_t *begin_result(const solve_request *request, unsigned index, bool converged)
 {
-    return json_pack("{s:o, s:b, s:b}", "gauge", json_text(request->configurations[index]),
-                     "gauge_made_up", request->made_up, "converged", converged);
+    json_t *gauge = json_text(request->configurations[index]);
+    char kappa[48] = "";
+    if (request->kappa_count > 1)
+        snprintf(kappa, sizeof kappa, ", kappa %.15g", request->solver.kappa);
+    return json_pack("{s:o, s:s+, s:b, s:b, s:b}", "gauge", gauge, "label",
+                     json_string_value(gauge), kappa, "gauge_made_up", request->made_up,
+                     "converged", converged, "resumed", false);
 }
 
 static nsd_status end_result(cli_run *run, json_t *result, bool complete)
@@ -185,38 +183,65 @@ static void print_summary(const solve_request *request, const solve_outcome *out
     table_print(&table, stdout);
 }
 
-static void print_correlator(const solve_request *request, const correlator *c)
+static void print_correlator(const solve_request *request, const json_t *result)
 {
+    const json_t *values = json_object_get(result, "correlator");
+    const size_t slices = json_array_size(values);
     cli_table table = {0};
     table_row(&table, "n\t%c\tpion correlator\teffective mass (%s)", axis_names[request->axis],
-              c->before_boundary ? "log" : "cosh");
-    for (unsigned i = 0; i < c->count; i++) {
-        char mass[32] = "-";
-        if (isfinite(effective_mass(c, i)))
-            snprintf(mass, sizeof mass, "%.8f", effective_mass(c, i));
-        table_row(&table, "%u\t%u\t%.14e\t%s", i, (request->source[request->axis] + i) % c->count,
-                  c->values[i], mass);
+              json_string_value(json_object_get(result, "effective_mass_form")));
+    for (size_t n = 0; n < slices; n++) {
+        const json_t *mass = json_array_get(json_object_get(result, "effective_mass"), n);
+        char mass_text[32] = "-";
+        if (json_is_number(mass))
+            snprintf(mass_text, sizeof mass_text, "%.8f", json_number_value(mass));
+        table_row(&table, "%zu\t%zu\t%.14e\t%s", n, (request->source[request->axis] + n) % slices,
+                  json_number_value(json_array_get(values, n)), mass_text);
     }
     putchar('\n');
     table_print(&table, stdout);
-    printf("n = 0 is the source's slice. The mass is %s.\n", why_undefined(c));
+    printf("n = 0 is the source's slice. The mass is %s.\n",
+           json_string_value(json_object_get(result, "effective_mass_reason")));
+    /* A long job that is cut short keeps what it has finished. */
+    fflush(stdout);
+}
+
+static bool begin_text(const cli_run *run, const solve_request *request, unsigned index)
+{
+    const bool prints = cli_prints_text(run);
+    if (prints && (index > 0 || request->kappa_index > 0))
+        putchar('\n');
+    return prints;
 }
 
 nsd_status solve_report(cli_run *run, const solve_request *request, const solve_outcome *outcome)
 {
     const correlator c = correlator_of(request, outcome);
-    if (cli_prints_text(run)) {
-        if (outcome->index > 0)
-            putchar('\n');
-        print_summary(request, outcome);
-        print_correlator(request, &c);
-        /* A long job that is cut short keeps what it has finished. */
-        fflush(stdout);
-    }
     json_t *result = begin_result(request, outcome->index, true);
+    const bool complete = set_correlator(result, &c) && set_solves(result, outcome) &&
+                          set_request(result, request) && set_fields(result, outcome);
+    if (complete && begin_text(run, request, outcome->index)) {
+        print_summary(request, outcome);
+        print_correlator(request, result);
+    }
+    return end_result(run, result, complete);
+}
+
+nsd_status solve_report_kept(cli_run *run, const solve_request *request, unsigned index,
+                             json_t *result)
+{
+    if (begin_text(run, request, index)) {
+        cli_table table = {0};
+        table_row(&table, "gauge field\t%s", request->configurations[index]);
+        table_row(&table, "operator\t%s", solve_operator_label(request).chars);
+        table_row(&table, "resumed\tan earlier run solved this, to a true residual of %.1e",
+                  json_number_value(json_object_get(result, "true_residual")));
+        table_print(&table, stdout);
+        print_correlator(request, result);
+    }
     return end_result(run, result,
-                      set_correlator(result, &c) && set_solves(result, outcome) &&
-                          set_request(result, request) && set_fields(result, outcome));
+                      json_object_update_new(result, begin_result(request, index, true)) == 0 &&
+                          json_object_set_new(result, "resumed", json_true()) == 0);
 }
 
 nsd_status solve_report_failure(cli_run *run, const solve_request *request, unsigned index,
@@ -235,7 +260,7 @@ static json_t *plot(const char *title, const char *x, const char *x_label, const
                     const char *y_label, bool log_y)
 {
     return json_pack("{s:s, s:s, s:s*, s:s, s:s, s:s, s:s, s:b}", "title", title, "kind", "lines",
-                     "x", x, "x_label", x_label, "y", y, "y_label", y_label, "series", "gauge",
+                     "x", x, "x_label", x_label, "y", y, "y_label", y_label, "series", "label",
                      "log_y", log_y);
 }
 

@@ -2,10 +2,8 @@
 #include "host/cli/output_files.h"
 #include "host/cli/solve.h"
 #include "host/lattice/grid/geometry.h"
-#include "host/runtime/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -15,63 +13,54 @@ static bool is_folder(const char *path)
     return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
 }
 
-static bool skip(const char **text, const char *word)
+/* A folder gets a file that is named after the configuration. */
+static nsd_status name_in_folder(const solve_request *request, const char *name, const char *kappa,
+                                 char path[PATH_MAX])
 {
-    const bool found = strncmp(*text, word, strlen(word)) == 0;
-    *text += found ? strlen(word) : 0;
-    return found;
-}
-
-static nsd_status expand(const solve_request *request, unsigned index, nsd_text *out)
-{
-    /* The name keeps its suffix, which is often the configuration's number. */
-    const char *pattern = request->save, *name = basename(request->configurations[index]);
-    const bool literal = is_folder(pattern);
-    while (*pattern) {
-        const char *closing = strchr(pattern, '}');
-        if (literal || !strchr("{}", *pattern))
-            nsd_text_append(out, pattern++, 1);
-        else if (skip(&pattern, "{name}"))
-            nsd_text_printf(out, "%s", name);
-        else if (skip(&pattern, "{index}"))
-            nsd_text_printf(out, "%u", index);
-        else if (skip(&pattern, "{kappa}"))
-            nsd_text_printf(out, "%.15g", request->solver.kappa);
-        else
-            return NSD_FAIL(NSD_BAD_ARGUMENT,
-                            "--save: unknown placeholder %.*s; use {name}, {index} or {kappa}",
-                            closing ? (int)(closing + 1 - pattern) : PATH_MAX, pattern);
+    const size_t length = strlen(path);
+    const bool several = request->kappa_count > 1, has_slash = path[length - 1] == '/';
+    if (!has_slash && !is_folder(path)) {
+        NSD_REQUIRE(!several || strstr(request->save, "{kappa}"), NSD_BAD_ARGUMENT,
+                    "--save '%s' names one file for several kappas: put {kappa} in it",
+                    request->save);
+        return NSD_OK;
     }
-    NSD_REQUIRE_MEMORY(out->chars && !out->failed);
-    if (out->chars[out->length - 1] == '/')
-        nsd_text_printf(out, "%s.prop", name);
-    else if (is_folder(out->chars))
-        nsd_text_printf(out, "/%s.prop", name);
-    NSD_REQUIRE(!out->failed && out->length < PATH_MAX, NSD_BAD_ARGUMENT,
+    const int added =
+        snprintf(path + length, PATH_MAX - length, "%s%s%s%s.prop", has_slash ? "" : "/", name,
+                 several ? ".k" : "", several ? kappa : "");
+    NSD_REQUIRE(length + (size_t)added < PATH_MAX, NSD_BAD_ARGUMENT,
                 "--save '%.100s...': the path is too long", request->save);
     return NSD_OK;
 }
 
-static nsd_status save_path(const solve_request *request, unsigned index, char path[PATH_MAX])
+nsd_status solve_save_path(const solve_request *request, unsigned index, char path[PATH_MAX])
 {
-    NSD_REQUIRE(*request->save, NSD_BAD_ARGUMENT, "--save needs the name of a file or a folder");
-    nsd_text text = {0};
-    const nsd_status status = expand(request, index, &text);
-    if (status == NSD_OK)
-        memcpy(path, text.chars, text.length + 1);
-    free(text.chars);
-    return status;
+    /* The name keeps its suffix, which is often the configuration's number. */
+    const char *name = basename(request->configurations[index]);
+    char number[16], kappa[32];
+    snprintf(number, sizeof number, "%u", index);
+    snprintf(kappa, sizeof kappa, "%.15g", request->solver.kappa);
+    const cli_placeholder placeholders[] = {
+        {"{name}", name}, {"{index}", number}, {"{kappa}", kappa}, {0}};
+    if (is_folder(request->save))
+        snprintf(path, PATH_MAX, "%s", request->save);
+    else
+        NSD_TRY(cli_expand_path("save", request->save, placeholders, path));
+    NSD_REQUIRE(*path, NSD_BAD_ARGUMENT, "--save needs the name of a file or a folder");
+    return name_in_folder(request, name, kappa, path);
 }
 
-nsd_status solve_check_save_paths(cli_run *run, const solve_request *request)
+nsd_status solve_check_save_paths(cli_run *run, solve_request *request)
 {
     const bool checks = request->save && nsd_comm_rank(run->comm) == 0;
-    for (unsigned index = 0; checks && index < request->configuration_count; index++) {
-        char path[PATH_MAX];
-        NSD_TRY(save_path(request, index, path));
-        NSD_TRY(cli_check_output(run, (cli_output){"save", path, CLI_PROPAGATOR_FILE,
-                                                   .input = request->configurations[index]}));
-    }
+    for (unsigned index = 0; checks && index < request->configuration_count; index++)
+        for (unsigned k = 0; k < request->kappa_count; k++) {
+            char path[PATH_MAX];
+            solve_choose_kappa(request, k);
+            NSD_TRY(solve_save_path(request, index, path));
+            NSD_TRY(cli_check_output(run, (cli_output){"save", path, CLI_PROPAGATOR_FILE,
+                                                       .input = request->configurations[index]}));
+        }
     return NSD_OK;
 }
 
@@ -102,7 +91,7 @@ static nsd_status create_file(const cli_run *run, const solve_request *request,
 {
     solve_saving *saving = &outcome->saving;
     const unsigned *at = request->source;
-    NSD_TRY(nsd_comm_agree(run->comm, save_path(request, outcome->index, saving->path)));
+    NSD_TRY(nsd_comm_agree(run->comm, solve_save_path(request, outcome->index, saving->path)));
     char problem[384], plaquette[64], info[2048];
     snprintf(problem, sizeof problem, "; %s; point source at %u,%u,%u,%u;",
              solve_operator_label(request).chars, at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T]);

@@ -50,5 +50,8 @@ target_sources(nearside PRIVATE
   solver/solve.c
   solver/solver.c
   observables/correlator.c
-  observables/propagator.c)
+  observables/point_columns.c
+  observables/propagator.c
+  observables/propagator_reader.c
+  observables/statistics.c)
 target_link_libraries(nearside PRIVATE PkgConfig::CLBLAST)

@@ -11,5 +11,6 @@ target_sources(nearside PRIVATE
   openqcd.c
   payload.c
   propagator_file.c
+  propagator_index.c
   shared_draft.c
   transfer.c)

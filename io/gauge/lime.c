@@ -3,14 +3,10 @@
  * A record is a big-endian header (magic, version, flags, length, type) and data padded to 8 bytes.
  * Real files have unreliable flags, records in any order, and XML that no strict parser takes, so
  * the flags are ignored and values are found by their opening tag. */
+#include "io/gauge/lime.h"
+
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
-#include "io/gauge/formats.h"
-
-typedef struct {
-    char type[NSD_LIME_TYPE_BYTES + 1];
-    uint64_t offset, bytes; /* of its data */
-} record;
 
 /* What is known from the records read so far. */
 typedef struct {
@@ -25,14 +21,38 @@ bool nsd_is_lime(const nsd_opening *opening)
     return nsd_load_32(opening->bytes, true) == NSD_LIME_MAGIC;
 }
 
-/* What follows <tag> or <prefix:tag>, or NULL. */
-static const char *xml_value(const char *xml, const char *tag)
+const char *nsd_xml_value(const char *xml, const char *tag)
 {
     const size_t length = strlen(tag);
     for (const char *at = strstr(xml, tag); at; at = strstr(at + 1, tag))
         if (at > xml && (at[-1] == '<' || at[-1] == ':') && at[length] == '>')
             return at + length + 1 + strspn(at + length + 1, " \t\r\n");
     return NULL;
+}
+
+bool nsd_xml_counts(const char *xml, const char *tag, unsigned counts[4])
+{
+    const char *text = nsd_xml_value(xml, tag);
+    for (int axis = 0; text && axis < 4; axis++) {
+        counts[axis] = nsd_stated_count(text);
+        text += strspn(text, "0123456789");
+        text += strspn(text, " \t\r\n");
+    }
+    return text != NULL;
+}
+
+nsd_sums nsd_xml_sums(const char *xml)
+{
+    return (nsd_sums){
+        {nsd_stated_sum(nsd_xml_value(xml, "suma")), nsd_stated_sum(nsd_xml_value(xml, "sumb"))}};
+}
+
+nsd_status nsd_lime_text(const nsd_gauge_file *file, const nsd_lime_record *record, char *text,
+                         size_t room)
+{
+    const size_t length = nsd_min(record->bytes, room - 1);
+    text[length] = '\0';
+    return nsd_input_read(file, record->offset, text, length);
 }
 
 static int value_length(const char *value)
@@ -53,49 +73,41 @@ static nsd_status take_extents(findings *found, const unsigned extent[4])
 
 static nsd_status take_ildg_format(findings *found, const char *xml)
 {
-    const char *field = xml_value(xml, "field"), *rows = xml_value(xml, "rows");
+    const char *field = nsd_xml_value(xml, "field"), *rows = nsd_xml_value(xml, "rows");
     NSD_REQUIRE(!field || strncasecmp(field, "su3gauge", strlen("su3gauge")) == 0, NSD_BAD_DATA,
                 "it holds the field '%.*s', and nearside reads only SU(3) gauge fields",
                 value_length(field), field);
     if (nsd_stated_count(rows) == 2)
         found->header->rows = 2;
-    const unsigned bits = nsd_stated_count(xml_value(xml, "precision"));
+    const unsigned bits = nsd_stated_count(nsd_xml_value(xml, "precision"));
     if (bits == 32 || bits == 64)
         found->header->real_bytes = bits / 8;
-    if (!xml_value(xml, "lx"))
+    if (!nsd_xml_value(xml, "lx"))
         return NSD_OK;
     const unsigned extent[4] = {
-        nsd_stated_count(xml_value(xml, "lx")), nsd_stated_count(xml_value(xml, "ly")),
-        nsd_stated_count(xml_value(xml, "lz")), nsd_stated_count(xml_value(xml, "lt"))};
+        nsd_stated_count(nsd_xml_value(xml, "lx")), nsd_stated_count(nsd_xml_value(xml, "ly")),
+        nsd_stated_count(nsd_xml_value(xml, "lz")), nsd_stated_count(nsd_xml_value(xml, "lt"))};
     return take_extents(found, extent);
 }
 
 static nsd_status take_scidac_file(findings *found, const char *xml)
 {
-    const unsigned dimensions = nsd_stated_count(xml_value(xml, "spacetime"));
+    const unsigned dimensions = nsd_stated_count(nsd_xml_value(xml, "spacetime"));
     NSD_REQUIRE(dimensions == 0 || dimensions == 4, NSD_UNSUPPORTED,
                 "its lattice has %u dimensions, and nearside needs 4", dimensions);
-    NSD_REQUIRE(nsd_stated_count(xml_value(xml, "volfmt")) == 0, NSD_UNSUPPORTED,
+    NSD_REQUIRE(nsd_stated_count(nsd_xml_value(xml, "volfmt")) == 0, NSD_UNSUPPORTED,
                 "it is one part of a SciDAC file in several volumes: join them into a single file "
                 "first");
-    const char *dims = xml_value(xml, "dims");
-    if (!dims)
-        return NSD_OK;
     unsigned extent[4];
-    for (int axis = 0; axis < 4; axis++) {
-        extent[axis] = nsd_stated_count(dims);
-        dims += strspn(dims, "0123456789");
-        dims += strspn(dims, " \t\r\n");
-    }
-    return take_extents(found, extent);
+    return nsd_xml_counts(xml, "dims", extent) ? take_extents(found, extent) : NSD_OK;
 }
 
 static nsd_status take_scidac_record(findings *found, const char *xml)
 {
-    const unsigned colours = nsd_stated_count(xml_value(xml, "colors"));
+    const unsigned colours = nsd_stated_count(nsd_xml_value(xml, "colors"));
     NSD_REQUIRE(colours == 0 || colours == 3, NSD_BAD_DATA,
                 "its field has %u colours, and nearside reads only SU(3) gauge fields", colours);
-    const char *precision = xml_value(xml, "precision");
+    const char *precision = nsd_xml_value(xml, "precision");
     if (precision && !found->header->real_bytes && (*precision == 'F' || *precision == 'D'))
         found->header->real_bytes = *precision == 'F' ? 4 : 8;
     return NSD_OK;
@@ -104,8 +116,7 @@ static nsd_status take_scidac_record(findings *found, const char *xml)
 static nsd_status take_checksum(findings *found, const char *xml)
 {
     found->header->has_sums = true;
-    found->header->sums = (nsd_sums){
-        {nsd_stated_sum(xml_value(xml, "suma")), nsd_stated_sum(xml_value(xml, "sumb"))}};
+    found->header->sums = nsd_xml_sums(xml);
     return NSD_OK;
 }
 
@@ -113,8 +124,8 @@ static nsd_status take_checksum(findings *found, const char *xml)
 static nsd_status take_usqcd_info(findings *found, const char *xml)
 {
     if (strstr(xml, "<usqcdInfo")) {
-        found->header->plaquette = nsd_stated_figure(xml_value(xml, "plaq"));
-        found->header->link_trace = nsd_stated_figure(xml_value(xml, "linktr"));
+        found->header->plaquette = nsd_stated_figure(nsd_xml_value(xml, "plaq"));
+        found->header->link_trace = nsd_stated_figure(nsd_xml_value(xml, "linktr"));
     }
     return NSD_OK;
 }
@@ -130,7 +141,8 @@ static nsd_status take_xlf_info(findings *found, const char *text)
     return NSD_OK;
 }
 
-static nsd_status take_metadata(const nsd_gauge_file *file, const record *next, findings *found)
+static nsd_status take_metadata(const nsd_gauge_file *file, const nsd_lime_record *next,
+                                findings *found)
 {
     static const struct {
         const char *type;
@@ -147,15 +159,14 @@ static nsd_status take_metadata(const nsd_gauge_file *file, const record *next, 
         if (strcmp(next->type, readers[i].type) != 0)
             continue;
         char text[1 << 14];
-        const size_t length = nsd_min(next->bytes, sizeof text - 1);
-        NSD_TRY(nsd_input_read(file, next->offset, text, length));
-        text[length] = '\0';
+        NSD_TRY(nsd_lime_text(file, next, text, sizeof text));
         return readers[i].take(found, text);
     }
     return NSD_OK;
 }
 
-static nsd_status take_record(const nsd_gauge_file *file, const record *next, findings *found)
+static nsd_status take_record(const nsd_gauge_file *file, const nsd_lime_record *next,
+                              findings *found)
 {
     const bool ildg = strcmp(next->type, "ildg-binary-data") == 0;
     if (!ildg && strcmp(next->type, "scidac-binary-data") != 0)
@@ -167,15 +178,17 @@ static nsd_status take_record(const nsd_gauge_file *file, const record *next, fi
     return NSD_OK;
 }
 
-static nsd_status read_record(const nsd_gauge_file *file, uint64_t offset, record *next)
+nsd_status nsd_lime_next(const nsd_gauge_file *file, uint64_t *offset, nsd_lime_record *next)
 {
     unsigned char stored[NSD_LIME_HEADER_BYTES];
-    NSD_TRY(nsd_input_read(file, offset, stored, sizeof stored));
-    *next = (record){.offset = offset + sizeof stored, .bytes = nsd_load_64(stored + 8, true)};
+    NSD_TRY(nsd_input_read(file, *offset, stored, sizeof stored));
+    *next = (nsd_lime_record){.offset = *offset + sizeof stored,
+                              .bytes = nsd_load_64(stored + 8, true)};
     NSD_REQUIRE(nsd_load_32(stored, true) == NSD_LIME_MAGIC && next->bytes < INT64_MAX,
                 NSD_BAD_DATA, "it is damaged: no LIME record starts at byte %ju; copy it again",
-                (uintmax_t)offset);
+                (uintmax_t)*offset);
     memcpy(next->type, stored + sizeof stored - NSD_LIME_TYPE_BYTES, NSD_LIME_TYPE_BYTES);
+    *offset = next->offset + nsd_divide_up(next->bytes, 8) * 8;
     return nsd_input_require(file, next->offset + next->bytes);
 }
 
@@ -216,10 +229,9 @@ nsd_status nsd_read_lime_header(nsd_gauge_file *file)
 {
     findings found = {.header = &file->header};
     for (uint64_t offset = 0; !nsd_input_ends_at(file, offset);) {
-        record next;
-        NSD_TRY(read_record(file, offset, &next));
+        nsd_lime_record next;
+        NSD_TRY(nsd_lime_next(file, &offset, &next));
         NSD_TRY(take_record(file, &next, &found));
-        offset = next.offset + nsd_divide_up(next.bytes, 8) * 8;
     }
     NSD_REQUIRE(found.payloads > 0, NSD_BAD_DATA,
                 "it is cut short (truncated) or holds no gauge field: none of its LIME records is "

@@ -37,8 +37,9 @@ static inline void decode_reals(const unsigned char *restrict stored, size_t cou
 void nsd_decode_links(const nsd_gauge_header *header, const unsigned char *stored, size_t count,
                       double *links)
 {
-    if (header->rows == 3) {
-        decode_reals(stored, count * NSD_LINK_REALS, header->real_bytes, header->big_endian, links);
+    if (header->rows != 2) {
+        decode_reals(stored, count * header->rows * NSD_ROW_REALS, header->real_bytes,
+                     header->big_endian, links);
         return;
     }
     for (; count--; links += NSD_LINK_REALS, stored += 2 * NSD_ROW_REALS * header->real_bytes) {
@@ -91,14 +92,14 @@ static nsd_status transfer_piece(const transfer *job, piece next, unsigned char 
 {
     const size_t site_bytes = nsd_site_bytes(job->header);
     const uint64_t offset = job->header->payload_offset + next.in_file * site_bytes;
+    const size_t site_reals =
+        job->header->rows == 2 ? NSD_SITE_REALS : site_bytes / job->header->real_bytes;
+    double *reals = job->part->links + next.in_box * site_reals;
     if (job->source) {
-        double *links = job->part->links + next.in_box * NSD_SITE_REALS;
         NSD_TRY(nsd_input_read(job->source, offset, stored, next.count * site_bytes));
-        nsd_decode_links(job->header, stored, 4 * next.count, links);
+        nsd_decode_links(job->header, stored, 4 * next.count, reals);
         return NSD_OK;
     }
-    const size_t site_reals = site_bytes / job->header->real_bytes;
-    const double *reals = job->part->links + next.in_box * site_reals;
     if (job->header->real_bytes == sizeof(float))
         encode_floats(reals, next.count * site_reals, stored);
     else
@@ -151,4 +152,27 @@ nsd_status nsd_write_payload(nsd_shared_draft *draft, const nsd_gauge_header *he
 {
     transfer job = {.target = draft, .header = header, .part = part, .progress = progress};
     return transfer_part(&job, sums);
+}
+
+nsd_gauge_header nsd_spinor_header(const unsigned extent[4], unsigned real_bytes)
+{
+    nsd_gauge_header header = {.format = NSD_FORMAT_SCIDAC,
+                               .real_bytes = real_bytes,
+                               .rows = 1,
+                               .big_endian = true,
+                               .has_sums = true};
+    memcpy(header.extent, extent, sizeof header.extent);
+    return header;
+}
+
+nsd_gauge_part nsd_spinor_slices(nsd_gauge_part part, unsigned first_t, unsigned last_t)
+{
+    const unsigned origin = part.box.origin[3], depth = part.box.extent[3];
+    const size_t first = nsd_max(origin, first_t), end = nsd_min(origin + depth, last_t + 1);
+    if (first >= end)
+        return (nsd_gauge_part){.comm = part.comm};
+    part.links += (first - origin) * (nsd_site_count(part.box.extent) / depth) * 4 * NSD_ROW_REALS;
+    part.box.origin[3] = (unsigned)first;
+    part.box.extent[3] = (unsigned)(end - first);
+    return part;
 }

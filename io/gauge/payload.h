@@ -21,4 +21,8 @@ nsd_status nsd_read_payload(const nsd_gauge_file *file, const nsd_gauge_part *pa
 nsd_status nsd_write_payload(nsd_shared_draft *draft, const nsd_gauge_header *header,
                              const nsd_gauge_part *part, nsd_progress progress, nsd_sums *sums);
 
+/* The header of a SciDAC spinor field, and what a rank's part of one has of some time slices. */
+nsd_gauge_header nsd_spinor_header(const unsigned extent[4], unsigned real_bytes);
+nsd_gauge_part nsd_spinor_slices(nsd_gauge_part part, unsigned first_t, unsigned last_t);
+
 #endif

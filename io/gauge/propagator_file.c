@@ -60,17 +60,6 @@ static nsd_text opening_records(const nsd_usqcd_file *file, const char *info)
     return records;
 }
 
-static nsd_gauge_header payload_header(const nsd_usqcd_file *file)
-{
-    nsd_gauge_header header = {.format = NSD_FORMAT_SCIDAC,
-                               .real_bytes = file->real_bytes,
-                               .rows = 1,
-                               .big_endian = true,
-                               .has_sums = true};
-    memcpy(header.extent, file->extent, sizeof header.extent);
-    return header;
-}
-
 nsd_status nsd_usqcd_begin(nsd_usqcd_file *file, const char *path, const char *info)
 {
     NSD_TRY(nsd_shared_draft_begin(file->comm, path, &file->draft));
@@ -116,24 +105,9 @@ static void add_role(nsd_text *out, const nsd_usqcd_field *field)
                         tag, field->spin, field->colour, nsd_version(), tag);
 }
 
-/* What this rank holds of the field's slices. The payload's writer only reads it. */
-static nsd_gauge_part part_of(const nsd_usqcd_file *file, const nsd_usqcd_field *field)
-{
-    nsd_gauge_part part = {file->comm, file->box, (double *)field->reals};
-    const unsigned origin = part.box.origin[3], depth = part.box.extent[3];
-    const size_t first = nsd_max(origin, field->first_t);
-    const size_t end = nsd_min(origin + depth, field->last_t + 1);
-    if (first >= end)
-        return (nsd_gauge_part){.comm = file->comm};
-    part.links += (first - origin) * (nsd_site_count(part.box.extent) / depth) * SPINOR_REALS;
-    part.box.origin[3] = (unsigned)first;
-    part.box.extent[3] = (unsigned)(end - first);
-    return part;
-}
-
 static uint64_t bytes_of_slices(const nsd_usqcd_file *file, unsigned slices)
 {
-    const nsd_gauge_header header = payload_header(file);
+    const nsd_gauge_header header = nsd_spinor_header(file->extent, file->real_bytes);
     return nsd_payload_bytes(&header) / file->extent[3] * slices;
 }
 
@@ -191,9 +165,10 @@ nsd_status nsd_usqcd_append(nsd_usqcd_file *file, const nsd_usqcd_field *field)
 
     /* The checksum numbers sites in the whole lattice, so the payload is placed as if all slices
      * were stored. The offset may wrap around, and wraps back. */
-    nsd_gauge_header header = payload_header(file);
+    nsd_gauge_header header = nsd_spinor_header(file->extent, file->real_bytes);
     header.payload_offset = data - bytes_of_slices(file, field->first_t);
-    const nsd_gauge_part part = part_of(file, field);
+    const nsd_gauge_part whole = {file->comm, file->box, (double *)field->reals};
+    const nsd_gauge_part part = nsd_spinor_slices(whole, field->first_t, field->last_t);
     NSD_TRY(nsd_write_payload(&file->draft, &header, &part, (nsd_progress){0}, &header.sums));
 
     nsd_text after = {0};

@@ -1,5 +1,7 @@
 /* The propagator file, alone and under mpiexec. A failed assertion ends the process. */
 #include "host/cli/command.h"
+#include "host/runtime/files.h"
+#include "host/runtime/system.h"
 #include "partition/comm/comm.h"
 #include "tests/solve/correlators.h"
 #include "tests/solve/plain_propagator.h"
@@ -7,6 +9,8 @@
 #include <nearside/propagator.h>
 
 #include <glob.h>
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,7 +101,37 @@ static void assert_holds(const plain_spinors *stored, site_spinor *expected, dou
     free(expected);
 }
 
-/* The reader works out each checksum for the whole lattice, knowing of no grid. */
+static void assert_same_array(const void *found, void *expected, const nsd_box *box,
+                              nsd_precision precision)
+{
+    assert_memory_equal(found, expected,
+                        plain_volume(box->extent) * sizeof(site_spinor) /
+                            (precision == NSD_DOUBLE ? 1 : 2));
+    free(expected);
+}
+
+static void assert_reads_back(const char *path, int axis, nsd_order order, nsd_precision precision)
+{
+    static site_spinor x[SITES], b[SITES];
+    const nsd_lattice lattice = lattice_cut_along(axis);
+    nsd_propagator_reader *reader;
+    assert_ok(nsd_propagator_open(path, &lattice, &reader));
+    const nsd_propagator_info *info = nsd_propagator_get_info(reader);
+    assert_true(info->pairs == 4 && info->sets[1][0] == 1 && info->sets[1][1] == 0);
+    assert_string_equal(info->info, "m < 0 & more");
+    for (unsigned pair = 4; pair-- > 0;) {
+        const nsd_box *box = &info->local;
+        assert_ok(nsd_propagator_read(reader, 0, pair / 3, pair % 3, x, b, order, precision));
+        assert_same_array(b, callers_array(source_of(pair), box, order, precision), box, precision);
+        assert_same_array(x, callers_array(random_spinors(SITES, pair), box, order, precision), box,
+                          precision);
+    }
+    assert_fails(nsd_propagator_read(reader, 1, 0, 0, x, NULL, order, precision), NSD_BAD_ARGUMENT,
+                 "no set 1");
+    nsd_propagator_close(reader);
+}
+
+/* The plain reader works out each checksum for the whole lattice, knowing of no grid. */
 static void assert_round_trip(int axis, nsd_order order, nsd_precision precision, bool single_file)
 {
     const test_path path = shared_path("round.prop");
@@ -105,6 +139,8 @@ static void assert_round_trip(int axis, nsd_order order, nsd_precision precision
     assert_ok(nsd_propagator_commit(file));
     assert_fails(nsd_propagator_commit(file), NSD_BAD_ARGUMENT, "closed");
     nsd_propagator_destroy(file);
+
+    assert_reads_back(path.chars, (axis + 1) % 4, order, single_file ? NSD_SINGLE : precision);
 
     plain_propagator found = read_propagator(path.chars);
     const double limit = precision == NSD_SINGLE || single_file ? 1e-7 : 1e-300;
@@ -220,12 +256,80 @@ static void empty_and_unwritable_files_are_refused(void **state)
     assert_int_equal(files_named("empty.prop*"), 0);
 }
 
+/* Its pairs have colour running fastest. Each source must be the point that its label names. */
+static void a_released_file_gives_its_released_correlator(void **state)
+{
+    (void)state;
+    site_spinor x[32], b[32];
+    correlator found = {.count = 4};
+    nsd_propagator_reader *reader;
+    assert_ok(nsd_propagator_open(RELEASED "/ef9abb9/columns.prop", NULL, &reader));
+    const nsd_propagator_info *info = nsd_propagator_get_info(reader);
+    assert_true(info->precision == NSD_SINGLE && plain_volume(info->extent) == 32);
+    for (unsigned spin = 0; spin < 4; spin++)
+        for (unsigned colour = 0; colour < 3; colour++) {
+            assert_ok(nsd_propagator_read(reader, 0, spin, colour, x, b, NSD_ORDER_LEXICOGRAPHIC,
+                                          NSD_DOUBLE));
+            assert_true(b[0][spin][colour] == 1 && creal(x[0][spin][colour]) > 0.5);
+            add_slices(&found, x, &info->local, 3);
+        }
+    nsd_propagator_close(reader);
+    json_t *document = json_load_file(RELEASED "/ef9abb9/solve.json", 0, NULL);
+    const json_t *result = json_array_get(json_object_get(document, "results"), 0);
+    assert_below(disagreement(found, 1, correlator_in(result)), 1e-6);
+    json_decref(document);
+}
+
+/* The sum of the solutions' squares, or NaN if the file is refused. */
+static double norm2_of_file(const char *path)
+{
+    site_spinor x[32] = {0}, b[32];
+    correlator sums = {.count = 4};
+    nsd_propagator_reader *reader;
+    const nsd_lattice lattice = {.size = sizeof lattice, .extent = {2, 2, 2, 4}};
+    nsd_status status = nsd_propagator_open(path, &lattice, &reader);
+    for (unsigned i = 0; i < 12 && status == NSD_OK; i++) {
+        status = nsd_propagator_read(reader, 0, i / 3, i % 3, x, b, NSD_ORDER_MILC, NSD_DOUBLE);
+        add_slices(&sums, x, &(nsd_box){{0}, {2, 2, 2, 4}}, 3);
+    }
+    nsd_propagator_close(reader);
+    return status == NSD_OK ? sums.at[0] + sums.at[1] + sums.at[2] + sums.at[3] : NAN;
+}
+
+static void damage_is_refused_or_harmless(void **state)
+{
+    (void)state;
+    const test_path path = scratch_path("damaged.prop");
+    const double whole = norm2_of_file(RELEASED "/ef9abb9/columns.prop");
+    char *bytes;
+    size_t count, refused = 0;
+    assert_ok(nsd_read_file(RELEASED "/ef9abb9/columns.prop", 1 << 20, &bytes, &count));
+    for (uint64_t trial = 0; trial < 400; trial++) {
+        const size_t at = nsd_mix(trial) % count, written = trial % 4 ? count : at;
+        const char kept = bytes[at];
+        bytes[at] = (char)(kept ^ 1 << trial % 7);
+        FILE *file = fopen(path.chars, "w");
+        assert_true(file && fwrite(bytes, 1, written, file) == written && !fclose(file));
+        bytes[at] = kept;
+        const double found = norm2_of_file(path.chars);
+        assert_that(isnan(found) || (written == count && found == whole), "byte %zu", at);
+        refused += isnan(found) != 0;
+    }
+    assert_true(refused > 200 && refused < 400);
+    free(bytes);
+    nsd_propagator_reader *reader;
+    assert_fails(nsd_propagator_open(RELEASED "/ef9abb9/field.ildg", NULL, &reader), NSD_BAD_DATA,
+                 "field.ildg: it is not a USQCD propagator");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_grid_order_and_precision_gives_the_same_file),
         cmocka_unit_test(milc_reads_pairs_that_were_appended_in_any_order),
         cmocka_unit_test(a_file_appears_whole_or_not_at_all),
+        cmocka_unit_test(a_released_file_gives_its_released_correlator),
+        cmocka_unit_test(damage_is_refused_or_harmless),
         cmocka_unit_test(empty_and_unwritable_files_are_refused),
     };
     setenv("CMOCKA_TEST_ABORT", "1", 1);

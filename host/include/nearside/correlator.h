@@ -22,9 +22,9 @@ typedef struct {
     unsigned source[4]; /* x, y, z, t */
     nsd_correlator_axis axis;
     /* Optional. Called on every rank after each solve, which nsd_solver_get_info() then describes,
-     * of `count` columns from `first` on. With `with_fields`, `x` and `b` hold the rank's part of
-     * those solutions and sources, one after another, in NSD_ORDER_LEXICOGRAPHIC. Else they are
-     * NULL.
+     * of `count` columns from `first` on. With `with_fields`, which all ranks set alike, `x` and
+     * `b` hold the rank's part of those solutions and sources, one after another, in
+     * NSD_ORDER_LEXICOGRAPHIC. Else they are NULL.
      */
     void (*solved)(void *context, unsigned first, unsigned count, const double *x, const double *b);
     void *context;
@@ -38,6 +38,26 @@ typedef struct {
  * the whole correlator, from the source's slice on. */
 nsd_status nsd_pion_correlator(nsd_solver *solver, const nsd_correlator_options *options,
                                double *correlator, size_t slices);
+
+/* The effective mass at slice `n` of such a correlator, or NaN where it is undefined.
+ *
+ * Along a periodic axis `before_boundary` is 0, and the mass is arccosh((C(n-1) + C(n+1)) / 2
+ * C(n)). With a Dirichlet or open boundary it counts the slices from the source's up to that
+ * boundary, and the mass is ln(C(n) / C(n')), where n' is the next slice away from the source. */
+double nsd_effective_mass(const double *correlator, size_t slices, size_t before_boundary,
+                          size_t n);
+
+/* The mass is that of the mean correlator. It is NaN where it is undefined, and its error also
+ * where leaving out one configuration makes it so. */
+typedef struct {
+    double correlator, correlator_error;
+    double mass, mass_error;
+} nsd_slice_average;
+
+/* Averages the correlators of `count` configurations, which follow each other in the array, into
+ * `slices` averages. The errors are by jackknife, and take the configurations as independent. */
+nsd_status nsd_average_correlators(const double *correlators, size_t count, size_t slices,
+                                   size_t before_boundary, nsd_slice_average *averages);
 
 NSD_END_DECLS
 

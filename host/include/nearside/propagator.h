@@ -1,6 +1,6 @@
-/* Saves sources and their solutions, a pair at a time, as a SciDAC file in USQCD's propagator
- * format (USQCD_DiracFermion_Source_Sink_Pairs). Each rank writes its own box, so all of them must
- * see the file's folder. Every call here that can fail is collective. */
+/* Saves and reads sources and their solutions, a pair at a time, as a SciDAC file in USQCD's
+ * propagator format (USQCD_DiracFermion_Source_Sink_Pairs). Each rank writes its own box, so all of
+ * them must see the file's folder. Every call here that can fail is collective. */
 #ifndef NEARSIDE_PROPAGATOR_H
 #define NEARSIDE_PROPAGATOR_H
 
@@ -38,6 +38,36 @@ nsd_status nsd_propagator_commit(nsd_propagator_file *file);
 
 /* Without a commit nothing is left behind, and an older file of that name stays as it was. */
 void nsd_propagator_destroy(nsd_propagator_file *file);
+
+/* A file being read. */
+typedef struct nsd_propagator_reader nsd_propagator_reader;
+
+typedef struct {
+    unsigned extent[4]; /* of the whole lattice */
+    unsigned grid[4];
+    nsd_box local;
+    nsd_precision precision; /* in which the first solution is stored */
+    unsigned pairs;
+    unsigned sets[4][3]; /* the pairs of each spin and colour: one in a whole propagator */
+    const char *info;    /* the file's text about the operator and the source */
+} nsd_propagator_info;
+
+/* Opens a file of any nearside version, and finds its pairs. The extents of `lattice` are all zero
+ * or the file's own. A NULL `lattice` means the file's extents, in one process. */
+nsd_status nsd_propagator_open(const char *path, const nsd_lattice *lattice,
+                               nsd_propagator_reader **reader);
+
+const nsd_propagator_info *nsd_propagator_get_info(const nsd_propagator_reader *reader);
+
+/* Reads this rank's box of the solution `x` and the source `b` with that label, as
+ * nsd_propagator_append() takes them. Either may be NULL, on all ranks alike. `set` counts earlier
+ * pairs with the same label, so it is usually 0. A wrong checksum is NSD_BAD_DATA, and the arrays
+ * then hold nothing of use. */
+nsd_status nsd_propagator_read(nsd_propagator_reader *reader, unsigned set, unsigned spin,
+                               unsigned colour, void *x, void *b, nsd_order order,
+                               nsd_precision precision);
+
+void nsd_propagator_close(nsd_propagator_reader *reader);
 
 NSD_END_DECLS
 
