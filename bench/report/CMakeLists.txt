@@ -3,6 +3,7 @@ target_sources(nearside-cli PRIVATE
   bars.c
   command.c
   csv.c
+  ensembles.c
   gather.c
   labels.c
   lines.c

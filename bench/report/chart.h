@@ -13,6 +13,7 @@ typedef struct {
     double x; /* for a bar, the position of its name */
     double y;
     double spread;   /* relative */
+    bool is_error;   /* the spread is a standard error */
     double baseline; /* NaN without one */
     const char *name;
     const json_t *row;

@@ -141,10 +141,14 @@ static bool add_point(figure *plotted, chart_point point)
 static bool add_array(figure *plotted, chart_point point, const json_t *xs, const json_t *ys)
 {
     const size_t count = json_array_size(ys), kept = nsd_min(count, MAX_POINTS_OF_ARRAY);
+    const json_t *errors = json_object_get(point.row, text_in(plotted->plot, "y_error"));
     for (size_t k = 0; k < kept; k++) {
         const size_t i = k * (count - 1) / nsd_max(kept - 1, 1);
         point.x = json_is_array(xs) ? as_number(json_array_get(xs, i)) : (double)i;
         point.y = as_number(json_array_get(ys, i));
+        const double spread = fabs(as_number(json_array_get(errors, i)) / point.y);
+        point.is_error = isfinite(spread);
+        point.spread = point.is_error ? spread : 0;
         if (!isnan(point.x) && !isnan(point.y) && !add_point(plotted, point))
             return false;
     }

@@ -72,12 +72,21 @@ static void draw_path(nsd_text *out, const chart_frame *frame, const chart_point
     put(out, "\"/></svg>");
 }
 
+static void draw_spread(nsd_text *out, const chart_frame *frame, const chart_point *point)
+{
+    const double x = axis_percent(&frame->x, point->x), cap = 0.9;
+    const double ends[] = {axis_percent(&frame->y, point->y * (1 - point->spread)),
+                           axis_percent(&frame->y, point->y * (1 + point->spread))};
+    draw_segment(out, "spread", x, ends[0], x, ends[1]);
+    for (size_t i = 0; point->is_error && i < 2; i++)
+        draw_segment(out, "spread", x - cap, ends[i], x + cap, ends[i]);
+}
+
 static void draw_point(nsd_text *out, const chart_frame *frame, const chart_point *point)
 {
     const double x = axis_percent(&frame->x, point->x);
-    if (point->spread > 0)
-        draw_segment(out, "spread", x, axis_percent(&frame->y, point->y * (1 - point->spread)), x,
-                     axis_percent(&frame->y, point->y * (1 + point->spread)));
+    if (point->spread > 0 && !point->is_error)
+        draw_spread(out, frame, point);
     const phrase tip =
         phrase_of("%s at %s", number_text(point->y).chars, number_text(point->x).chars);
     draw_marker(out, point->series, x, axis_percent(&frame->y, point->y),
@@ -99,6 +108,10 @@ static void draw_series(nsd_text *out, const chart_frame *frame, const chart_poi
     for (size_t i = 0; i < count; i += (count + MAX_MARKERS - 1) / MAX_MARKERS)
         if (frame_shows(frame, points[i].x, points[i].y))
             draw_point(out, frame, &points[i]);
+    /* Errors are often smaller than a marker, so they lie on top. */
+    for (size_t i = 0; i < count; i++)
+        if (points[i].is_error && frame_shows(frame, points[i].x, points[i].y))
+            draw_spread(out, frame, &points[i]);
     put(out, "\n");
 }
 

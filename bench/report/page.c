@@ -51,6 +51,8 @@ static void write_sections(page *draft, const result_set *set, json_t *experimen
             "a spread of over 10%% leaves it in doubt. A reference is a ceiling, such as an "
             "oracle or a pinned copy, or another point of the same sweep.</p>");
     end_section(draft, "Summary", "cards");
+    write_ensembles(&draft->section, set);
+    end_section(draft, "Ensemble", "cards");
     json_object_foreach (experiments, experiment, position) {
         write_plots(&draft->section, set, experiment);
         end_section(draft, experiment, "cards");

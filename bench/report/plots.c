@@ -46,7 +46,8 @@ static void write_legend(nsd_text *out, const figure *plotted, bool keyed)
         draw_line_entry(out, plotted->lines ? "curve dashed" : "baseline", !plotted->lines,
                         baseline_label(plotted).chars);
     if (has_spread)
-        draw_line_entry(out, "spread", plotted->lines, "spread");
+        draw_line_entry(out, "spread", plotted->lines,
+                        *text_in(plotted->plot, "y_error") ? "standard error" : "spread");
     if (has_unverified)
         put(out, "<li class=unverified>%s</li>",
             plotted->lines ? "includes unverified rows" : "† unverified");

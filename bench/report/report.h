@@ -13,6 +13,7 @@ void write_csv(nsd_text *out, const result_set *set);
 /* The sections of the page. Those with nothing to show write nothing. */
 void write_summary(nsd_text *out, const result_set *set);
 void write_plots(nsd_text *out, const result_set *set, const char *experiment);
+void write_ensembles(nsd_text *out, const result_set *set);
 void write_roofline(nsd_text *out, const result_set *set);
 void write_table(nsd_text *out, const result_set *set, const char *experiment);
 void write_contexts(nsd_text *out, const result_set *set);

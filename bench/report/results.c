@@ -113,6 +113,7 @@ static const typed_key plot_keys[] = {
     {"x_label", "text"},
     {"log_x", "true or false"},
     {"y", "text"},
+    {"y_error", "text"},
     {"y_label", "text"},
     {"log_y", "true or false"},
     {"linear_y", "true or false"},

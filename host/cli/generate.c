@@ -121,11 +121,11 @@ static nsd_status make_configuration(generation *job, unsigned index)
 
 static nsd_status declare_plots(cli_run *run)
 {
-    json_t *plots =
-        json_pack("[{s:s, s:s, s:s, s:s}, {s:s, s:s, s:s, s:s, s:s, s:s}]", "title",
-                  "Plaquette of each configuration", "kind", "lines", "x", "step", "y", "plaquette",
-                  "title", "Plaquette after each step", "kind", "lines", "x", "history_steps",
-                  "x_label", "step", "y", "history_plaquettes", "y_label", "plaquette");
+    json_t *plots = json_pack("[{s:s, s:s, s:s, s:s}, {s:s, s:s, s:s, s:s, s:s, s:s, s:s}]",
+                              "title", "Plaquette of each configuration", "kind", "lines", "x",
+                              "step", "y", "plaquette", "title", "Plaquette after each step",
+                              "kind", "lines", "x", "history_steps", "x_label", "step", "y",
+                              "history_plaquettes", "y_label", "plaquette", "series", "beta");
     NSD_REQUIRE_MEMORY(json_object_set_new(run->document, "plots", plots) == 0);
     return NSD_OK;
 }
