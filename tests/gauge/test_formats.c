@@ -197,7 +197,7 @@ static void progress_rises_to_one(void **state)
     nsd_text file = plain_file(&field, kind_named("openqcd"));
     double loaded = 0, written = 0;
     const nsd_gauge_load_options load = {sizeof load, note_progress, &loaded, false};
-    const nsd_gauge_save_options save = {sizeof save, note_progress, &written, 0, false};
+    const nsd_gauge_save_options save = {sizeof save, note_progress, .progress_context = &written};
     nsd_gauge *gauge;
     assert_ok(nsd_gauge_load(store(&file).chars, NULL, &load, &gauge));
     assert_ok(nsd_gauge_save(gauge, scratch_path("saved").chars, &save));
