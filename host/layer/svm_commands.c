@@ -142,10 +142,11 @@ static void open_gate(nsd_svm_job *job, cl_int state)
 static bool try_to_start(nsd_svm_job *job)
 {
     cl_int state = state_of(job->ready);
-    /* A marker may complete although one of its events has failed. */
+    /* A marker may complete although one of its events has failed, so each is asked itself. */
     for (cl_uint i = 0; i < job->retained && state == CL_COMPLETE; i++)
-        state =
-            state_of(job->wait_list[i]) < 0 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : state;
+        state = state_of(job->wait_list[i]);
+    if (state > CL_COMPLETE)
+        return false;
     /* The commands that it waited for must have returned their loans. */
     collect_ended_jobs();
     pthread_mutex_unlock(&lock);
@@ -348,6 +349,17 @@ static cl_int put_behind_gate(nsd_svm_command *command)
     return code;
 }
 
+static bool has_jobs(void)
+{
+    pthread_mutex_lock(&lock);
+    collect_ended_jobs();
+    const bool any = jobs != NULL;
+    pthread_mutex_unlock(&lock);
+    return any;
+}
+
+/* A driver may do a copy's host part apart from the rest, so a command on the host's side goes
+ * ahead only when no other is under way. */
 static cl_int lend_or_defer(nsd_svm_command *command)
 {
     nsd_svm_job *job = command->job;
@@ -355,7 +367,8 @@ static cl_int lend_or_defer(nsd_svm_command *command)
     thread_started = thread_started || nsd_managed_start_thread(serve, NULL, &thread) == NSD_OK;
     if (!thread_started)
         return CL_OUT_OF_HOST_MEMORY;
-    const bool can_run = !job->always_deferred && !unset_user_events && !waiting_jobs;
+    const bool can_run = !job->always_deferred && !unset_user_events && !waiting_jobs &&
+                         (job->loan.to == NSD_DEVICE || !has_jobs());
     const cl_int code = can_run ? try_loan(&job->loan) : CL_SUCCESS;
     return code != CL_SUCCESS || job->loan.granted ? code : put_behind_gate(command);
 }

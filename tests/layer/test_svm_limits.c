@@ -136,10 +136,9 @@ static void a_launch_takes_just_what_its_kernel_was_given(void **state)
     cl_uint *given[] = {allocate_words(&cl, 0), allocate_words(&cl, 0), allocate_words(&cl, 0)};
     cl_uint *replaced = allocate_words(&cl, 0);
     const void *declared[] = {given[1] + 5, given[2] + WORDS - 1};
-    cl_mem buffer = clCreateBuffer(cl.context, 0, BYTES, NULL, NULL);
     cl_kernel kernel = create_kernel(&cl, "add");
     assert_cl(clSetKernelArgSVMPointer(kernel, 0, replaced));
-    assert_cl(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
+    assert_cl(clSetKernelArgSVMPointer(kernel, 0, given[0]));
     assert_cl(clSetKernelArgSVMPointer(kernel, 1, given[0]));
     assert_cl(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof declared, declared));
     cl_kernel clone = clCloneKernel(kernel, NULL);
@@ -155,7 +154,6 @@ static void a_launch_takes_just_what_its_kernel_was_given(void **state)
     }
     clSVMFree(cl.context, replaced);
     assert_cl(clReleaseKernel(clone));
-    assert_cl(clReleaseMemObject(buffer));
     unsetenv("NEARSIDE_SVM_ON_DEMAND");
 }
 

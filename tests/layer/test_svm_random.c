@@ -112,8 +112,10 @@ static void write_on_host(void)
 
 static void compare(size_t array)
 {
-    assert_that(!memcmp(world.arrays[array], world.model[array], BYTES),
-                "array %zu differs before seed %llu", array, (unsigned long long)world.seed);
+    for (size_t i = 0; i < WORDS; i++)
+        assert_that(world.arrays[array][i] == world.model[array][i],
+                    "word %zu of array %zu differs before seed %llu", i, array,
+                    (unsigned long long)world.seed);
 }
 
 /* Half of the chains start with a user event, and the host writes after it has enqueued them. */
