@@ -333,7 +333,7 @@ nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char
                     .definitions = calloc(count, sizeof *code.definitions),
                     .named = calloc(count, sizeof(definition *))};
     nsd_status status = NSD_OK;
-    if (text.failed || !code.tokens || !code.definitions || !code.named) {
+    if (!bare_options || !code.tokens || !code.definitions || !code.named) {
         status = NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     } else {
         code.includes_others = strstr(options, "-include") != NULL;
@@ -341,7 +341,7 @@ nsd_status nsd_inspect_kernel(nsd_device *device, const char *source, const char
         sort_names(&code, bare_options);
         find_uses(&code, name);
         erase_other_kernels(&code);
-        text.chars[strlen(source)] = '\0';
+        *bare_options = '\0';
         status = resolve_possible_uses(device, &code, text.chars, options, name, uses);
     }
     free(code.tokens);

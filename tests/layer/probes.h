@@ -26,12 +26,12 @@ typedef struct {
 
 /* A kernel's arguments for one range. */
 typedef struct {
+    cl_uint4 extent, origin;
     probe_kind kind;
+    unsigned argument_count;
     nsd_ndrange range;
     size_t items;
     cl_mem reports;
-    cl_uint4 extent, origin;
-    unsigned argument_count;
     nsd_arg arguments[4];
 } probe;
 

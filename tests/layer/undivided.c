@@ -26,8 +26,9 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint di
     undivided_latest.items_x = items ? items[0] : 0;
     const cl_int code = below.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, items,
                                                      group, wait_count, wait_list, event);
-    if (!code && event && wait_count && wait_list[0] == undivided_latest.gate)
-        below.clRetainEvent(undivided_latest.gated = *event);
+    if (!code && event && wait_count && wait_list[0] == undivided_latest.gate &&
+        !below.clRetainEvent(*event))
+        undivided_latest.gated = *event;
     return code;
 }
 
