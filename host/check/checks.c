@@ -94,6 +94,7 @@ static const struct {
     {"dslash-half", check_dslash_half},
     {"heat-bath", nsd_check_heat_bath},
     {"solver", nsd_check_solver},
+    {"multigrid", nsd_check_multigrid},
 };
 
 const char *nsd_check_name(unsigned index)

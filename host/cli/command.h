@@ -31,7 +31,7 @@ typedef struct {
 } cli_command;
 
 enum {
-    CLI_MAX_OPTIONS = 32
+    CLI_MAX_OPTIONS = 48
 };
 
 struct cli_run {

@@ -22,6 +22,7 @@ typedef struct {
     bool made_up;               /* no field was given, so the only configuration is a random one */
     cli_lattice_options shared; /* its `rhs` is 0 unless --rhs was given */
     nsd_solver_options solver;  /* with the kappa in hand; without Dslash options or callback */
+    nsd_multigrid_options multigrid;
     double kappas[SOLVE_MAX_KAPPAS];
     unsigned kappa_count, kappa_index;
     unsigned source[4];
@@ -73,8 +74,9 @@ typedef struct {
 typedef struct {
     unsigned index; /* of the configuration */
     nsd_gauge_info gauge;
-    nsd_dslash_info dslash; /* its note is not kept */
-    double *correlator;     /* from the source's slice on; for free() */
+    nsd_dslash_info dslash;          /* its note is not kept */
+    nsd_multigrid_options multigrid; /* zero if it was not used */
+    double *correlator;              /* from the source's slice on; for free() */
     nsd_solve_info
         solves[NSD_PROPAGATOR_COLUMNS]; /* those that ran together share their time equally */
     solve_history history;              /* of the longest solve */

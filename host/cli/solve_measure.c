@@ -106,6 +106,7 @@ static nsd_status create_solver(solve_session *job, const nsd_gauge *gauge)
     nsd_solver_options options = job->request->solver;
     nsd_dslash_options dslash = job->request->shared.dslash;
     options.dslash = &dslash;
+    options.multigrid = &job->request->multigrid;
     options.progress = on_iteration;
     options.progress_context = job;
     drop_solver(job);
@@ -172,6 +173,8 @@ static void keep_record(const solve_session *job)
         longest &= info->iterations > outcome->solves[column].iterations;
     for (unsigned j = 0; j < job->batch; j++)
         outcome->solves[job->column + j] = *nsd_solver_get_rhs_info(job->solver, j);
+    if (nsd_solver_get_multigrid(job->solver))
+        outcome->multigrid = *nsd_solver_get_multigrid(job->solver);
     if (longest)
         outcome->history = job->history;
 }

@@ -2,6 +2,7 @@
 #include "host/cli/parse.h"
 #include "host/cli/solve.h"
 #include "host/lattice/grid/geometry.h"
+#include "host/lattice/multigrid/settings.h"
 #include "host/runtime/text.h"
 
 #include <math.h>
@@ -19,8 +20,14 @@ const cli_option solve_options[] = {
     {"axis", "x|y|z|t", "the direction of the correlator (default: t)"},
     {"tolerance", "R", "the limit on the residual |b - M x| / |b| (default: 1e-12)"},
     {"max-iterations", "N", "the limit for each solve (default: 10000)"},
-    {"method", "auto|cg|bicgstab",
-     "the solver (default: auto, which is BiCGStab, then CG if that stalls)"},
+    {"method", "auto|cg|bicgstab|multigrid",
+     "the solver (default: auto: BiCGStab, then multigrid if that is slow, or CG)"},
+    {"mg-block", "XxYxZxT", "multigrid's blocks (default: 4^4, or the nearest that fit)"},
+    {"mg-block2", "XxYxZxT", "those of a third level (default: 2^4 on a large lattice)"},
+    {"mg-levels", "2|3", "multigrid's levels (default: by the lattice's size)"},
+    {"mg-vectors", "N", "multigrid's test vectors, a multiple of 4 (default: 24)"},
+    {"mg-passes", "N", "of multigrid's set-up (default: 3)"},
+    {"mg-smoother", "N", "steps of multigrid's smoother (default: 8)"},
     {"precision", "mixed|double|single|half",
      "of the iterations (default: mixed); results are always in double"},
     {"rhs", "1|2|3|4|6|12", "sources solved together (default: as many as fit the device)"},
@@ -109,7 +116,7 @@ static nsd_status read_limits(const cli_run *run, nsd_solver_options *solver)
 static nsd_status read_algorithm(const cli_run *run, nsd_solver_options *solver)
 {
     unsigned method = NSD_METHOD_AUTO, precision = NSD_ITERATE_MIXED, blas = NSD_BLAS_AUTO;
-    NSD_TRY(read_choice(run, "method", "auto|cg|bicgstab", &method));
+    NSD_TRY(read_choice(run, "method", "auto|cg|bicgstab|multigrid", &method));
     NSD_TRY(read_choice(run, "precision", "mixed|double|single|half", &precision));
     NSD_TRY(read_choice(run, "blas", "auto|fused|clblast", &blas));
     NSD_REQUIRE(precision != NSD_ITERATE_HALF || blas != NSD_BLAS_CLBLAST, NSD_BAD_ARGUMENT,
@@ -118,6 +125,32 @@ static nsd_status read_algorithm(const cli_run *run, nsd_solver_options *solver)
     solver->precision = (nsd_iteration_precision)precision;
     solver->blas = (nsd_blas)blas;
     return read_limits(run, solver);
+}
+
+static nsd_status read_setting(const cli_run *run, const char *option, unsigned *setting)
+{
+    uint64_t count = 0;
+    NSD_TRY(parse_count(option, cli_value(run, option), 1, INT_MAX, &count));
+    *setting = (unsigned)count;
+    return NSD_OK;
+}
+
+static nsd_status read_multigrid(const cli_run *run, solve_request *request)
+{
+    nsd_multigrid_options *options = &request->multigrid;
+    const nsd_method method = request->solver.method;
+    for (const cli_option *option = solve_options; option->name; option++)
+        NSD_REQUIRE(method == NSD_METHOD_AUTO || method == NSD_METHOD_MULTIGRID ||
+                        strncmp(option->name, "mg-", 3) != 0 || !cli_value(run, option->name),
+                    NSD_BAD_ARGUMENT, "--%s needs --method multigrid or auto", option->name);
+    options->size = sizeof *options;
+    NSD_TRY(parse_extent("mg-block", cli_value(run, "mg-block"), options->block[0]));
+    NSD_TRY(parse_extent("mg-block2", cli_value(run, "mg-block2"), options->block[1]));
+    NSD_TRY(read_setting(run, "mg-levels", &options->levels));
+    NSD_TRY(read_setting(run, "mg-vectors", &options->vectors));
+    NSD_TRY(read_setting(run, "mg-passes", &options->setup_passes));
+    NSD_TRY(read_setting(run, "mg-smoother", &options->smoother_steps));
+    return nsd_check_multigrid_options(options);
 }
 
 static nsd_status read_rhs(const cli_run *run, unsigned *rhs)
@@ -198,6 +231,7 @@ nsd_status solve_read_request(const cli_run *run, solve_request *request)
     };
     NSD_TRY(read_action(run, request));
     NSD_TRY(read_algorithm(run, &request->solver));
+    NSD_TRY(read_multigrid(run, request));
     NSD_TRY(cli_read_lattice_options(run, NSD_ANTIPERIODIC, &request->shared));
     NSD_TRY(read_rhs(run, &request->shared.dslash.rhs));
     NSD_TRY(read_source(run, request));

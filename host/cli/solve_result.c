@@ -35,27 +35,35 @@ static const char *why_undefined(const correlator *c)
                : "undefined at the source, and where C(n-1) + C(n+1) < 2 C(n) or C(n) is zero";
 }
 
-/* Totals over the twelve solves, with the worst residual. The method is AUTO if they differ. */
+/* Totals over the twelve solves, with the worst residual. */
 static nsd_solve_info total_of(const solve_outcome *outcome)
 {
-    nsd_solve_info total = {.method = outcome->solves[0].method};
+    nsd_solve_info total = {0};
     for (const nsd_solve_info *one = outcome->solves;
          one < outcome->solves + NSD_PROPAGATOR_COLUMNS; one++) {
         total.true_residual = fmax(total.true_residual, one->true_residual);
         total.seconds += one->seconds;
+        total.setup_seconds += one->setup_seconds;
         total.iterations += one->iterations;
         total.reliable_updates += one->reliable_updates;
-        total.method = one->method == total.method ? total.method : NSD_METHOD_AUTO;
     }
     return total;
 }
 
-static const char *method_name(nsd_method method)
+/* Names each method that finished a solve. */
+static const char *method_name(const solve_outcome *outcome)
 {
-    static const char *const names[] = {[NSD_METHOD_AUTO] = "bicgstab and cg",
-                                        [NSD_METHOD_CG] = "cg",
-                                        [NSD_METHOD_BICGSTAB] = "bicgstab"};
-    return names[method];
+    static const char *const names[] = {"cg",
+                                        "bicgstab",
+                                        "bicgstab and cg",
+                                        "multigrid",
+                                        "cg and multigrid",
+                                        "bicgstab and multigrid",
+                                        "bicgstab, cg and multigrid"};
+    unsigned used = 0;
+    for (unsigned column = 0; column < NSD_PROPAGATOR_COLUMNS; column++)
+        used |= 1U << (outcome->solves[column].method - NSD_METHOD_CG);
+    return names[used - 1];
 }
 
 static const char *precision_name(const solve_request *request)
@@ -97,13 +105,13 @@ static bool set_solves(json_t *result, const solve_outcome *outcome)
     for (unsigned i = 0; i < history->count; i++)
         complete &= !json_array_append_new(iterations, json_integer(history->iteration[i])) &&
                     append_figure(residuals, history->residual[i]);
-    json_t *figures =
-        json_pack("{s:I, s:f, s:f, s:f, s:f, s:s, s:I, s:o, s:o, s:o}", "iterations",
-                  (json_int_t)total.iterations, "true_residual", total.true_residual, "seconds",
-                  total.seconds, "load_seconds", outcome->load_seconds, "operator_seconds",
-                  outcome->operator_seconds, "method", method_name(total.method),
-                  "reliable_updates", (json_int_t)total.reliable_updates, "iterations_per_solve",
-                  lengths, "history_iterations", iterations, "history_residuals", residuals);
+    json_t *figures = json_pack(
+        "{s:I, s:f, s:f, s:f, s:f, s:f, s:s, s:I, s:o, s:o, s:o}", "iterations",
+        (json_int_t)total.iterations, "true_residual", total.true_residual, "seconds",
+        total.seconds, "setup_seconds", total.setup_seconds, "load_seconds", outcome->load_seconds,
+        "operator_seconds", outcome->operator_seconds, "method", method_name(outcome),
+        "reliable_updates", (json_int_t)total.reliable_updates, "iterations_per_solve", lengths,
+        "history_iterations", iterations, "history_residuals", residuals);
     return json_object_update_new(result, figures) == 0 && complete;
 }
 
@@ -119,6 +127,14 @@ static bool set_request(json_t *result, const solve_request *request)
     return json_object_update_new(result, asked) == 0;
 }
 
+static json_t *describe_multigrid(const nsd_multigrid_options *used)
+{
+    return json_pack("{s:[o, o*], s:i, s:i, s:i}", "blocks", json_extent(used->block[0]),
+                     used->levels > 2 ? json_extent(used->block[1]) : NULL, "vectors",
+                     (int)used->vectors, "setup_passes", (int)used->setup_passes, "smoother_steps",
+                     (int)used->smoother_steps);
+}
+
 static bool set_fields(json_t *result, const solve_outcome *outcome)
 {
     const solve_saving *saving = &outcome->saving;
@@ -126,6 +142,8 @@ static bool set_fields(json_t *result, const solve_outcome *outcome)
         json_set_figure(result, "saved", NAN, saving->failure.message);
     else if (*saving->path)
         json_object_set_new(result, "saved", json_text(saving->path));
+    if (outcome->multigrid.levels)
+        json_object_set_new(result, "multigrid", describe_multigrid(&outcome->multigrid));
     json_t *used = json_pack(
         "{s:o, s:f, s:s, s:o, s:i, s:i, s:s}", "lattice", json_extent(outcome->gauge.extent),
         "plaquette", outcome->gauge.plaquette, "placement",
@@ -168,11 +186,15 @@ static void print_summary(const solve_request *request, const solve_outcome *out
               1 / (2 * request->solver.kappa) - 4);
     table_row(&table, "source\ta point at %u,%u,%u,%u", at[NSD_X], at[NSD_Y], at[NSD_Z], at[NSD_T]);
     table_row(&table, "solver\t%s, iterating in %s precision, %u source%s at a time",
-              method_name(total.method), bench_precision_names[outcome->dslash.precision],
+              method_name(outcome), bench_precision_names[outcome->dslash.precision],
               outcome->dslash.rhs, outcome->dslash.rhs == 1 ? "" : "s");
     cli_add_placement_row(&table, outcome->dslash.placement);
     if (outcome->dslash.halo_bytes)
         table_row(&table, "grid\t%s", nsd_extent_label(outcome->dslash.grid).chars);
+    if (outcome->multigrid.levels)
+        table_row(&table, "multigrid\t%u levels, blocks of %s, %u vectors; set up in %.3g s",
+                  outcome->multigrid.levels, nsd_extent_label(outcome->multigrid.block[0]).chars,
+                  outcome->multigrid.vectors, total.setup_seconds);
     table_row(&table, "%d solves\t%u iterations in %.3g s", NSD_PROPAGATOR_COLUMNS,
               total.iterations, total.seconds);
     table_row(&table, "true residual\t%.1e at worst", total.true_residual);

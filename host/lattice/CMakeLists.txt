@@ -38,10 +38,23 @@ target_sources(nearside PRIVATE
   dirac/stencil.c
   dirac/tune.c
   dirac/wilson.c
+  multigrid/check.c
+  multigrid/coarse.c
+  multigrid/cycle.c
+  multigrid/fine.c
+  multigrid/galerkin.c
+  multigrid/grid.c
+  multigrid/minimize.c
+  multigrid/multigrid.c
+  multigrid/settings.c
+  multigrid/setup.c
+  multigrid/space.c
+  multigrid/transfer.c
   solver/bicgstab.c
   solver/cg.c
   solver/change.c
   solver/check.c
+  solver/gcr.c
   solver/krylov.c
   solver/monitor.c
   solver/refine.c

@@ -17,9 +17,10 @@ NSD_BEGIN_DECLS
 typedef struct nsd_solver nsd_solver;
 
 typedef enum {
-    NSD_METHOD_AUTO = 0, /* BiCGStab, and CG if that stalls in double precision too */
+    NSD_METHOD_AUTO = 0, /* BiCGStab, and CG if that stalls; multigrid if it is very slow */
     NSD_METHOD_CG = 1,   /* on the normal equations M M^+ y = b, x = M^+ y */
-    NSD_METHOD_BICGSTAB = 2
+    NSD_METHOD_BICGSTAB = 2,
+    NSD_METHOD_MULTIGRID = 3 /* GCR in double, preconditioned in the iterations' precision */
 } nsd_method;
 
 /* Iterations in single or half precision have reliable updates in double, and a solve that they
@@ -37,6 +38,23 @@ typedef enum {
     NSD_BLAS_CLBLAST = 2 /* always; the fields are then unplaced tiles */
 } nsd_blas;
 
+#define NSD_MAX_MULTIGRID_LEVELS 3
+
+/* For experts. Zero leaves a member, or a level's whole block, to be chosen. */
+typedef struct {
+    size_t size;
+    unsigned levels; /* 2 or 3 */
+    /* The sites of a level that make one of the next. A block has at least 2 along each axis, and
+     * lies within the box of a rank or partition. The number of blocks is even along each axis of
+     * the lattice, and along x of a box. */
+    unsigned block[NSD_MAX_MULTIGRID_LEVELS - 1][4];
+    unsigned vectors;        /* each split by chirality; a multiple of 4, up to 64 */
+    unsigned setup_passes;   /* in which multigrid improves its own vectors */
+    unsigned smoother_steps; /* of MR, after each correction of the finest level */
+} nsd_multigrid_options;
+
+#define NSD_MULTIGRID_OPTIONS_INIT NSD_DEFAULTS(nsd_multigrid_options)
+
 typedef struct {
     size_t size;
     double kappa; /* required; see nsd_kappa_from_mass() */
@@ -52,6 +70,7 @@ typedef struct {
     /* Called on every rank after each iteration, with the running estimate of that residual. */
     void (*progress)(void *context, unsigned iteration, double residual);
     void *progress_context;
+    const nsd_multigrid_options *multigrid; /* may be NULL */
 } nsd_solver_options;
 
 #define NSD_SOLVER_OPTIONS_INIT NSD_DEFAULTS(nsd_solver_options)
@@ -65,6 +84,7 @@ typedef struct {
     unsigned reliable_updates;
     nsd_method method;       /* that it ended with */
     nsd_precision precision; /* of its last iteration */
+    double setup_seconds;    /* that multigrid's set-up took, besides `seconds`; 0 if reused */
 } nsd_solve_info;
 
 /* 1 / (2 (4 + mass)). M keeps its normalisation: (4 + mass - D / 2)^-1 b is 2 kappa x. */
@@ -126,6 +146,9 @@ const nsd_solve_info *nsd_solver_get_rhs_info(const nsd_solver *solver, unsigned
 
 /* What the operator that is iterated with really uses. */
 const nsd_dslash_info *nsd_solver_get_dslash_info(const nsd_solver *solver);
+
+/* Multigrid's settings, with nothing left to choose. NULL if the solver has no multigrid yet. */
+const nsd_multigrid_options *nsd_solver_get_multigrid(const nsd_solver *solver);
 
 NSD_END_DECLS
 

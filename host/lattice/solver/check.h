@@ -7,5 +7,6 @@
 
 nsd_status nsd_check_dslash(nsd_device *device, nsd_precision precision);
 nsd_status nsd_check_solver(nsd_device *device);
+nsd_status nsd_check_multigrid(nsd_device *device);
 
 #endif

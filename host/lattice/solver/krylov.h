@@ -88,6 +88,8 @@ typedef struct {
     bool has_guess; /* it starts from x, for each right-hand side where that is better than 0 */
     void (*progress)(void *context, unsigned iteration, double residual);
     void *progress_context;
+    /* If not 0, a right-hand side gives up after each so many if it seems to need as many again. */
+    unsigned trial_iterations;
 } nsd_solve_goal;
 
 /* What it has done so far. `all` counts the passes that the right-hand sides share. */

@@ -68,11 +68,21 @@ static bool is_too_slow(const monitor *m, unsigned j)
            t->started_at < limit / 2 && t->lowest > sqrt(t->first) * sqrt(t->target);
 }
 
+/* Judges by its mean rate so far. */
+static bool fails_trial(const monitor *m, unsigned j)
+{
+    const track *t = &m->tracks[j];
+    const unsigned trial = m->goal->trial_iterations;
+    const unsigned done = m->record->each[j].iterations - t->started_at;
+    return trial && done && done % trial == 0 &&
+           done * log(t->lowest / t->target) > trial * log(t->first / t->lowest);
+}
+
 static verdict verdict_on_length(const monitor *m, unsigned j)
 {
     if (m->record->each[j].iterations >= m->goal->max_iterations)
         return AT_THE_LIMIT;
-    return has_stalled(m, j) || is_too_slow(m, j) ? STALLED : GOES_ON;
+    return has_stalled(m, j) || is_too_slow(m, j) || fails_trial(m, j) ? STALLED : GOES_ON;
 }
 
 static void take_true_residual(monitor *m, unsigned j)

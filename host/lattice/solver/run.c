@@ -16,6 +16,8 @@ nsd_status nsd_solver_prepare(nsd_solver *solver)
 
 const nsd_krylov_method *nsd_first_method(nsd_method method)
 {
+    if (method == NSD_METHOD_MULTIGRID)
+        return &nsd_gcr;
     return method == NSD_METHOD_CG ? &nsd_cg : &nsd_bicgstab;
 }
 
@@ -52,18 +54,66 @@ static bool can_go_on(const nsd_solver *solver, const nsd_solve_goal *goal)
     return false;
 }
 
+static nsd_status try_multigrid(nsd_solver *solver, const nsd_solve_goal *goal)
+{
+    nsd_gcr_solver *gcr = &solver->gcr;
+    NSD_TRY(nsd_gcr_update(gcr, solver->gauge_version, &solver->record.all.setup_seconds));
+    return nsd_krylov_solve(&gcr->krylov, &nsd_gcr, goal, NSD_NO_FALLBACK, &solver->record);
+}
+
+/* After an attempt that has failed. */
+static bool is_worth_multigrid(const nsd_solver *solver, const nsd_solve_goal *goal)
+{
+    for (unsigned j = 0; goal->trial_iterations && j < nsd_solver_rhs(solver); j++) {
+        const nsd_solve_info *info = &solver->record.each[j];
+        if (info->iterations >= goal->trial_iterations &&
+            !(info->true_residual <= goal->tolerance[j]))
+            return true;
+    }
+    return false;
+}
+
+/* For `auto`. Multigrid that does not converge soon gives its memory back to the other methods. */
+static nsd_status turn_to_multigrid(nsd_solver *solver, nsd_solve_goal *goal)
+{
+    const size_t patience = 200;
+    goal->trial_iterations = 0;
+    nsd_solve_goal brief = *goal;
+    brief.max_iterations =
+        (unsigned)nsd_min(goal->max_iterations, solver->record.all.iterations + patience);
+    const nsd_status allocated = nsd_gcr_allocate(&solver->gcr);
+    if (allocated != NSD_OK)
+        return allocated == NSD_OUT_OF_MEMORY ? NSD_NOT_CONVERGED : allocated;
+    const nsd_status verdict = try_multigrid(solver, &brief);
+    goal->has_guess = true;
+    if (verdict != NSD_OK)
+        nsd_gcr_release(&solver->gcr);
+    return verdict;
+}
+
 /* Each attempt goes on from the x of the one before, with the right-hand sides that are left. */
 static nsd_status iterate(nsd_solver *solver, nsd_solve_goal goal)
 {
     attempt attempts[MAX_ATTEMPTS];
     const attempt *const last = attempts + list_attempts(solver, attempts) - 1;
-    for (const attempt *now = attempts;; now++) {
+    if (solver->options.method == NSD_METHOD_MULTIGRID)
+        return try_multigrid(solver, &goal);
+    if (solver->trial_iterations && nsd_gcr_check_fit(&solver->gcr) == NSD_OK)
+        goal.trial_iterations = solver->trial_iterations;
+    bool wants_multigrid = nsd_gcr_is_set_up(&solver->gcr, solver->gauge_version);
+    for (const attempt *now = attempts;; now += now < last) {
+        const nsd_status turned =
+            wants_multigrid ? turn_to_multigrid(solver, &goal) : NSD_NOT_CONVERGED;
+        if (turned != NSD_NOT_CONVERGED)
+            return turned;
         const nsd_fallback fallback = now == last          ? NSD_NO_FALLBACK
                                       : now[1].k == now->k ? NSD_ANOTHER_METHOD
                                                            : NSD_MORE_PRECISION;
         const nsd_status verdict =
             nsd_krylov_solve(now->k, now->method, &goal, fallback, &solver->record);
-        if (verdict != NSD_NOT_CONVERGED || now == last || !can_go_on(solver, &goal))
+        wants_multigrid = is_worth_multigrid(solver, &goal);
+        if (verdict != NSD_NOT_CONVERGED || !can_go_on(solver, &goal) ||
+            (now == last && !wants_multigrid))
             return verdict;
         goal.has_guess = true;
     }
@@ -82,18 +132,22 @@ nsd_solve_goal nsd_solver_goal(const nsd_solver *solver)
 
 void nsd_solver_clear_record(nsd_solver *solver, double residual)
 {
+    const nsd_operator *first = solver->krylov.system.sloppy;
     solver->record.all = (nsd_solve_info){.true_residual = residual,
                                           .method = nsd_first_method(solver->options.method)->id,
-                                          .precision = solver->krylov.r->format.precision};
+                                          .precision = first->vectors->format.precision};
     for (unsigned j = 0; j < NSD_MAX_RHS; j++)
         solver->record.each[j] = solver->record.all;
 }
 
 void nsd_solver_record_seconds(nsd_solver *solver, double seconds)
 {
-    solver->record.all.seconds = seconds;
-    for (unsigned j = 0; j < nsd_solver_rhs(solver); j++)
-        solver->record.each[j].seconds = seconds / nsd_solver_rhs(solver);
+    nsd_solve_info *all = &solver->record.all;
+    all->seconds = seconds - all->setup_seconds;
+    for (unsigned j = 0; j < nsd_solver_rhs(solver); j++) {
+        solver->record.each[j].seconds = all->seconds / nsd_solver_rhs(solver);
+        solver->record.each[j].setup_seconds = all->setup_seconds / nsd_solver_rhs(solver);
+    }
 }
 
 unsigned nsd_solver_record_residuals(nsd_solver *solver, const nsd_solve_goal *goal,

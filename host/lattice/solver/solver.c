@@ -1,7 +1,9 @@
 #include "host/lattice/solver/solver.h"
 
 #include "host/lattice/gauge/gauge.h"
+#include "host/lattice/multigrid/settings.h"
 #include "host/runtime/device.h"
+#include "host/runtime/system.h"
 #include "partition/comm/comm.h"
 
 #include <math.h>
@@ -20,7 +22,7 @@ static nsd_status check_options(const nsd_device *device, const nsd_solver_optio
                 options->kappa, options->csw);
     NSD_REQUIRE(options->tolerance >= 0 && options->tolerance < 1, NSD_BAD_ARGUMENT,
                 "the tolerance must be between 0 and 1, not %g", options->tolerance);
-    NSD_REQUIRE((unsigned)options->method <= NSD_METHOD_BICGSTAB &&
+    NSD_REQUIRE((unsigned)options->method <= NSD_METHOD_MULTIGRID &&
                     (unsigned)options->precision <= NSD_ITERATE_HALF &&
                     (unsigned)options->blas <= NSD_BLAS_CLBLAST,
                 NSD_BAD_ARGUMENT, "the method, precision or BLAS is not a known one");
@@ -123,7 +125,40 @@ static nsd_status create_system(nsd_solver *solver)
         system->scaled = &iterated_operator(solver)->symmetric;
         solver->rescue.system.scaled = &solver->precise.symmetric;
     }
+    if (solver->options.method == NSD_METHOD_MULTIGRID)
+        return NSD_OK;
     return nsd_krylov_use(&solver->krylov, nsd_first_method(solver->options.method));
+}
+
+static nsd_status take_multigrid_options(nsd_solver *solver)
+{
+    nsd_multigrid_options *options = &solver->gcr.options;
+    NSD_TRY(nsd_take_options(options, sizeof *options, solver->options.multigrid));
+    options->size = sizeof *options;
+    solver->options.multigrid = NULL;
+    return nsd_check_multigrid_options(options);
+}
+
+/* About the iterations of BiCGStab that multigrid's set-up costs. Fewer right-hand sides make the
+ * set-up longer, but then more solves are likely to follow. */
+static unsigned trial_iterations(const nsd_solver *solver)
+{
+    const size_t min_sites = 4096, iterations = 6000 / nsd_solver_rhs(solver);
+    if (solver->options.method != NSD_METHOD_AUTO ||
+        nsd_volume(nsd_solver_geometry(solver)->extent) < min_sites)
+        return 0;
+    return (unsigned)nsd_min(nsd_max(iterations, 500), 2000);
+}
+
+/* Where multigrid was asked for, a lattice or a memory that rules it out is refused at once. */
+static nsd_status offer_multigrid(nsd_solver *solver)
+{
+    nsd_gcr_solver *gcr = &solver->gcr;
+    gcr->krylov.system = solver->rescue.system;
+    solver->trial_iterations = trial_iterations(solver);
+    gcr->precise = &solver->precise;
+    gcr->sloppy = solver->sloppy.dslash ? &solver->sloppy : &solver->precise;
+    return solver->options.method == NSD_METHOD_MULTIGRID ? nsd_gcr_allocate(gcr) : NSD_OK;
 }
 
 static nsd_status set_up(nsd_solver *solver, nsd_device *device, const nsd_gauge *gauge,
@@ -132,8 +167,10 @@ static nsd_status set_up(nsd_solver *solver, nsd_device *device, const nsd_gauge
     nsd_dslash_plan plan = {0};
     NSD_TRY(
         nsd_agreed(gauge->geometry.comm, take_options(device, options, &solver->options, &plan)));
+    NSD_TRY(nsd_agreed(gauge->geometry.comm, take_multigrid_options(solver)));
     NSD_TRY(create_operators(solver, device, gauge, plan));
-    return create_system(solver);
+    NSD_TRY(create_system(solver));
+    return offer_multigrid(solver);
 }
 
 static nsd_status allocate(nsd_solver **solver)
@@ -167,6 +204,7 @@ void nsd_solver_destroy(nsd_solver *solver)
         nsd_field_destroy(solver->b[parity]);
         nsd_field_destroy(solver->x[parity]);
     }
+    nsd_gcr_release(&solver->gcr);
     nsd_krylov_release(&solver->krylov);
     nsd_krylov_release(&solver->rescue);
     nsd_field_destroy(solver->krylov.system.b);
@@ -191,4 +229,9 @@ const nsd_solve_info *nsd_solver_get_rhs_info(const nsd_solver *solver, unsigned
 const nsd_dslash_info *nsd_solver_get_dslash_info(const nsd_solver *solver)
 {
     return &iterated_operator(solver)->dslash->info;
+}
+
+const nsd_multigrid_options *nsd_solver_get_multigrid(const nsd_solver *solver)
+{
+    return solver->gcr.multigrid ? &solver->gcr.multigrid->options : NULL;
 }

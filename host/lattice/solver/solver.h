@@ -5,7 +5,7 @@
 #define NSD_LATTICE_SOLVER_H
 
 #include "host/lattice/dirac/wilson.h"
-#include "host/lattice/solver/krylov.h"
+#include "host/lattice/solver/gcr.h"
 #include "host/lattice/solver/refine.h"
 
 /* A source is scaled, exactly, to have its largest number near 2^20. Squares of the residual then
@@ -22,6 +22,8 @@ struct nsd_solver {
     double source2[NSD_MAX_RHS];
     nsd_krylov krylov;
     nsd_krylov rescue; /* with the precise operator, for what the sloppy one cannot finish */
+    nsd_gcr_solver gcr;
+    unsigned trial_iterations; /* after which `auto` may turn to multigrid; 0 for never */
     nsd_refinement refinement; /* where the precise operator is in single precision */
     nsd_solve_record record;
     unsigned gauge_version; /* counts the changes of the links */
