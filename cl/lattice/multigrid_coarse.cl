@@ -1,6 +1,6 @@
 /* A coarse level's operator and vector algebra. */
 // clang-format off
-// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=0 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128 -DVECTORS=24 -DCOLUMNS=4
+// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128 -DVECTORS=24 -DCOLUMNS=4
 // clang-format on
 #include <nearside/lattice/multigrid.clh>
 
@@ -158,6 +158,7 @@ LATTICE_KERNEL eliminate(GRID_PARAMETERS, DENSE_PARAMETERS(out), DENSE_PARAMETER
             const uint rows = take_digit(&n, QUADS), column = take_digit(&n, COMPONENTS);
             const size_t start = (size_t)n * COMPONENTS * COMPONENTS;
             const __global float2 *m = DENSE(in) + start, *pivots = m + pivot * COMPONENTS;
+            __global float2 *to = DENSE(out) + start;
             const float2 diagonal = pivots[pivot];
             const float2 scaled =
                 complex_product(column == pivot ? one : m[column * COMPONENTS + pivot],
@@ -165,8 +166,7 @@ LATTICE_KERNEL eliminate(GRID_PARAMETERS, DENSE_PARAMETERS(out), DENSE_PARAMETER
             UNROLLED (i, 4) {
                 const uint row = 4 * rows + i, at = column * COMPONENTS + row;
                 const float2 kept = column == pivot ? 0 : m[at];
-                DENSE(out)
-                [start + at] = row == pivot ? scaled : kept - complex_product(pivots[row], scaled);
+                to[at] = row == pivot ? scaled : kept - complex_product(pivots[row], scaled);
             }
         }
     }

@@ -2,7 +2,7 @@
  * each block, P's columns are the two chiral halves of VECTORS vectors. `parity` is the finer
  * field's. */
 // clang-format off
-// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=0 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128 -DVECTORS=24 -DCOLUMNS=4
+// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128 -DVECTORS=24 -DCOLUMNS=4
 // clang-format on
 #include <nearside/lattice/multigrid.clh>
 
@@ -183,12 +183,10 @@ LATTICE_KERNEL get_vectors(GRID_PARAMETERS, DENSE_PARAMETERS(p), DENSE_PARAMETER
             const bool is_chosen = colour_of(blocking, k, choice.axes) == choice.colour;
             for (uint j = 0; j < s.rhs_count; j++) {
                 const uint vector = first + j - is_chiral * rows.chirality * VECTORS;
+                __global float2 *to = DENSE(out) + fine_start(s, blocking, n, j);
+                const __global float2 *from = DENSE(p) + row_start(s, blocking, parity, n, 0);
                 for (uint row = rows.begin; row < rows.end; row++)
-                    DENSE(out)
-                    [fine_start(s, blocking, n, j) + row] =
-                        is_chosen && vector < VECTORS
-                            ? DENSE(p)[row_start(s, blocking, parity, n, row) + vector]
-                            : 0;
+                    to[row] = is_chosen && vector < VECTORS ? from[row * VECTORS + vector] : 0;
             }
         }
     }
@@ -201,10 +199,10 @@ LATTICE_KERNEL put_vectors(GRID_PARAMETERS, DENSE_PARAMETERS(p), DENSE_PARAMETER
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_INDEX (n, task) {
             const uint j = take_digit(&n, s.rhs_count);
+            __global float2 *to = DENSE(p) + row_start(s, blocking, parity, n, 0);
+            const __global float2 *from = DENSE(in) + fine_start(s, blocking, n, j);
             for (uint row = 0; first + j < VECTORS && row < 2 * blocking.fine_rows; row++)
-                DENSE(p)
-                [row_start(s, blocking, parity, n, row) + first + j] =
-                    DENSE(in)[fine_start(s, blocking, n, j) + row];
+                to[row * VECTORS + first + j] = from[row];
         }
     }
 }

@@ -71,20 +71,20 @@ static void what_cannot_work_is_refused_with_its_cause(void **state)
 {
     static const struct {
         unsigned t;
-        nsd_multigrid_options options;
         nsd_status status;
+        nsd_multigrid_options options;
         const char *words;
     } cases[] = {
-        {2, {0}, NSD_UNSUPPORTED, "cannot block level 1, which is 4x4x4x2"},
-        {4, {.levels = 3}, NSD_UNSUPPORTED, "cannot block level 2, which is 2x2x2x2"},
-        {4, {.levels = 4}, NSD_BAD_ARGUMENT, "2 or 3 levels, not 4"},
-        {4, {.block = {{2, 2, 2, 4}}}, NSD_BAD_ARGUMENT, "blocks of 2x2x2x4 do not fit"},
-        {4, {.block = {{2, 2, 2, 0}}}, NSD_BAD_ARGUMENT, "blocks of 2x2x2x0 do not fit"},
-        {4, {.block = {{2, 2, 1, 2}}}, NSD_BAD_ARGUMENT, "at least 2 sites"},
-        {4, {.levels = 2, .block[1] = {2, 2, 2, 2}}, NSD_BAD_ARGUMENT, "blocks for three"},
-        {4, {.vectors = 6}, NSD_BAD_ARGUMENT, "a multiple of 4"},
-        {4, {.vectors = 64}, NSD_BAD_ARGUMENT, "too small for 64 vectors"},
-        {4, {.smoother_steps = 1000}, NSD_BAD_ARGUMENT, "up to 100"},
+        {2, NSD_UNSUPPORTED, {0}, "cannot block level 1, which is 4x4x4x2"},
+        {4, NSD_UNSUPPORTED, {.levels = 3}, "cannot block level 2, which is 2x2x2x2"},
+        {4, NSD_BAD_ARGUMENT, {.levels = 4}, "2 or 3 levels, not 4"},
+        {4, NSD_BAD_ARGUMENT, {.block = {{2, 2, 2, 4}}}, "blocks of 2x2x2x4 do not fit"},
+        {4, NSD_BAD_ARGUMENT, {.block = {{2, 2, 2, 0}}}, "blocks of 2x2x2x0 do not fit"},
+        {4, NSD_BAD_ARGUMENT, {.block = {{2, 2, 1, 2}}}, "at least 2 sites"},
+        {4, NSD_BAD_ARGUMENT, {.levels = 2, .block[1] = {2, 2, 2, 2}}, "blocks for three"},
+        {4, NSD_BAD_ARGUMENT, {.vectors = 6}, "a multiple of 4"},
+        {4, NSD_BAD_ARGUMENT, {.vectors = 64}, "too small for 64 vectors"},
+        {4, NSD_BAD_ARGUMENT, {.smoother_steps = 1000}, "up to 100"},
     };
     for (size_t i = 0; i < NSD_COUNT_OF(cases); i++) {
         nsd_gauge *gauge = random_gauge((unsigned[]){4, 4, 4, cases[i].t}, 3);
