@@ -30,9 +30,11 @@ NSD_INLINE site site_at(uint4 extent, uint4 at)
     return s;
 }
 
+/* Component mu, without a branch. */
 NSD_INLINE uint along(uint4 v, uint mu)
 {
-    return mu == X ? v.x : mu == Y ? v.y : mu == Z ? v.z : v.w;
+    const uint2 pair = mu & 2 ? v.zw : v.xy;
+    return mu & 1 ? pair.y : pair.x;
 }
 
 /* What a step along mu adds to a site's index, around the box. */
