@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SOLVE "$nearside solve --json --csw 1.2 "
+#define SOLVE "$nearside solve --json "
 #define RANKS (NSD_HAVE_MPI ? "$mpiexec -n 2" : "")
 
 static int write_configurations(void **state)
@@ -34,8 +34,9 @@ static void assert_fates(const program_run *run, const char *expected)
 static void a_list_gives_what_separate_runs_give(void **state)
 {
     (void)state;
-    const correlator alone = correlator_in(result_of(run_shell(SOLVE "conf.2 --kappa 0.11"), 0));
-    const program_run *run = run_shell(SOLVE "conf.1 conf.2 rough.2 --kappa 0.12,0.11");
+    const correlator alone =
+        correlator_in(result_of(run_shell(SOLVE "conf.2 --csw 1.2 --kappa 0.11"), 0));
+    const program_run *run = run_shell(SOLVE "conf.1 conf.2 rough.2 --csw 1.2 --kappa 0.12,0.11");
     assert_fates(run, "ssssss");
     for (size_t i = 0; i < 6; i++) {
         const json_t *result = result_of(run, i);
@@ -59,7 +60,7 @@ static void only_what_is_missing_is_solved(void **state)
     assert_true(disagreement(correlator_in(result_of(run, 1)), 1, first) == 0);
     assert_string_equal(text_at(result_of(run, 1), "gauge"), "./conf.1");
     assert_fates(run_shell(SOLVE "conf.1 conf.2 --kappa 0.1"), "ss");
-    run = run_shell("$nearside solve --csw 1.2 conf.1 --kappa 0.1 --resume");
+    run = run_shell("$nearside solve conf.1 --kappa 0.1 --resume");
     assert_contains(run->out, "an earlier run solved this");
     assert_contains(run->out, "pion correlator");
 }
