@@ -60,7 +60,10 @@ loaded_region measure_load(nsd_device *device, const char *counters)
     loaded_region result = {0};
     assert_ok(nsd_region_begin(device, &options, &result.region));
     const double process = charged_seconds(RUSAGE_SELF), caller = charged_seconds(RUSAGE_THREAD);
-    for (const double deadline = nsd_now() + 0.3; nsd_now() < deadline; result.launches++) {
+    /* On a busy machine a CPU device needs longer to outweigh the region's own cost. */
+    const double deadline = nsd_now() + 0.3;
+    const double enough = nsd_device_get_info(device)->type == NSD_DEVICE_CPU ? process + 0.3 : 0;
+    for (; nsd_now() < deadline || charged_seconds(RUSAGE_SELF) < enough; result.launches++) {
         assert_ok(nsd_kernel_launch(device, work.kernel, 64, 1));
         sleep_until_idle(device);
         assert_ok(nsd_device_finish(device));
