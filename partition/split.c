@@ -217,6 +217,15 @@ nsd_status nsd_partition_by_affinity(nsd_device *device, unsigned capacity, nsd_
     return keep_if_ready(status, parts, capacity);
 }
 
+nsd_status nsd_split_by_locality(nsd_device *device, unsigned count, nsd_device **parts)
+{
+    unsigned made = 0;
+    if (nsd_partition_by_affinity(device, count, parts, &made) == NSD_OK && made == count)
+        return NSD_OK;
+    nsd_close_parts(parts, made);
+    return nsd_partition_equally(device, count, parts);
+}
+
 nsd_status nsd_partition_set_budget(nsd_device *part, uint64_t bytes)
 {
     NSD_REQUIRE_GIVEN(part);

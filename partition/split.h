@@ -18,4 +18,7 @@ static inline bool nsd_has_unit_tables(const nsd_device *device)
 
 void nsd_close_parts(nsd_device **parts, unsigned count);
 
+/* The device's NUMA nodes, as under MIG, where it has `count` of them; otherwise equal parts. */
+nsd_status nsd_split_by_locality(nsd_device *device, unsigned count, nsd_device **parts);
+
 #endif

@@ -9,7 +9,7 @@ typedef struct {
     size_t group_size;
     bool by_side; /* the kernel defines NSD_TASKS_BY_SIDE */
     size_t on_side_0;
-    size_t groups_per_unit; /* if not 0, at most so many; the kernel defines NSD_TASKS_RESIDENT */
+    size_t groups_per_unit; /* if not 0, at most so many; the kernel's groups must stay and draw */
     cl_event after;         /* as in nsd_ordering; the queue is always the device's own */
     cl_event *done;         /* of the last launch, where a watchdog makes several of them */
 } nsd_tasks;

@@ -43,7 +43,7 @@ static nsd_status add_tenant(trial *job, tenant_kind kind, nsd_device *device,
     }
     unsigned extent[4];
     nsd_dslash_options options = NSD_DSLASH_OPTIONS_INIT;
-    options.placement = NSD_PLACE_OFF;
+    options.placement = nsd_partition_get_info(device)->side < 0 ? NSD_PLACE_OFF : NSD_PLACE_SIDES;
     bench_suitable_lattice(job->session, extent);
     NSD_TRY(bench_random_gauge(NULL, extent, &job->gauge));
     return bench_dslash_subject(device, job->gauge, &options, subject);
@@ -70,6 +70,8 @@ static void describe_partition(json_t *row, const nsd_device *part)
         return;
     json_object_set_new(row, "units", json_integer(nsd_device_get_info(part)->compute_units));
     json_object_set_new(row, "isolation", json_string(nsd_partition_get_info(part)->guarantee));
+    if (nsd_partition_get_info(part)->side >= 0)
+        json_object_set_new(row, "side", json_integer(nsd_partition_get_info(part)->side));
 }
 
 static nsd_status set_up_size(trial *job, tenant_kind kind, unsigned units)
@@ -100,7 +102,9 @@ static nsd_status measure_size(trial *job, tenant_kind kind, unsigned units)
 static nsd_status set_up_neighbours(trial *job, tenant_kind kind)
 {
     NSD_TRY(require_device_to_ourselves(job));
-    NSD_TRY(nsd_partition_equally(job->session->run->device, 2, job->parts));
+    nsd_device *whole = job->session->run->device;
+    NSD_TRY(kind == DSLASH ? nsd_split_by_locality(whole, 2, job->parts)
+                           : nsd_partition_equally(whole, 2, job->parts));
     for (int i = 0; i < 2; i++)
         NSD_TRY(add_tenant(job, kind, job->parts[i], &job->tenants[i]));
     return NSD_OK;

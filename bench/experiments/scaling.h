@@ -4,7 +4,8 @@
 
 #include "bench/experiments/harness.h"
 
-/* Adds the rows partition/split, partition/scaling/... and partition/halo/... */
+/* Adds the rows partition/split, partition/self-exchange, partition/scaling/... and
+ * partition/halo/... */
 nsd_status bench_scaling(bench_session *session);
 
 #endif

@@ -5,19 +5,18 @@
 // clang-format on
 #include <nearside/lattice/hop.clh>
 
-NSD_INLINE void pack_axis(source in, __global char *faces, cell c, int mu)
+NSD_INLINE void pack_axis(source in, __global face_word *faces, cell c, int mu)
 {
     if (!in.s.cut[mu])
         return;
     if (leaves_box(in.s, c, mu, -1))
-        store_face(faces, in.spinors, face_slot(in.s, c, mu, false),
-                   sent_backward(in, c.index, mu));
+        store_face(faces, in, c, mu, false, sent_backward(in, c.index, mu));
     if (leaves_box(in.s, c, mu, +1))
-        store_face(faces, in.spinors, face_slot(in.s, c, mu, true), sent_forward(in, c.index, mu));
+        store_face(faces, in, c, mu, true, sent_forward(in, c.index, mu));
 }
 
 LATTICE_KERNEL pack(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links), shape given,
-                    nsd_hop_settings settings, __global char *restrict faces,
+                    nsd_hop_settings settings, __global face_word *restrict faces,
                     const __global uint *restrict boundary, NSD_TASKS)
 {
     const shape s = known_shape(given);

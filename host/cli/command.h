@@ -127,6 +127,9 @@ bool cli_is_first_rank(void);
 
 /* Joins the ranks that a launcher started; alone, leaves `*comm` NULL and never starts MPI. */
 nsd_status cli_join_world(nsd_comm **comm);
+
+/* A communicator of this process alone, for messages to itself. Starts MPI if nothing has. */
+nsd_status cli_join_self(nsd_comm **comm);
 void cli_leave_world(nsd_comm *comm);
 
 #endif

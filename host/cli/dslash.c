@@ -8,6 +8,7 @@
 #include "host/cli/table.h"
 
 #include <math.h>
+#include <string.h>
 
 static const cli_option dslash_options[] = {
     {"gauge", "FILE|unit|random[:SEED]", "the gauge field (default: random)"},
@@ -17,6 +18,7 @@ static const cli_option dslash_options[] = {
     {"boundary", "periodic|antiperiodic|dirichlet",
      "the quarks' boundary condition in time (default: periodic)"},
     CLI_LATTICE_OPTIONS,
+    {"self-exchange", "AXES", "cut these of xyzt, even where a rank then sends to itself by MPI"},
     BENCH_COUNTERS_OPTION,
     {"quick", NULL, "time briefly: for checking the result rather than the speed"},
     {0},
@@ -125,6 +127,22 @@ static nsd_status measure(const bench_session *session, const cli_lattice_option
     return report(run, gauge_source(run), subjects, device_bytes);
 }
 
+static nsd_status read_self_exchange(cli_run *run, cli_lattice_options *options)
+{
+    static const char letters[] = "xyzt";
+    const char *axes = cli_value(run, "self-exchange");
+    if (!axes)
+        return NSD_OK;
+    NSD_REQUIRE(*axes && strspn(axes, letters) == strlen(axes), NSD_BAD_ARGUMENT,
+                "--self-exchange takes letters of '%s', not '%s'", letters, axes);
+    for (; *axes; axes++)
+        options->dslash.self_exchange |= 1U << (strchr(letters, *axes) - letters);
+    if (!run->comm)
+        NSD_TRY(cli_join_self(&run->comm));
+    options->lattice.comm = run->comm;
+    return NSD_OK;
+}
+
 static nsd_status run_dslash(cli_run *run)
 {
     const bench_session session = {.run = run, .quick = cli_value(run, "quick") != NULL};
@@ -138,6 +156,7 @@ static nsd_status run_dslash(cli_run *run)
     NSD_TRY(parse_count("rhs", cli_value(run, "rhs"), 1, NSD_MAX_RHS, &rhs));
     options.dslash.precision = precisions[precision];
     options.dslash.rhs = (unsigned)rhs;
+    NSD_TRY(read_self_exchange(run, &options));
     NSD_TRY(cli_open_device(run));
     if (!cli_value(run, "lattice") && !cli_gauge_is_file(gauge_source(run)))
         bench_suitable_lattice(&session, options.lattice.extent);

@@ -22,7 +22,33 @@ bool cli_is_first_rank(void)
 
 #if NSD_HAVE_MPI
 
+#include "partition/comm/comm.h"
+
 #include <nearside/mpi.h>
+
+#include <unistd.h>
+
+static bool mpi_is_started;
+
+static nsd_status start_mpi(void)
+{
+    int started = 0, provided = 0;
+    MPI_Initialized(&started);
+    if (started)
+        return NSD_OK;
+    NSD_REQUIRE(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided) == MPI_SUCCESS,
+                NSD_MPI_ERROR, "cannot start MPI");
+    mpi_is_started = true;
+    return NSD_OK;
+}
+
+nsd_status cli_join_self(nsd_comm **comm)
+{
+    /* Open MPI would otherwise start a daemon, which needs ssh. */
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    NSD_TRY(start_mpi());
+    return nsd_comm_from_mpi(MPI_COMM_SELF, comm);
+}
 
 nsd_status cli_join_world(nsd_comm **comm)
 {
@@ -30,9 +56,7 @@ nsd_status cli_join_world(nsd_comm **comm)
     const long launched = ranks_launched();
     if (launched == 0)
         return NSD_OK;
-    int provided = 0;
-    NSD_REQUIRE(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided) == MPI_SUCCESS,
-                NSD_MPI_ERROR, "cannot start MPI");
+    NSD_TRY(start_mpi());
     NSD_TRY(nsd_comm_from_mpi(MPI_COMM_WORLD, comm));
     NSD_REQUIRE(launched == 1 || nsd_comm_size(*comm) > 1, NSD_MPI_ERROR,
                 "%ld ranks were started but cannot find each other: use the mpiexec of the MPI "
@@ -41,15 +65,27 @@ nsd_status cli_join_world(nsd_comm **comm)
     return NSD_OK;
 }
 
+/* MPICH 4.0 over UCX's TCP hangs in MPI_Finalize() if one rank enters that while another is still
+ * in its last call. So ranks on several nodes first give each other time to leave a barrier. */
 void cli_leave_world(nsd_comm *comm)
 {
-    if (!comm)
-        return;
+    const bool spans_nodes = nsd_comm_node_size(comm) < nsd_comm_size(comm);
     nsd_comm_destroy(comm);
-    MPI_Finalize();
+    if (spans_nodes) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        usleep(250000);
+    }
+    if (mpi_is_started)
+        MPI_Finalize();
 }
 
 #else
+
+nsd_status cli_join_self(nsd_comm **comm)
+{
+    *comm = NULL;
+    return NSD_FAIL(NSD_UNSUPPORTED, "this build has no MPI: build with -DNEARSIDE_MPI=ON");
+}
 
 nsd_status cli_join_world(nsd_comm **comm)
 {

@@ -4,7 +4,7 @@ target_sources(nearside PRIVATE
   grid/geometry.c
   grid/ghost.c
   grid/halo.c
-  grid/halo_staged.c
+  grid/halo_host.c
   grid/layout.c
   field/cell_kernel.c
   field/encoding.c

@@ -1,8 +1,10 @@
 #include "host/runtime/error.h"
+#include "host/runtime/system.h"
 #include "partition/comm/transport.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 void nsd_comm_destroy(nsd_comm *comm)
 {
@@ -58,12 +60,52 @@ nsd_status nsd_comm_gather(const nsd_comm *comm, const void *mine, size_t bytes,
     return NSD_OK;
 }
 
+static nsd_status check_message(const nsd_comm *comm, const nsd_message *message)
+{
+    NSD_REQUIRE(comm, NSD_BAD_ARGUMENT, "a single rank has nobody to exchange messages with");
+    NSD_REQUIRE(message->bytes <= NSD_MAX_MESSAGE_BYTES, NSD_UNSUPPORTED,
+                "a message of %zu bytes is over MPI's limit: use more ranks", message->bytes);
+    return NSD_OK;
+}
+
 nsd_status nsd_comm_exchange(const nsd_comm *comm, const nsd_message *messages, size_t count)
 {
     if (count == 0)
         return NSD_OK;
-    NSD_REQUIRE(comm, NSD_BAD_ARGUMENT, "a single rank has nobody to exchange messages with");
+    for (size_t i = 0; i < count; i++)
+        NSD_TRY(check_message(comm, &messages[i]));
     return comm->transport->exchange(comm, messages, count);
+}
+
+nsd_status nsd_request_create(const nsd_comm *comm, const nsd_message *message,
+                              nsd_request **request)
+{
+    *request = NULL;
+    NSD_TRY(check_message(comm, message));
+    return comm->transport->create_request(comm, message, request);
+}
+
+void nsd_request_destroy(nsd_request *request)
+{
+    if (request)
+        request->transport->destroy_request(request);
+}
+
+nsd_status nsd_request_start(nsd_request *request)
+{
+    return request->transport->start(request);
+}
+
+nsd_status nsd_request_test(nsd_request *request, bool *done)
+{
+    return request->transport->test(request, done);
+}
+
+void nsd_doze(double start, double spin_seconds)
+{
+    const double waited = nsd_now() - start;
+    if (waited > spin_seconds)
+        usleep(waited > 0.01 ? 500 : 10);
 }
 
 nsd_status nsd_comm_agree(const nsd_comm *comm, nsd_status status)

@@ -38,4 +38,24 @@ typedef struct {
 /* Starts all the messages together and returns when they are complete. `peer` is another rank. */
 nsd_status nsd_comm_exchange(const nsd_comm *comm, const nsd_message *messages, size_t count);
 
+/* One end of a message that is passed many times. `peer` may be this rank, but `comm` is not NULL.
+ * Destroy it after a failure too. */
+typedef struct nsd_request nsd_request;
+
+nsd_status nsd_request_create(const nsd_comm *comm, const nsd_message *message,
+                              nsd_request **request);
+void nsd_request_destroy(nsd_request *request);
+
+/* A request is started again only after a test has found it done. Neither call waits. */
+nsd_status nsd_request_start(nsd_request *request);
+nsd_status nsd_request_test(nsd_request *request, bool *done);
+
+/* The time that a prompt message takes. */
+#define NSD_PROMPT_SECONDS 50e-6
+
+/* The pause between two polls in a wait that began at `start`: none for `spin_seconds`, and then a
+ * sleep. Spinning takes the core from a CPU device's worker or from the very rank that is awaited.
+ */
+void nsd_doze(double start, double spin_seconds);
+
 #endif

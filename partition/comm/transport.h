@@ -15,7 +15,16 @@ typedef struct {
     nsd_status (*gather)(const nsd_comm *comm, const void *mine, size_t bytes, void *all);
     nsd_status (*exchange)(const nsd_comm *comm, const nsd_message *messages, size_t count);
     void (*destroy)(nsd_comm *comm);
+    nsd_status (*create_request)(const nsd_comm *comm, const nsd_message *message,
+                                 nsd_request **request);
+    nsd_status (*start)(nsd_request *request);
+    nsd_status (*test)(nsd_request *request, bool *done);
+    void (*destroy_request)(nsd_request *request);
 } nsd_transport;
+
+struct nsd_request {
+    const nsd_transport *transport;
+};
 
 struct nsd_comm {
     const nsd_transport *transport;

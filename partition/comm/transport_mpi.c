@@ -7,12 +7,16 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     nsd_comm common;
     MPI_Comm ranks;
 } mpi_comm;
+
+typedef struct {
+    nsd_request common;
+    MPI_Request persistent;
+} mpi_request;
 
 static MPI_Comm ranks_of(const nsd_comm *comm)
 {
@@ -29,17 +33,13 @@ static nsd_status checked(int code)
     return NSD_FAIL(NSD_MPI_ERROR, "MPI failed: %s", cause);
 }
 
-/* MPI's own waits spin, which takes the core from a CPU device's worker or from the very rank that
- * is awaited. So spin only for as long as a prompt message takes, then sleep between polls. */
+/* MPI's own waits spin for ever. */
 static void doze_until_done(MPI_Request request)
 {
-    const double spin_seconds = 50e-6, start = nsd_now();
+    const double start = nsd_now();
     int done = 0;
-    while (MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done) {
-        const double waited = nsd_now() - start;
-        if (waited > spin_seconds)
-            usleep(waited > 0.01 ? 500 : 10);
-    }
+    while (MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
+        nsd_doze(start, NSD_PROMPT_SECONDS);
 }
 
 /* `started` is the result of the call that made the request, which began as MPI_REQUEST_NULL. */
@@ -86,10 +86,6 @@ static int start_message(const nsd_comm *comm, const nsd_message *message, MPI_R
 
 static nsd_status exchange(const nsd_comm *comm, const nsd_message *messages, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        NSD_REQUIRE(messages[i].bytes <= NSD_MAX_MESSAGE_BYTES, NSD_UNSUPPORTED,
-                    "a message of %zu bytes is over MPI's limit: use more ranks",
-                    messages[i].bytes);
     MPI_Request *requests = malloc(nsd_max(count, 1) * sizeof *requests);
     NSD_REQUIRE_MEMORY(requests);
     nsd_status status = NSD_OK;
@@ -101,12 +97,53 @@ static nsd_status exchange(const nsd_comm *comm, const nsd_message *messages, si
     return status;
 }
 
+static nsd_status create_request(const nsd_comm *comm, const nsd_message *message,
+                                 nsd_request **request)
+{
+    const int bytes = (int)message->bytes, peer = (int)message->peer, tag = (int)message->tag;
+    mpi_request *ours = malloc(sizeof *ours);
+    NSD_REQUIRE_MEMORY(ours);
+    *ours = (mpi_request){{comm->transport}, MPI_REQUEST_NULL};
+    *request = &ours->common;
+    MPI_Request *made = &ours->persistent;
+    if (message->sends)
+        return checked(
+            MPI_Send_init(message->data, bytes, MPI_BYTE, peer, tag, ranks_of(comm), made));
+    return checked(MPI_Recv_init(message->data, bytes, MPI_BYTE, peer, tag, ranks_of(comm), made));
+}
+
+static nsd_status start(nsd_request *request)
+{
+    return checked(MPI_Start(&((mpi_request *)request)->persistent));
+}
+
+static nsd_status test(nsd_request *request, bool *done)
+{
+    int flag = 0;
+    const int code = MPI_Test(&((mpi_request *)request)->persistent, &flag, MPI_STATUS_IGNORE);
+    *done = flag;
+    return checked(code);
+}
+
+static bool is_finalized(void)
+{
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    return finalized;
+}
+
+static void destroy_request(nsd_request *request)
+{
+    mpi_request *ours = (mpi_request *)request;
+    if (!is_finalized() && ours->persistent != MPI_REQUEST_NULL)
+        MPI_Request_free(&ours->persistent);
+    free(ours);
+}
+
 static void destroy(nsd_comm *comm)
 {
     mpi_comm *ours = (mpi_comm *)comm;
-    int finalized = 0;
-    MPI_Finalized(&finalized);
-    if (!finalized && ours->ranks != MPI_COMM_NULL)
+    if (!is_finalized() && ours->ranks != MPI_COMM_NULL)
         MPI_Comm_free(&ours->ranks);
     free(ours);
 }
@@ -133,7 +170,8 @@ static nsd_status join(MPI_Comm communicator, mpi_comm *ours)
 
 nsd_status nsd_comm_from_mpi(MPI_Comm communicator, nsd_comm **comm)
 {
-    static const nsd_transport transport = {reduce, broadcast, gather, exchange, destroy};
+    static const nsd_transport transport = {
+        reduce, broadcast, gather, exchange, destroy, create_request, start, test, destroy_request};
     NSD_REQUIRE_GIVEN(comm);
     *comm = NULL;
     int initialized = 0;

@@ -64,6 +64,8 @@ static void norm2_is_the_same_however_it_is_placed(void **state)
     }
     for (size_t i = 0; NSD_HAVE_MPI && i < NSD_COUNT_OF(quarters); i++)
         assert_near(norm2_of("$mpiexec -n 4", quarters[i]) / expected, 1, limit);
+    if (NSD_HAVE_MPI)
+        assert_near(norm2_of("", "--self-exchange zt") / expected, 1, limit);
 }
 
 static void wrong_requests_name_the_way_out(void **state)
@@ -71,6 +73,7 @@ static void wrong_requests_name_the_way_out(void **state)
     (void)state;
     assert_refused(run_shell(DSLASH "--lattice 4x4x4x5"), 2, "even");
     assert_refused(run_shell(DSLASH "--precision quad"), 2, "double|single");
+    assert_refused(run_shell(DSLASH "--self-exchange w"), 2, "letters of 'xyzt'");
     assert_refused(run_shell(DSLASH "--partitions 2 --placement sides"), 2, "--partitions");
     assert_refused(run_shell(DSLASH "--lattice 6^4 --partitions 2 --grid 2x1x1x1"), 2, "1x2x1x1");
     assert_refused(run_shell(DSLASH "--lattice 512^4"), 1, "memory");
@@ -123,6 +126,8 @@ static void the_experiments_run(void **state)
     assert_true(number_at(result_named(run, "partition/isolation"), "value") > 0);
     if (!NSD_HAVE_MPI)
         return;
+    assert_true(number_at(result_named(run, "partition/halo/latency"), "value") > 0);
+    assert_true(number_at(result_named(run, "partition/self-exchange"), "halo_bytes") == 512 * 48);
     run = run_shell("$mpiexec -n 2 $nearside bench partition --quick --json");
     assert_rows_are_honest(run);
     assert_true(number_at(result_named(run, "partition/scaling/weak"), "communication_seconds") >

@@ -3,6 +3,7 @@
 #include "host/runtime/buffer.h"
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
+#include "partition/split.h"
 #include "tests/lattice/plain_dslash.h"
 #include "tests/support/made_up_sides.h"
 
@@ -109,6 +110,57 @@ static void partitions_that_are_sides(void **state)
     nsd_device_close(device);
 }
 
+/* Tasks are done from either end in turn, so two applications are checked. */
+static void faces_stay_on_the_device_and_take_two_launches_a_partition(void **state)
+{
+    skip_unless(nsd_device_get_info(*state)->compute_units >= 2, "the device has one compute unit");
+    static const nsd_count_kind kinds[] = {NSD_COUNT_COMMANDS, NSD_COUNT_LAUNCHES};
+    nsd_device *device = open_device_with_sides();
+    device->traits.max_launch_seconds = 0;
+    nsd_gauge *gauge = random_gauge(extent, 1);
+    const nsd_dslash_options options = {
+        .size = sizeof options, .placement = NSD_PLACE_PARTITIONS, .layout = NSD_LAYOUT_TILES};
+    nsd_dslash *dslash;
+    nsd_spinor *in, *out;
+    assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
+    assert_ok(nsd_spinor_create(dslash, NSD_ODD, &in));
+    assert_ok(nsd_spinor_create(dslash, NSD_EVEN, &out));
+    for (uint64_t i = 0; i < NSD_COUNT_OF(kinds); i++) {
+        double error;
+        assert_ok(nsd_spinor_randomize(in, i));
+        const uint64_t before = nsd_count_total(kinds[i]);
+        assert_ok(nsd_dslash_apply(dslash, out, in, false));
+        assert_int_equal(nsd_count_total(kinds[i]) - before, 4);
+        assert_ok(nsd_dslash_check(out, gauge, i, &error, NULL));
+        assert_below(error, 1e-5);
+    }
+    nsd_spinor_destroy(in);
+    nsd_spinor_destroy(out);
+    nsd_dslash_destroy(dslash);
+    nsd_gauge_destroy(gauge);
+    nsd_device_close(device);
+}
+
+static void a_partition_that_is_a_side_keeps_its_fields_there(void **state)
+{
+    skip_unless(nsd_device_get_info(*state)->compute_units >= 2, "the device has one compute unit");
+    nsd_device *device = open_device_with_sides(), *parts[2];
+    nsd_gauge *gauge = random_gauge(extent, 1);
+    const nsd_dslash_options options = {.size = sizeof options, .placement = NSD_PLACE_SIDES};
+    assert_ok(nsd_split_by_locality(device, 2, parts));
+    for (unsigned side = 0; side < 2; side++) {
+        nsd_dslash *dslash;
+        assert_ok(nsd_dslash_create(parts[side], gauge, &options, &dslash));
+        assert_int_equal(dslash->decomposition->domains[0].layout.sides, 1);
+        assert_int_equal(dslash->decomposition->domains[0].layout.side, side);
+        assert_passes_own_check(dslash, gauge, side);
+        nsd_dslash_destroy(dslash);
+    }
+    nsd_close_parts(parts, 2);
+    nsd_gauge_destroy(gauge);
+    nsd_device_close(device);
+}
+
 static void blocks_visit_every_site(void **state)
 {
     nsd_gauge *gauge = random_gauge((unsigned[]){12, 12, 60, 2}, 1);
@@ -174,6 +226,8 @@ int main(void)
         cmocka_unit_test(partitions_along_every_axis),
         cmocka_unit_test(sixteen_software_partitions),
         cmocka_unit_test(partitions_that_are_sides),
+        cmocka_unit_test(faces_stay_on_the_device_and_take_two_launches_a_partition),
+        cmocka_unit_test(a_partition_that_is_a_side_keeps_its_fields_there),
         cmocka_unit_test(long_copies_go_through_pinned_memory),
         cmocka_unit_test(blocks_visit_every_site),
         cmocka_unit_test(blocks_are_as_square_as_their_size_allows),

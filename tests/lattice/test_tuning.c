@@ -1,5 +1,6 @@
 /* The Dslash's tuner, on the smallest lattice that it works on. */
 #include "host/lattice/dirac/dslash.h"
+#include "host/runtime/device.h"
 #include "host/runtime/files.h"
 #include "host/tune/choices.h"
 #include "tests/lattice/plain_dslash.h"
@@ -69,6 +70,22 @@ static void placement_is_tried_unless_arithmetic_sets_the_time(void **state)
     nsd_device_close(device);
 }
 
+/* A CPU poses as a GPU, whose kernels are compiled for their shape and know their unit. */
+static void partitions_of_own_units_choose_their_groups(void **state)
+{
+    skip_unless(nsd_device_get_info(*state)->compute_units >= 2, "the device has one compute unit");
+    nsd_device *device = open_device_with_sides();
+    device->info.unit_ids = device->traits.specialize_kernels = true;
+    nsd_gauge *gauge = random_gauge(extent, 1);
+    unlink(scratch_path(NSD_CHOICES_FILE).chars);
+    create_and_check(
+        device, gauge,
+        (nsd_dslash_options){.placement = NSD_PLACE_PARTITIONS, .layout = NSD_LAYOUT_TILES});
+    assert_int_equal(saved_choices(" a unit") + saved_choices("all groups"), 1);
+    nsd_gauge_destroy(gauge);
+    nsd_device_close(device);
+}
+
 /* Whichever one wins on another machine must be right too. */
 static void every_candidate_is_right(void **state)
 {
@@ -96,6 +113,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lanes_choose_their_links_once),
         cmocka_unit_test(placement_is_tried_unless_arithmetic_sets_the_time),
+        cmocka_unit_test(partitions_of_own_units_choose_their_groups),
         cmocka_unit_test(every_candidate_is_right),
     };
     setenv("NEARSIDE_CACHE", scratch_path("").chars, 1);

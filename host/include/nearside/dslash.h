@@ -28,9 +28,9 @@ typedef enum {
 } nsd_boundary;
 
 typedef enum {
-    NSD_PLACE_AUTO = 0,      /* by side where that measures faster */
-    NSD_PLACE_OFF = 1,       /* plain buffers */
-    NSD_PLACE_SIDES = 2,     /* half of t on each NUMA side; off where there are no sides */
+    NSD_PLACE_AUTO = 0,  /* by side where that measures faster */
+    NSD_PLACE_OFF = 1,   /* plain buffers */
+    NSD_PLACE_SIDES = 2, /* half of t on each NUMA side that the device has; off without sides */
     NSD_PLACE_PARTITIONS = 3 /* a box on each partition of the device, with halos between them */
 } nsd_placement;
 
@@ -57,6 +57,9 @@ typedef struct {
     /* Right-hand sides: every spinor holds this many fields, which share one pass over the links.
      * Host arrays hold them one after another. 0 means 1. */
     unsigned rhs;
+    /* Bit 0 is x, and bit 3 is t. Along these axes a rank that has no other neighbour sends its
+     * faces to itself through MPI, so that one device can measure what a halo costs. */
+    uint64_t self_exchange;
 } nsd_dslash_options;
 
 #define NSD_DSLASH_OPTIONS_INIT NSD_DEFAULTS(nsd_dslash_options)

@@ -177,11 +177,12 @@ static void describe(const nsd_dslash *dslash, char *code, size_t bytes)
     snprintf(code, bytes,
              "#include <nearside/lattice/stencil.cl>\n#include <nearside/lattice/pack.cl>\n"
              "#include <nearside/lattice/clover.cl>\n#include <nearside/lattice/vectors.cl>\n"
-             "%s %s %d %u %u %d %u %u %d %zu %s",
+             "%s %s %d %u %u %d %u %u %d %zu %d %u %s",
              nsd_extent_label(layout->extent).chars, nsd_extent_label(dslash->info.grid).chars,
              layout->tiled, layout->lanes, layout->sides, dslash->format.precision,
              dslash->format.rhs, dslash->info.link_reals, stencil->epilogue,
-             stencil->kernels[NSD_INTERIOR].cell_items, options ? options : "");
+             stencil->kernels[nsd_main_stage(stencil)].cell_items, dslash->halo.route,
+             dslash->decomposition->self_exchange, options ? options : "");
 }
 
 nsd_status nsd_check_stencil(nsd_dslash *dslash, const nsd_gauge *gauge, nsd_wilson *wilson)

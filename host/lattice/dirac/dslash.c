@@ -17,7 +17,8 @@ static nsd_status find_decomposition(nsd_device *device, const nsd_gauge *gauge,
                                          .tiled = plan->options.layout == NSD_LAYOUT_TILES,
                                          .partitions = plan->options.partitions,
                                          .precision = plan->options.precision,
-                                         .stays_unplaced = plan->stays_unplaced};
+                                         .stays_unplaced = plan->stays_unplaced,
+                                         .self_exchange = (unsigned)plan->options.self_exchange};
     memcpy(options.partition_grid, plan->options.partition_grid, sizeof options.partition_grid);
     return nsd_decomposition_create(device, &gauge->geometry, options, found);
 }
@@ -54,14 +55,16 @@ static nsd_status allocate(nsd_decomposition *decomposition, const nsd_dslash_pl
 /* Faces travel as they lie on the device, so a rank that lays them out otherwise would misread. */
 static nsd_status require_like_faces(const nsd_dslash *dslash)
 {
-    const unsigned lanes = dslash->decomposition->domains[0].layout.lanes;
-    const double code = (dslash->format.rhs * 32 + lanes) * 4 + dslash->format.precision;
+    const nsd_layout *layout = &dslash->decomposition->domains[0].layout;
+    const unsigned lanes = layout->tiled ? 0 : layout->lanes;
+    const unsigned form = (dslash->format.rhs * 32 + lanes) * 4 + dslash->format.precision;
+    const double code = form * 16 + dslash->decomposition->self_exchange;
     double extremes[2] = {code, -code};
     NSD_TRY(nsd_comm_max(dslash->decomposition->geometry.comm, extremes, 2));
-    NSD_REQUIRE(
-        extremes[0] == -extremes[1], NSD_UNSUPPORTED,
-        "the ranks differ in precision, right-hand sides or vector width: give them the same "
-        "options and one kind of device");
+    NSD_REQUIRE(extremes[0] == -extremes[1], NSD_UNSUPPORTED,
+                "the ranks differ in precision, right-hand sides, layout, self-exchange or vector "
+                "width: give them the same "
+                "options and one kind of device");
     return NSD_OK;
 }
 
@@ -83,16 +86,26 @@ static void fill_info(nsd_dslash *dslash)
             decomposition->geometry.grid[axis] * decomposition->partition_grid[axis];
 }
 
+/* As in cl/lattice/hop.clh. Half precision sends 16 bits a real, and a scale. */
+static size_t half_spinor_bytes(nsd_precision precision)
+{
+    if (precision == NSD_HALF)
+        return NSD_HALF_SPINOR_REALS * sizeof(int16_t) + sizeof(float);
+    return NSD_HALF_SPINOR_REALS * nsd_real_bytes(precision);
+}
+
 static nsd_status assemble_on(nsd_decomposition *decomposition, const nsd_gauge *gauge,
                               const nsd_dslash_plan *plan, nsd_dslash **made)
 {
     const nsd_dslash_options *options = &plan->options;
-    const size_t face_site_bytes =
-        nsd_real_bytes(options->precision) * NSD_HALF_SPINOR_REALS * options->rhs;
+    const size_t face_site_bytes = half_spinor_bytes(options->precision) * options->rhs;
     NSD_TRY(nsd_agreed(gauge->geometry.comm, allocate(decomposition, plan, made)));
     NSD_TRY(require_like_faces(*made));
     NSD_TRY(nsd_upload_links(decomposition, gauge, options, (*made)->links));
-    NSD_TRY(nsd_halo_create(decomposition, face_site_bytes, &(*made)->halo));
+    nsd_halo *halo = &(*made)->halo;
+    NSD_TRY(nsd_halo_create(decomposition, face_site_bytes, halo));
+    for (unsigned i = 0; i < decomposition->domain_count; i++)
+        (*made)->stencils[i].merged = halo->bytes && !halo->host ? halo : NULL;
     fill_info(*made);
     return NSD_OK;
 }

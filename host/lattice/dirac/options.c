@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-static nsd_status check_options(const nsd_device *device, const nsd_dslash_options *options)
+static nsd_status check_options(const nsd_device *device, const nsd_comm *comm,
+                                const nsd_dslash_options *options)
 {
     NSD_REQUIRE((unsigned)options->precision <= NSD_HALF &&
                     (unsigned)options->time_boundary <= NSD_DIRICHLET &&
@@ -24,6 +25,11 @@ static nsd_status check_options(const nsd_device *device, const nsd_dslash_optio
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         NSD_REQUIRE(isfinite(options->twist[axis]), NSD_BAD_ARGUMENT,
                     "a twist is not a finite number");
+    NSD_REQUIRE(options->self_exchange < 1 << NSD_AXES, NSD_BAD_ARGUMENT,
+                "self_exchange has a bit for each of four axes, and cannot be %ju",
+                (uintmax_t)options->self_exchange);
+    NSD_REQUIRE(!options->self_exchange || comm, NSD_BAD_ARGUMENT,
+                "a self-exchange goes through MPI, so the lattice needs a communicator");
     const nsd_device_info *info = nsd_device_get_info(device);
     NSD_REQUIRE(options->precision != NSD_DOUBLE || info->fp64, NSD_UNSUPPORTED,
                 "%s has no double precision: use single, or another device", info->name);
@@ -104,7 +110,7 @@ nsd_status nsd_dslash_create_planned(nsd_device *device, const nsd_gauge *gauge,
 {
     const nsd_comm *comm = gauge->geometry.comm;
     const char *note = NULL;
-    NSD_TRY(nsd_comm_agree(comm, check_options(device, &plan.options)));
+    NSD_TRY(nsd_comm_agree(comm, check_options(device, comm, &plan.options)));
     if (plan.decomposition) {
         const bool tiled = plan.decomposition->domains[0].layout.tiled;
         plan.options.placement = plan.decomposition->placement;

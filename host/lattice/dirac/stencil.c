@@ -4,6 +4,7 @@
 #include "host/runtime/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void print_axes(nsd_text *defines, const unsigned values[NSD_AXES])
 {
@@ -11,11 +12,23 @@ static void print_axes(nsd_text *defines, const unsigned values[NSD_AXES])
                     values[NSD_T]);
 }
 
+/* The blocks and bricks of a merged kernel cover the whole box, as if it were not cut. */
+static nsd_shape shape_in_order(const nsd_stencil *stencil, nsd_site_order order)
+{
+    const nsd_layout *layout = &stencil->domain->layout;
+    nsd_layout visited = *layout;
+    if (stencil->merged)
+        memset(visited.cut, 0, sizeof visited.cut);
+    nsd_shape shape = nsd_shape_of(&visited, stencil->format, order);
+    for (int axis = NSD_X; axis < NSD_AXES; axis++)
+        shape.cut[axis] = layout->cut[axis];
+    return shape;
+}
+
 static void define_fixed_shape(const nsd_stencil *stencil, const nsd_stencil_tuning *tuning,
                                nsd_text *defines)
 {
-    const nsd_layout *layout = &stencil->domain->layout;
-    const nsd_shape shape = nsd_shape_of(layout, stencil->format, tuning->orders[0]);
+    const nsd_shape shape = shape_in_order(stencil, tuning->orders[0]);
     const unsigned *const arrays[] = {shape.extent, shape.cut,        shape.brick,
                                       shape.block,  shape.face_start, shape.face_cells};
     nsd_text_printf(defines, "#define FIXED_SHAPE ");
@@ -24,7 +37,7 @@ static void define_fixed_shape(const nsd_stencil *stencil, const nsd_stencil_tun
     nsd_text_printf(defines, "%u, %u\n#define ORDER_COUNT %u\n#define FIXED_ORDERS ",
                     shape.first_on_side_1, shape.rhs_count, tuning->order_count);
     for (unsigned i = 0; i < tuning->order_count; i++) {
-        const nsd_shape ordered = nsd_shape_of(layout, stencil->format, tuning->orders[i]);
+        const nsd_shape ordered = shape_in_order(stencil, tuning->orders[i]);
         nsd_text_printf(defines, "{");
         print_axes(defines, ordered.brick);
         print_axes(defines, ordered.block);
@@ -36,17 +49,16 @@ static void define_fixed_shape(const nsd_stencil *stencil, const nsd_stencil_tun
 static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, nsd_stencil_tuning tuning)
 {
     const nsd_domain *domain = stencil->domain;
-    const bool packs = stage == NSD_PACK;
+    const bool packs = stage == NSD_PACK, is_main = stage == nsd_main_stage(stencil);
     nsd_text defines = {0};
     nsd_text_printf(&defines, "#define LINK_REALS %u\n#define LINKS_ONCE %d\n",
                     stencil->links[0]->format.reals,
                     domain->layout.tiled && stencil->format.rhs == 1);
     if (!packs)
-        nsd_text_printf(&defines, "#define BOUNDARY %d\n#define EPILOGUE %d\n",
-                        stage == NSD_BOUNDARY, stencil->epilogue);
+        nsd_text_printf(&defines, "#define INTERIOR %d\n#define BOUNDARY %d\n#define EPILOGUE %d\n",
+                        is_main, stage == NSD_BOUNDARY, stencil->epilogue);
     /* The boundary, and too few cells to fill a GPU, gain less than compiling each size costs. */
-    if (domain->device->traits.specialize_kernels && stage == NSD_INTERIOR &&
-        domain->layout.cells >= 1 << 13)
+    if (domain->device->traits.specialize_kernels && is_main && domain->layout.cells >= 1 << 13)
         define_fixed_shape(stencil, &tuning, &defines);
     if (defines.failed)
         free(defines.chars);
@@ -56,17 +68,20 @@ static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, nsd_stencil
                                            .defines = defines.chars,
                                            .group_size = tuning.group_size,
                                            .run_cells = tuning.run_cells,
-                                           .item_rhs = tuning.item_rhs,
-                                           .order = tuning.orders[tuning.order]};
+                                           .item_rhs = tuning.item_rhs};
     const nsd_status status =
         nsd_cell_kernel_build(domain, stencil->format, recipe, &stencil->kernels[stage]);
+    stencil->kernels[stage].shape = shape_in_order(stencil, tuning.orders[tuning.order]);
     stencil->kernels[stage].shape.order = tuning.order;
     free(defines.chars);
     return status;
 }
 
-static size_t cells_of(const nsd_domain *domain, nsd_stage stage)
+static size_t cells_of(const nsd_stencil *stencil, nsd_stage stage)
 {
+    const nsd_domain *domain = stencil->domain;
+    if (stencil->merged && stage != NSD_PACK)
+        return stage == NSD_BOUNDARY ? domain->layout.cells : 0;
     return stage == NSD_INTERIOR ? domain->layout.cells - domain->boundary_cells
                                  : domain->boundary_cells;
 }
@@ -75,8 +90,9 @@ nsd_status nsd_stencil_build(nsd_stencil *stencil, nsd_stencil_tuning tuning)
 {
     const nsd_stencil_tuning untuned = {.orders = &(nsd_site_order){0}, .order_count = 1};
     for (nsd_stage stage = 0; stage < NSD_STAGES; stage++)
-        if (cells_of(stencil->domain, stage) > 0)
-            NSD_TRY(build_stage(stencil, stage, stage == NSD_INTERIOR ? tuning : untuned));
+        if (cells_of(stencil, stage) > 0)
+            NSD_TRY(
+                build_stage(stencil, stage, stage == nsd_main_stage(stencil) ? tuning : untuned));
     return NSD_OK;
 }
 
@@ -88,7 +104,7 @@ void nsd_stencil_release(nsd_stencil *stencil)
 
 static nsd_tasks tasks_of(const nsd_stencil *stencil, nsd_stage stage)
 {
-    const size_t cells = cells_of(stencil->domain, stage);
+    const size_t cells = cells_of(stencil, stage);
     if (cells == 0)
         return (nsd_tasks){0};
     return nsd_cell_tasks(&stencil->kernels[stage], cells,
@@ -146,7 +162,9 @@ nsd_status nsd_stencil_launch(const nsd_stencil *stencil, const nsd_hop *hop,
         .parity = hop->out->parity ^ nsd_parity_of(domain->layout.box.origin),
         .sign = hop->dagger ? -1 : 1,
         .time_factor = {stencil->time_factor[0], stencil->time_factor[1]},
-        .cells = (unsigned)cells_of(domain, launch->stage),
+        .cells = (unsigned)cells_of(stencil, launch->stage),
+        /* Launches alternate their direction, which two in each hop would undo. */
+        .reversed = domain->layout.tiled && stencil->merged && stencil->merged->turn,
     };
     const nsd_arg args[] = {NSD_FIELD_ARGS(hop->in, launch->domain),
                             NSD_FIELD_ARGS(stencil->links[hop->in->parity], launch->domain),
@@ -158,6 +176,7 @@ nsd_status nsd_stencil_launch(const nsd_stencil *stencil, const nsd_hop *hop,
     if (launch->stage != NSD_PACK)
         NSD_TRY(set_output_args(stencil, hop, launch, NSD_COUNT_OF(args)));
     nsd_tasks tasks = tasks_of(stencil, launch->stage);
+    tasks.groups_per_unit = launch->stage == nsd_main_stage(stencil) ? stencil->groups_per_unit : 0;
     tasks.after = launch->after;
     tasks.done = launch->done;
     return nsd_enqueue_tasks(domain->device, kernel->kernel, &tasks);

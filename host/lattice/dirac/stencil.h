@@ -27,6 +27,10 @@ typedef struct {
     nsd_epilogue epilogue;
     nsd_field *const *links; /* by parity */
     float time_factor[2];    /* of a step that leaves the box backward, and forward, in t */
+    /* Where faces stay on the device, hiding their way gains less than a launch costs. There the
+     * boundary's kernel covers all cells, and this is the halo; elsewhere it is NULL. */
+    const nsd_halo *merged;
+    unsigned groups_per_unit; /* as in nsd_tasks, for the main stage in a software partition */
     nsd_cell_kernel kernels[NSD_STAGES]; /* none for a stage without cells */
 } nsd_stencil;
 
@@ -51,6 +55,12 @@ typedef struct {
     nsd_rhs_set skipped;
     nsd_halo_part part;
 } nsd_hop;
+
+/* The stage whose kernel covers the interior, and is tuned. */
+static inline nsd_stage nsd_main_stage(const nsd_stencil *stencil)
+{
+    return stencil->merged ? NSD_BOUNDARY : NSD_INTERIOR;
+}
 
 /* The number of sets of sums that its tasks store. */
 size_t nsd_stencil_sums(const nsd_stencil *stencil);

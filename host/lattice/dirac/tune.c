@@ -5,6 +5,7 @@
 #include "host/runtime/system.h"
 #include "host/runtime/text.h"
 
+#include <nearside/partition.h>
 #include <nearside/select.h>
 
 #include <math.h>
@@ -112,11 +113,11 @@ static nsd_status select_for(tuner *job, const char *what, nsd_selection selecti
     char key[512];
     snprintf(key, sizeof key,
              "dslash %s: epilogue %d, placement %d, %s on %s, %u bits, %u rhs, %u reals, layout "
-             "%d, %u parts as %s",
+             "%d, %u parts as %s, self-exchange %u",
              what, job->plan.epilogue, options->placement, nsd_extent_label(geometry->extent).chars,
              nsd_extent_label(geometry->grid).chars, nsd_precision_bits(options->precision),
              options->rhs, options->link_reals, options->layout, options->partitions,
-             nsd_extent_label(options->partition_grid).chars);
+             nsd_extent_label(options->partition_grid).chars, (unsigned)options->self_exchange);
     selection.size = sizeof selection;
     selection.key = key;
     selection.source = stencil_source;
@@ -167,7 +168,8 @@ static nsd_status prepare(tuner *job, const nsd_dslash_options *storage)
     drop_spinors(job);
     nsd_dslash_destroy(job->dslash);
     job->plan.options = *storage;
-    NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &job->plan, &job->dslash));
+    const nsd_dslash_plan plan = job->plan;
+    NSD_TRY(nsd_dslash_assemble(job->device, job->gauge, &plan, &job->dslash));
     if (!job->launch)
         NSD_TRY(choose_launch(job));
     return nsd_dslash_build(job->dslash, final_tuning(job));
@@ -183,6 +185,38 @@ static nsd_status time_storage(void *context, unsigned index, double *seconds)
         NSD_TRY(time_operator(job, 0.2, &job->seconds[index]));
     }
     *seconds = job->seconds[index];
+    return NSD_OK;
+}
+
+/* A software partition launches as many groups as its units could hold of a small kernel. Fewer of
+ * the stencil's fit, and the others start after the work is done, which takes time too. */
+static const unsigned group_limits[] = {0, 8, 6, 4};
+static const char *const group_limit_names[] = {"all groups", "8 a unit", "6 a unit", "4 a unit"};
+
+static void limit_groups(nsd_dslash *dslash, unsigned index)
+{
+    for (unsigned i = 0; i < dslash->decomposition->domain_count; i++)
+        dslash->stencils[i].groups_per_unit = group_limits[index];
+}
+
+static nsd_status time_group_limit(void *context, unsigned index, double *seconds)
+{
+    tuner *job = context;
+    limit_groups(job->dslash, index);
+    return time_operator(job, 0.02, seconds);
+}
+
+static nsd_status choose_group_limit(tuner *job)
+{
+    const nsd_device *device = job->dslash->decomposition->domains[0].device;
+    const nsd_selection limits = {
+        .count = NSD_COUNT_OF(group_limits), .names = group_limit_names, .time = time_group_limit};
+    double unsuited = nsd_partition_get_info(device)->isolation != NSD_OWN_UNITS;
+    NSD_TRY(nsd_comm_max(job->gauge->geometry.comm, &unsuited, 1));
+    unsigned choice = 0;
+    if (unsuited == 0 && worth_tuning(job))
+        NSD_TRY(select_for(job, "groups", limits, &choice));
+    limit_groups(job->dslash, choice);
     return NSD_OK;
 }
 
@@ -205,7 +239,8 @@ static nsd_status tune(tuner *job)
     unsigned choice = 0;
     if (selection.names && worth_tuning(job))
         NSD_TRY(select_for(job, "storage", selection, &choice));
-    return prepare(job, &job->storages[choice]);
+    NSD_TRY(prepare(job, &job->storages[choice]));
+    return choose_group_limit(job);
 }
 
 nsd_status nsd_dslash_tune(nsd_device *device, const nsd_gauge *gauge, nsd_dslash_plan plan,

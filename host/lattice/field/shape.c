@@ -69,7 +69,8 @@ nsd_shape nsd_shape_of(const nsd_layout *layout, nsd_site_format format, nsd_sit
 {
     nsd_shape shape = {.first_on_side_1 = (unsigned)layout->first_on_side_1,
                        .rhs_count = format.rhs,
-                       .side = layout->side};
+                       .side = layout->side,
+                       .swaps_faces = layout->swaps_faces};
     for (int axis = NSD_X; axis < NSD_AXES; axis++) {
         shape.extent[axis] = layout->extent[axis];
         shape.cut[axis] = layout->cut[axis];

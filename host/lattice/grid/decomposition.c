@@ -9,16 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Two partitions are the device's two NUMA nodes where it has them, as under MIG. */
-static nsd_status split_device(nsd_device *device, unsigned count, nsd_device **parts)
-{
-    unsigned made = 0;
-    if (nsd_partition_by_affinity(device, count, parts, &made) == NSD_OK && made == count)
-        return NSD_OK;
-    nsd_close_parts(parts, made);
-    return nsd_partition_equally(device, count, parts);
-}
-
 static nsd_status assign_devices(nsd_decomposition *decomposition, nsd_device *device)
 {
     if (decomposition->placement != NSD_PLACE_PARTITIONS) {
@@ -26,7 +16,7 @@ static nsd_status assign_devices(nsd_decomposition *decomposition, nsd_device *d
         return NSD_OK;
     }
     nsd_device *parts[NSD_MAX_DOMAINS];
-    NSD_TRY(split_device(device, decomposition->domain_count, parts));
+    NSD_TRY(nsd_split_by_locality(device, decomposition->domain_count, parts));
     for (unsigned i = 0; i < decomposition->domain_count; i++)
         decomposition->domains[i].device = parts[i];
     return NSD_OK;
@@ -37,13 +27,15 @@ static nsd_status lay_out(const nsd_geometry *geometry, const nsd_decomposition_
 {
     nsd_layout *layout = &domain->layout;
     *layout = (nsd_layout){.box = nsd_grid_box(&geometry->local, options->partition_grid, index),
-                           .tiled = options->tiled};
+                           .tiled = options->tiled,
+                           .swaps_faces = index % 2};
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
-        layout->cut[axis] = geometry->grid[axis] * options->partition_grid[axis] > 1;
+        layout->cut[axis] = geometry->grid[axis] * options->partition_grid[axis] > 1 ||
+                            (options->self_exchange >> axis & 1);
     const int side = nsd_partition_get_info(domain->device)->side;
-    if (options->placement == NSD_PLACE_SIDES) {
+    if (options->placement == NSD_PLACE_SIDES && side < 0) {
         layout->sides = 2;
-    } else if (options->placement == NSD_PLACE_PARTITIONS && layout->tiled && side >= 0 &&
+    } else if (options->placement != NSD_PLACE_OFF && layout->tiled && side >= 0 &&
                !options->stays_unplaced) {
         layout->sides = 1;
         layout->side = (unsigned)side;
@@ -83,6 +75,7 @@ static nsd_status create_here(nsd_device *device, const nsd_geometry *geometry,
     decomposition->geometry = *geometry;
     decomposition->placement = options.placement;
     memcpy(decomposition->partition_grid, options.partition_grid, sizeof options.partition_grid);
+    decomposition->self_exchange = options.self_exchange;
     decomposition->references = 1;
     decomposition->domain_count = count;
     NSD_TRY(assign_devices(decomposition, device));
@@ -145,5 +138,7 @@ nsd_neighbour nsd_neighbour_of(const nsd_decomposition *decomposition, unsigned 
     const unsigned rank =
         leaves_rank ? nsd_neighbour_rank(geometry, axis, ahead ? +1 : -1) : own_rank;
     at[axis] = (at[axis] + (ahead ? 1 : grid[axis] - 1)) % grid[axis];
-    return (nsd_neighbour){rank, (unsigned)nsd_site_index(grid, at), rank == own_rank};
+    const bool through_mpi = leaves_rank && (decomposition->self_exchange >> axis & 1);
+    return (nsd_neighbour){rank, (unsigned)nsd_site_index(grid, at),
+                           rank == own_rank && !through_mpi};
 }

@@ -27,12 +27,14 @@ typedef struct {
     unsigned partitions, partition_grid[NSD_AXES]; /* as in nsd_dslash_options */
     nsd_precision precision;                       /* whose native vector sets the lanes */
     bool stays_unplaced;                           /* even in partitions that are sides */
+    unsigned self_exchange;                        /* as in nsd_dslash_options */
 } nsd_decomposition_options;
 
 typedef struct {
     nsd_geometry geometry;
     nsd_placement placement;
     unsigned partition_grid[NSD_AXES];
+    unsigned self_exchange;
     unsigned references;
     nsd_failure failure; /* the first deferred one */
     unsigned domain_count;
@@ -55,7 +57,7 @@ nsd_status nsd_decomposition_finish(nsd_decomposition *decomposition);
 
 typedef struct {
     unsigned rank, domain;
-    bool is_local; /* in this rank */
+    bool is_local; /* in this rank, and reached without MPI */
 } nsd_neighbour;
 
 /* The domain beyond a face of one of this rank's. */

@@ -3,14 +3,28 @@
 #ifndef NSD_LATTICE_HALO_H
 #define NSD_LATTICE_HALO_H
 
-#include "host/lattice/grid/halo_transport.h"
+#include "host/lattice/grid/halo_host.h"
+
+/* How faces get from each domain to its neighbours. */
+typedef enum {
+    NSD_HALO_UNCUT,
+    NSD_HALO_IN_PLACE,      /* each of two partitions reads the buffer that the other packs */
+    NSD_HALO_ON_DEVICE,     /* more partitions copy them within the device */
+    NSD_HALO_HOST_RESIDENT, /* kernels write and read the host memory that MPI uses */
+    NSD_HALO_STAGED         /* those that must pass the host are copied there and back */
+} nsd_halo_route;
+
+typedef struct nsd_halo_end nsd_halo_end;
 
 typedef struct {
-    nsd_decomposition *decomposition;    /* not retained */
-    size_t bytes;                        /* that each domain sends; 0 if no axis is cut */
-    const nsd_halo_transport *transport; /* NULL if no axis is cut */
-    void *state;
-    nsd_halo_buffers buffers[NSD_MAX_DOMAINS];
+    nsd_decomposition *decomposition; /* not retained */
+    size_t bytes;                     /* that each domain sends; 0 if no axis is cut */
+    size_t cell_bytes;
+    nsd_halo_route route;
+    bool turn;                 /* changes with each exchange */
+    nsd_halo_buffers *buffers; /* one a domain, as are the ends */
+    nsd_halo_end *ends;
+    nsd_host_faces *host; /* NULL if no face leaves the device */
 } nsd_halo;
 
 /* Collective. Each site of a face sends `site_bytes`. Release the halo after a failure too. */
@@ -30,11 +44,12 @@ typedef enum {
 typedef struct {
     unsigned domain;
     nsd_stage stage;
-    cl_mem faces; /* written by NSD_PACK and read by NSD_BOUNDARY */
+    cl_mem faces; /* written by NSD_PACK and read by NSD_BOUNDARY; it varies */
     cl_event after, *done;
 } nsd_stage_launch;
 
-/* A benchmark can run the kernels or the exchange alone. Only both give the right result. */
+/* A benchmark can run the stencil alone, or the packing and the exchange. Only both give the right
+ * result. */
 typedef enum {
     NSD_BOTH,
     NSD_COMPUTE,

@@ -86,6 +86,12 @@ void nsd_layout_site(const nsd_layout *layout, unsigned parity, const unsigned c
     at[NSD_X] += nsd_parity_of(at) ^ parity;
 }
 
+size_t nsd_face_start(const nsd_layout *layout, unsigned face)
+{
+    const bool is_second = face % 2 != layout->swaps_faces;
+    return layout->face_start[face / 2] + (is_second ? (size_t)layout->face_cells[face / 2] : 0);
+}
+
 unsigned nsd_interior_extent(const nsd_layout *layout, int axis)
 {
     const unsigned margins = 2 * layout->cut[axis];

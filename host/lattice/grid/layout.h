@@ -16,6 +16,9 @@ typedef struct {
     bool tiled;
     unsigned sides; /* 0: unplaced; 1: all on `side`; 2: half of t on each */
     unsigned side;
+    /* Its high faces lie before its low ones. One partition of two then finds its faces where the
+     * other has packed them. */
+    bool swaps_faces;
 
     /* Derived by nsd_layout_complete(). */
     unsigned pieces[NSD_AXES]; /* of the box, one a lane */
@@ -24,7 +27,7 @@ typedef struct {
     size_t cells;
     size_t tile_cells;
     size_t first_on_side_1; /* `cells` unless sides is 2 */
-    /* A halo buffer holds the low and then the high face of each cut axis. These count cells. */
+    /* A halo buffer holds the two faces of each cut axis. These count cells. */
     unsigned face_start[NSD_AXES], face_cells[NSD_AXES];
     size_t halo_cells;
 } nsd_layout;
@@ -38,6 +41,10 @@ nsd_status nsd_layout_check_size(const nsd_layout *layout, unsigned rhs);
 /* The global coordinates of the site of `parity` in a lane of a cell. */
 void nsd_layout_site(const nsd_layout *layout, unsigned parity, const unsigned cell[NSD_AXES],
                      unsigned lane, unsigned at[NSD_AXES]);
+
+/* The cell of a halo buffer at which a face begins. Face f is across axis f / 2, and low if even.
+ */
+size_t nsd_face_start(const nsd_layout *layout, unsigned face);
 
 /* Interior cells touch no cut face. The others are boundary cells. */
 unsigned nsd_interior_extent(const nsd_layout *layout, int axis);

@@ -57,12 +57,15 @@ static nsd_status coarsen(const nsd_decomposition *finer, const unsigned block[N
         coarse->geometry.extent[axis] /= block[axis];
     coarse->placement = finer->placement == NSD_PLACE_SIDES ? NSD_PLACE_OFF : finer->placement;
     memcpy(coarse->partition_grid, finer->partition_grid, sizeof coarse->partition_grid);
+    coarse->self_exchange = finer->self_exchange;
     coarse->references = 1;
     for (unsigned i = 0; i < finer->domain_count; i++) {
         const nsd_layout *fine = &finer->domains[i].layout;
         nsd_domain *domain = &coarse->domains[coarse->domain_count++];
         domain->device = nsd_device_retain(finer->domains[i].device);
-        domain->layout = (nsd_layout){.box = box_of_blocks(fine->box, block), .tiled = fine->tiled};
+        domain->layout = (nsd_layout){.box = box_of_blocks(fine->box, block),
+                                      .tiled = fine->tiled,
+                                      .swaps_faces = fine->swaps_faces};
         memcpy(domain->layout.cut, fine->cut, sizeof fine->cut);
         NSD_TRY(nsd_layout_complete(&domain->layout, 1));
     }
