@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The arguments of clEnqueueNDRangeKernel(), and the layer's records of its objects. */
+/* The arguments of a launch, and the layer's records of its objects. */
 typedef struct {
     cl_command_queue queue_handle;
     cl_kernel kernel_handle;

@@ -3,6 +3,7 @@
 #include "host/layer/ledger.h"
 #include "host/managed/loan.h"
 #include "host/managed/vm/threads.h"
+#include "host/runtime/commands.h"
 #include "host/runtime/system.h"
 
 #include <math.h>
@@ -317,16 +318,13 @@ void nsd_svm_defer(nsd_svm_command *command, void (*action)(void *data), void *d
 
 #define QUERY(queue, key, value) clGetCommandQueueInfo(queue, key, sizeof(value), &(value), NULL)
 
-/* A command that only waits for what any other would. Where the queue runs out of order, a marker
- * may wait for all earlier commands, so one byte is copied on the host instead. */
+/* A command that only waits for what any other would. */
 static cl_int enqueue_marker(const nsd_svm_command *command, cl_event *marker)
 {
-    static char to, from;
     if (command->job->in_order)
         return BELOW(clEnqueueMarkerWithWaitList)(command->queue, command->wait_count,
                                                   command->wait_list, marker);
-    return clEnqueueSVMMemcpy(command->queue, CL_FALSE, &to, &from, 1, command->wait_count,
-                              command->wait_list, marker);
+    return nsd_enqueue_nothing(command->queue, command->wait_count, command->wait_list, marker);
 }
 
 static cl_int put_behind_gate(nsd_svm_command *command)

@@ -41,7 +41,8 @@ typedef struct {
 /* Moves it to the queue for images. Markers before and after keep its place in its own. */
 static void begin_detour(transfer *next)
 {
-    if (clEnqueueMarkerWithWaitList(next->queue, next->wait_count, next->wait_list, &next->detour))
+    if (BELOW(clEnqueueMarkerWithWaitList)(next->queue, next->wait_count, next->wait_list,
+                                           &next->detour))
         return;
     clFlush(next->queue);
     next->queue = next->record->for_images;
@@ -86,7 +87,7 @@ static void end(transfer *sent, bool accepted, bool blocked)
 {
     if (accepted && sent->detour) {
         clFlush(sent->queue);
-        clEnqueueMarkerWithWaitList(sent->record->device->queue, 1, sent->event, NULL);
+        BELOW(clEnqueueMarkerWithWaitList)(sent->record->device->queue, 1, sent->event, NULL);
     }
     if (accepted && sent->row)
         announce(sent);

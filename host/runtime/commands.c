@@ -171,22 +171,28 @@ static nsd_status explain_refusal(const nsd_device *device, cl_kernel kernel, si
     return nsd_opencl(code, "launch a kernel");
 }
 
+cl_int nsd_enqueue_unannounced(cl_command_queue queue, cl_kernel kernel, const nsd_ndrange *range,
+                               cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    bool has_offset = false;
+    for (cl_uint axis = 0; axis < range->dimensions; axis++)
+        has_offset |= range->offset[axis] != 0;
+    return clEnqueueNDRangeKernel(
+        queue, kernel, range->dimensions, has_offset ? range->offset : NULL, range->items,
+        range->group[0] ? range->group : NULL, wait_count, wait_list, event);
+}
+
 nsd_status nsd_enqueue_ndrange(nsd_device *device, cl_kernel kernel, const nsd_ndrange *range,
                                const nsd_ordering *ordering)
 {
     NSD_REQUIRE(range->dimensions >= 1 && range->dimensions <= 3, NSD_BAD_ARGUMENT,
                 "cannot launch in %u dimensions", range->dimensions);
     size_t group_size = 1;
-    bool has_offset = false;
-    for (cl_uint axis = 0; axis < range->dimensions; axis++) {
+    for (cl_uint axis = 0; axis < range->dimensions; axis++)
         group_size *= range->group[axis];
-        has_offset |= range->offset[axis] != 0;
-    }
     submission next;
     prepare(&next, device, ordering);
-    const cl_int code = clEnqueueNDRangeKernel(next.command.queue, kernel, range->dimensions,
-                                               has_offset ? range->offset : NULL, range->items,
-                                               range->group[0] ? range->group : NULL, EVENTS(next));
+    const cl_int code = nsd_enqueue_unannounced(next.command.queue, kernel, range, EVENTS(next));
     if (code != CL_SUCCESS)
         return explain_refusal(device, kernel, group_size, code);
     next.command.kernel = kernel;
@@ -287,6 +293,13 @@ nsd_status nsd_enqueue_barrier(nsd_device *device, const nsd_ordering *ordering)
     prepare(&next, device, ordering);
     const cl_int code = clEnqueueBarrierWithWaitList(next.command.queue, EVENTS(next));
     return submitted(&next, code, "wait for events");
+}
+
+cl_int nsd_enqueue_nothing(cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list,
+                           cl_event *event)
+{
+    static char to, from;
+    return clEnqueueSVMMemcpy(queue, CL_FALSE, &to, &from, 1, wait_count, wait_list, event);
 }
 
 nsd_status nsd_map_buffer(nsd_device *device, cl_mem memory, size_t bytes, void **host)

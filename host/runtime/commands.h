@@ -52,6 +52,10 @@ typedef struct {
 nsd_status nsd_enqueue_ndrange(nsd_device *device, cl_kernel kernel, const nsd_ndrange *range,
                                const nsd_ordering *ordering);
 
+/* The same without counting it, for a caller that announces several as one. */
+cl_int nsd_enqueue_unannounced(cl_command_queue queue, cl_kernel kernel, const nsd_ndrange *range,
+                               cl_uint wait_count, const cl_event *wait_list, cl_event *event);
+
 /* A launch in one dimension. */
 nsd_status nsd_enqueue_kernel(nsd_device *device, cl_kernel kernel, size_t groups,
                               size_t group_size, const nsd_ordering *ordering);
@@ -83,6 +87,11 @@ nsd_status nsd_enqueue_fill(nsd_device *device, cl_mem memory, size_t offset, si
  * A barrier also holds back the later commands. */
 nsd_status nsd_enqueue_marker(nsd_device *device, const nsd_ordering *ordering);
 nsd_status nsd_enqueue_barrier(nsd_device *device, const nsd_ordering *ordering);
+
+/* A command that does nothing, is not counted, and waits only as a copy would. In a queue that runs
+ * out of order, a marker may wait for all earlier commands. It needs SVM. */
+cl_int nsd_enqueue_nothing(cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list,
+                           cl_event *event);
 
 /* Maps the first `bytes` for reading and writing, and waits for that. Unmapping does not wait. */
 nsd_status nsd_map_buffer(nsd_device *device, cl_mem memory, size_t bytes, void **host);

@@ -262,7 +262,8 @@ static void find_uses(program *code, const char *name)
         if (!code->definitions[i].reached && !code->definitions[i].is_kernel)
             code->definitions[i].reached = POSSIBLE;
     follow_names(code);
-    code->uses[POSSIBLE] |= ~(unsigned)(NSD_USES_ASSEMBLY | NSD_USES_FILES);
+    code->uses[POSSIBLE] |= NSD_USES_DIMENSIONS | NSD_USES_GLOBAL_SIZE | NSD_USES_GROUP |
+                            NSD_USES_GROUP_ID | NSD_USES_GROUP_COUNT | NSD_USES_ORDER;
     code->uses[CERTAIN] |= code->includes_others ? NSD_USES_FILES : 0;
 }
 

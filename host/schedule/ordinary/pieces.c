@@ -16,12 +16,10 @@ nsd_status nsd_enqueue_part(nsd_ordinary_launch *launch, cl_kernel kernel, const
                             bool is_last)
 {
     const bool is_first = !launch->first;
-    const bool has_offset = part->offset[0] || part->offset[1] || part->offset[2];
     const cl_event *previous = launch->last ? &launch->last : &launch->first;
     cl_event event = NULL;
-    const cl_int code = clEnqueueNDRangeKernel(
-        launch->device->queue, kernel, part->dimensions, has_offset ? part->offset : NULL,
-        part->items, part->group[0] ? part->group : NULL, is_first ? launch->wait_count : 1,
+    const cl_int code = nsd_enqueue_unannounced(
+        launch->device->queue, kernel, part, is_first ? launch->wait_count : 1,
         is_first ? launch->wait_list : previous,
         is_first && is_last && !launch->wants_event ? NULL : &event);
     nsd_release_event(&launch->last);
