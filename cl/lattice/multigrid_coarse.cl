@@ -182,7 +182,8 @@ LATTICE_KERNEL dots(GRID_PARAMETERS, __global wide *sums, uint chunks, DENSE_PAR
     NSD_FOR_EACH_TASK (task) {
         uint chunk = task;
         const uint k = take_digit(&chunk, x.count), rhs = take_digit(&chunk, s.rhs_count);
-        const __global quad *other = DENSE_QUADS(pool) + x.index[k] * column_start(s, cells, 0) / 4;
+        const __global quad *other =
+            DENSE_QUADS(pool) + (x.first + k * x.step) * column_start(s, cells, 0) / 4;
         const uint end = min((chunk + 1) * chunk_cells, cells) * QUADS;
         quad straight = 0, crossed = 0;
         for (uint n = chunk * chunk_cells * QUADS + get_local_id(0); n < end; n += GROUP_SIZE) {
@@ -208,7 +209,7 @@ LATTICE_KERNEL update(GRID_PARAMETERS, DENSE_PARAMETERS(v), DENSE_PARAMETERS(add
             const uint rhs = n / QUADS % s.rhs_count;
             quad sum = addend_buffer ? DENSE_QUADS(addend)[n] : 0;
             for (uint k = 0; k < x.count; k++)
-                sum = plus_times(sum, DENSE_QUADS(pool)[(size_t)x.index[k] * items + n],
+                sum = plus_times(sum, DENSE_QUADS(pool)[(size_t)(x.first + k * x.step) * items + n],
                                  DENSE(factors)[k * s.rhs_count + rhs]);
             DENSE_QUADS(v)[n] = sum;
         }

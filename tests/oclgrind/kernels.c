@@ -53,6 +53,16 @@ static void clover(void **state)
     solve_in_tiles(*state, 1);
 }
 
+static void multigrid(void **state)
+{
+    const nsd_dslash_options tiles = {
+        .size = sizeof tiles, .layout = NSD_LAYOUT_TILES, .link_reals = 12};
+    const nsd_multigrid_options few = {.size = sizeof few, .vectors = 4, .setup_passes = 1};
+    assert_ok(solve_a_system_as(
+        *state,
+        (nsd_solver_options){.dslash = &tiles, .method = NSD_METHOD_MULTIGRID, .multigrid = &few}));
+}
+
 static void racy(void **state)
 {
     static const char source[] =
@@ -70,7 +80,8 @@ static void racy(void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest on_request[] = {cmocka_unit_test(racy), cmocka_unit_test(clover)};
+    const struct CMUnitTest on_request[] = {cmocka_unit_test(racy), cmocka_unit_test(clover),
+                                            cmocka_unit_test(multigrid)};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tasks_and_paging),
         cmocka_unit_test(the_dslash),

@@ -4,6 +4,7 @@
 #include "partition/comm/comm.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MAX_CHUNKS = 16, /* into which a dot product divides a domain */
@@ -104,12 +105,14 @@ static nsd_status apply(void *context, void *v, void *x)
     return nsd_coarse_apply_hop(coarse, &(nsd_coarse_hop){field_of(v), odd, in, -1, NSD_EVEN});
 }
 
-static nsd_vector_list list_of(void *const *x, unsigned count)
+static nsd_status list_of(void *const *x, unsigned count, nsd_vector_list *list)
 {
-    nsd_vector_list list = {.count = count};
+    const unsigned first = field_of(x[0]).index;
+    *list = (nsd_vector_list){count, first, field_of(x[count > 1]).index - first};
     for (unsigned k = 0; k < count; k++)
-        list.index[k] = field_of(x[k]).index;
-    return list;
+        NSD_REQUIRE(field_of(x[k]).index == first + k * list->step, NSD_BAD_ARGUMENT,
+                    "coarse vectors are at unequal intervals");
+    return NSD_OK;
 }
 
 static nsd_status start_dots(nsd_coarse_level *coarse, unsigned domain, nsd_dense v,
@@ -136,11 +139,12 @@ static nsd_status dot(void *context, void *v, void *const *x, unsigned count, do
     nsd_coarse_level *coarse = context;
     nsd_decomposition *finest = coarse->grid.finest;
     const unsigned rhs = coarse->grid.sizes.rhs;
-    double totals[2 * rhs * count + 1];
-    for (unsigned i = 0; i < 2 * rhs * count; i++)
-        totals[i] = 0;
+    double totals[2 * NSD_MAX_RHS * NSD_MAX_DIRECTIONS + 1];
+    nsd_vector_list list;
+    memset(totals, 0, sizeof *totals * 2 * rhs * count);
+    NSD_TRY(list_of(x, count, &list));
     for (unsigned i = 0; i < finest->domain_count; i++)
-        NSD_TRY(nsd_defer_failure(finest, start_dots(coarse, i, field_of(v), list_of(x, count))));
+        NSD_TRY(nsd_defer_failure(finest, start_dots(coarse, i, field_of(v), list)));
     NSD_TRY(nsd_task_sums_total(finest, coarse->sums, rhs, 2 * count, totals));
     for (unsigned i = 0; i < count * rhs; i++) {
         const double *parts = totals + 2 * (i % rhs * count + i / rhs);
@@ -167,13 +171,15 @@ static nsd_status update(void *context, void *v, void *const *x, unsigned count,
     const nsd_coarse_level *coarse = context;
     nsd_decomposition *finest = coarse->grid.finest;
     const size_t numbers = (size_t)count * coarse->grid.sizes.rhs;
-    float complex rounded[NSD_MAX_TERMS * NSD_MAX_RHS];
+    float complex rounded[NSD_MAX_DIRECTIONS * NSD_MAX_RHS];
+    nsd_vector_list list;
+    NSD_TRY(list_of(x, count, &list));
     for (size_t i = 0; i < numbers; i++)
         rounded[i] = (float complex)factors[i];
     for (unsigned i = 0; i < finest->domain_count; i++)
         NSD_TRY(nsd_defer_failure(finest, nsd_buffer_write(coarse->factors.parts[i], 0,
                                                            numbers * sizeof *rounded, rounded)));
-    return combine(coarse, field_of(v), field_of(v), list_of(x, count));
+    return combine(coarse, field_of(v), field_of(v), list);
 }
 
 static nsd_status export(void *context, void *v, nsd_export what)
@@ -241,7 +247,7 @@ nsd_status nsd_coarse_level_create(nsd_decomposition *finest, const nsd_decompos
     NSD_TRY(nsd_dense_create(own, column * components, 2, &coarse->a));
     NSD_TRY(nsd_dense_create(own, column * components, 2, &coarse->a_inverse));
     NSD_TRY(nsd_dense_create(own, column * sizes.rhs, coarse->vector_count, &coarse->pool));
-    NSD_TRY(nsd_dense_create(own, sizes.rhs, NSD_MAX_TERMS, &coarse->factors));
+    NSD_TRY(nsd_dense_create(own, sizes.rhs, NSD_MAX_DIRECTIONS, &coarse->factors));
     return nsd_halo_create(own, components * sizes.rhs * sizeof(float complex), &coarse->halo);
 }
 

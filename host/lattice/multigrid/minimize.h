@@ -5,10 +5,6 @@
 
 #include "host/lattice/multigrid/space.h"
 
-enum {
-    NSD_MAX_DIRECTIONS = NSD_MAX_TERMS - 1
-};
-
 /* GCR's directions z since its last restart, and the orthogonalised q = S z. The directions stay as
  * they were given, so x changes only when they are flushed. */
 typedef struct {

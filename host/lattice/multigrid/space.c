@@ -37,7 +37,7 @@ static nsd_status take_sums(void *context, void *q, void *r, bool applies, nsd_s
 }
 
 typedef struct {
-    nsd_field *at[NSD_MAX_TERMS];
+    nsd_field *at[NSD_MAX_DIRECTIONS];
 } field_list;
 
 static field_list as_fields(void *const *x, unsigned count)

@@ -3,8 +3,11 @@
 #ifndef NSD_MULTIGRID_SPACE_H
 #define NSD_MULTIGRID_SPACE_H
 
-#include "cl/lattice/multigrid_arguments.clh"
 #include "host/lattice/field/operator.h"
+
+enum {
+    NSD_MAX_DIRECTIONS = 32 /* of GCR */
+};
 
 typedef struct {
     nsd_status (*create)(void *context, void **vector);
@@ -15,7 +18,8 @@ typedef struct {
     nsd_status (*apply)(void *context, void *v, void *x);
     /* Gives |q|^2 and r^+ q of each right-hand side. With `applies` it first sets q = S r. */
     nsd_status (*sums)(void *context, void *q, void *r, bool applies, nsd_sums *sums);
-    /* As nsd_multi_dot() and nsd_multi_update(), for up to NSD_MAX_TERMS of `x`. */
+    /* As nsd_multi_dot() and nsd_multi_update(), for up to NSD_MAX_DIRECTIONS of `x`, which were
+     * created at equal intervals. */
     nsd_status (*dot)(void *context, void *v, void *const *x, unsigned count, double complex *dots);
     nsd_status (*update)(void *context, void *v, void *const *x, unsigned count,
                          const double complex *factors);
