@@ -95,6 +95,10 @@ static void what_cannot_work_is_refused_with_its_cause(void **state)
         options.multigrid = &multigrid;
         assert_fails(nsd_solver_create(*state, gauge, &options, &solver), cases[i].status,
                      cases[i].words);
+        options.method = NSD_METHOD_AUTO;
+        assert_int_equal(nsd_solver_create(*state, gauge, &options, &solver),
+                         cases[i].status == NSD_UNSUPPORTED ? NSD_OK : cases[i].status);
+        nsd_solver_destroy(solver);
         nsd_gauge_destroy(gauge);
     }
 }
@@ -121,6 +125,10 @@ static void auto_turns_to_multigrid_only_when_it_is_slow(void **state)
     solver->trial_iterations = 3;
     assert_true(solve_and_time_setup(solver, gauge, &usual) > 0);
     assert_true(solve_and_time_setup(solver, gauge, &usual) == 0);
+    solver->trial_iterations = 8;
+    assert_ok(nsd_solver_set_gauge(solver, gauge));
+    assert_finds_x(solver, gauge, gauge, &usual);
+    assert_null(nsd_solver_get_multigrid(solver));
     nsd_solver_destroy(solver);
     nsd_gauge_destroy(gauge);
 }

@@ -1,4 +1,4 @@
-# check.sh PROGRAM [clover]: runs kernels.c under Oclgrind, and fails on any race or bad access.
+# check.sh PROGRAM [clover|multigrid]: runs kernels.c under Oclgrind, and fails on any race or bad access.
 set -euo pipefail
 command -v oclgrind >/dev/null || { echo "skipped: this needs oclgrind" && exit 77; }
 log=$(mktemp)

@@ -55,9 +55,11 @@ static nsd_status require_room(const nsd_gcr_solver *gcr, const nsd_multigrid_op
     const uint64_t field = nsd_field_bytes(&decomposition->domains[0].layout, vectors->format);
     const uint64_t bytes =
         nsd_multigrid_bytes(gcr->precise, gcr->sloppy, settled) + (2 * directions + 2) * field;
+    const uint64_t prolongator = nsd_volume(decomposition->domains[0].layout.box.extent) *
+                                 settled->vectors * NSD_SPINOR_REALS * sizeof(float);
     for (unsigned i = 0; i < decomposition->domain_count; i++) {
-        const nsd_status room = nsd_device_require_room(decomposition->domains[i].device,
-                                                        bytes + bytes / 16, 0, "multigrid");
+        const nsd_status room = nsd_device_require_room(
+            decomposition->domains[i].device, bytes + bytes / 16, prolongator, "multigrid");
         NSD_REQUIRE(room == NSD_OK, room,
                     "%s: use more ranks, or fewer right-hand sides or vectors", nsd_last_error());
     }
@@ -98,7 +100,7 @@ static nsd_status allocate(nsd_gcr_solver *gcr)
 
 nsd_status nsd_gcr_allocate(nsd_gcr_solver *gcr)
 {
-    const nsd_status status = gcr->multigrid ? NSD_OK : allocate(gcr);
+    const nsd_status status = allocate(gcr);
     if (status != NSD_OK)
         nsd_gcr_release(gcr);
     return status;

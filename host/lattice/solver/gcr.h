@@ -24,7 +24,7 @@ extern const nsd_krylov_method nsd_gcr;
 /* Says why multigrid cannot be had, if the lattice cannot be blocked or the memory is short. */
 nsd_status nsd_gcr_check_fit(const nsd_gcr_solver *gcr);
 
-/* Does nothing the second time. A failure leaves nothing allocated. */
+/* A failure leaves nothing allocated. */
 nsd_status nsd_gcr_allocate(nsd_gcr_solver *gcr);
 void nsd_gcr_release(nsd_gcr_solver *gcr);
 

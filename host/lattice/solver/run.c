@@ -81,9 +81,13 @@ static nsd_status turn_to_multigrid(nsd_solver *solver, nsd_solve_goal *goal)
     nsd_solve_goal brief = *goal;
     brief.max_iterations =
         (unsigned)nsd_min(goal->max_iterations, solver->record.all.iterations + patience);
-    const nsd_status allocated = nsd_gcr_allocate(&solver->gcr);
-    if (allocated != NSD_OK)
-        return allocated == NSD_OUT_OF_MEMORY ? NSD_NOT_CONVERGED : allocated;
+    if (!solver->gcr.multigrid) {
+        const double start = nsd_now();
+        const nsd_status allocated = nsd_gcr_allocate(&solver->gcr);
+        solver->record.all.setup_seconds += nsd_now() - start;
+        if (allocated != NSD_OK)
+            return allocated == NSD_OUT_OF_MEMORY ? NSD_NOT_CONVERGED : allocated;
+    }
     const nsd_status verdict = try_multigrid(solver, &brief);
     goal->has_guess = true;
     if (verdict != NSD_OK)
@@ -98,9 +102,12 @@ static nsd_status iterate(nsd_solver *solver, nsd_solve_goal goal)
     const attempt *const last = attempts + list_attempts(solver, attempts) - 1;
     if (solver->options.method == NSD_METHOD_MULTIGRID)
         return try_multigrid(solver, &goal);
+    bool wants_multigrid = nsd_gcr_is_set_up(&solver->gcr, solver->gauge_version);
+    /* The other methods may need the memory of a set-up that no longer serves. */
+    if (!wants_multigrid)
+        nsd_gcr_release(&solver->gcr);
     if (solver->trial_iterations && nsd_gcr_check_fit(&solver->gcr) == NSD_OK)
         goal.trial_iterations = solver->trial_iterations;
-    bool wants_multigrid = nsd_gcr_is_set_up(&solver->gcr, solver->gauge_version);
     for (const attempt *now = attempts;; now += now < last) {
         const nsd_status turned =
             wants_multigrid ? turn_to_multigrid(solver, &goal) : NSD_NOT_CONVERGED;

@@ -150,7 +150,8 @@ static unsigned trial_iterations(const nsd_solver *solver)
     return (unsigned)nsd_min(nsd_max(iterations, 500), 2000);
 }
 
-/* Where multigrid was asked for, a lattice or a memory that rules it out is refused at once. */
+/* Where multigrid was asked for, a lattice or a memory that rules it out is refused at once.
+ * Settings that do not fit the lattice always are. */
 static nsd_status offer_multigrid(nsd_solver *solver)
 {
     nsd_gcr_solver *gcr = &solver->gcr;
@@ -158,7 +159,11 @@ static nsd_status offer_multigrid(nsd_solver *solver)
     solver->trial_iterations = trial_iterations(solver);
     gcr->precise = &solver->precise;
     gcr->sloppy = solver->sloppy.dslash ? &solver->sloppy : &solver->precise;
-    return solver->options.method == NSD_METHOD_MULTIGRID ? nsd_gcr_allocate(gcr) : NSD_OK;
+    if (solver->options.method == NSD_METHOD_MULTIGRID)
+        return nsd_gcr_allocate(gcr);
+    nsd_multigrid_options settled = gcr->options;
+    const nsd_status status = nsd_settle_multigrid(gcr->precise->vectors.decomposition, &settled);
+    return status == NSD_BAD_ARGUMENT ? status : NSD_OK;
 }
 
 static nsd_status set_up(nsd_solver *solver, nsd_device *device, const nsd_gauge *gauge,
