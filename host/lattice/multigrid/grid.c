@@ -58,7 +58,6 @@ static nsd_status coarsen(const nsd_decomposition *finer, const unsigned block[N
     coarse->placement = finer->placement == NSD_PLACE_SIDES ? NSD_PLACE_OFF : finer->placement;
     memcpy(coarse->partition_grid, finer->partition_grid, sizeof coarse->partition_grid);
     coarse->self_exchange = finer->self_exchange;
-    coarse->self_exchange = finer->self_exchange;
     coarse->references = 1;
     for (unsigned i = 0; i < finer->domain_count; i++) {
         const nsd_layout *fine = &finer->domains[i].layout;
