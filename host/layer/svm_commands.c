@@ -356,8 +356,8 @@ static bool has_jobs(void)
     return any;
 }
 
-/* A driver may do a copy's host part apart from the rest, so a command on the host's side goes
- * ahead only when no other is under way. */
+/* NVIDIA may read a small write's source before an earlier read has filled it. So a command on the
+ * host's side goes ahead only when no other is under way. */
 static cl_int lend_or_defer(nsd_svm_command *command)
 {
     nsd_svm_job *job = command->job;
