@@ -7,14 +7,18 @@
 #include "host/runtime/system.h"
 #include "partition/comm/comm.h"
 
+#include <nearside/correlator.h>
+#include <nearside/heat_bath.h>
+
 #include <math.h>
 #include <stdio.h>
 
-static const double tolerance = 1e-10;
+static const double tolerance = 1e-10, beta = 6.0;
 
 enum {
     HOPS_PER_ITERATION = 4,
-    STEPS_PER_START = 40
+    STEPS_PER_START = 40,
+    MAX_SLICES = 64
 };
 
 /* One way to solve. The method is set for each solve. */
@@ -29,10 +33,20 @@ typedef struct {
     nsd_solver *solver;
 } kept_solver;
 
+/* The Wilson operator on a quenched field, which `steps` of the heat bath make from the unit one.
+ */
+typedef struct {
+    nsd_lattice lattice;
+    unsigned steps;
+    double kappa;
+} problem;
+
 /* The two solvers of a row are kept for the next, which may want them too. */
 typedef struct {
     bench_session *session;
-    nsd_gauge *gauge;
+    problem problem;
+    nsd_gauge *gauge; /* made on first use */
+    double pion_mass;
     kept_solver kept[2];
 } bench;
 
@@ -43,35 +57,79 @@ typedef struct {
     nsd_solve_info outcome;
 } solve_job;
 
-/* Collective. Returns kappa. A GPU gets a moderately light quark, which takes a few hundred
- * iterations. A CPU gets a smaller lattice and a heavier quark, or it would take half an hour. */
-static double choose_problem(const bench_session *session, unsigned extent[4])
+/* Collective. A GPU gets a moderately light quark, which takes a few hundred iterations. A CPU gets
+ * a smaller lattice and a heavier quark, or it would take half an hour. */
+static problem choose_problem(const bench_session *session)
 {
     const unsigned on_a_gpu = 32, max_elsewhere = 16;
+    problem chosen = {{.size = sizeof chosen.lattice, .comm = session->run->comm}, 200, 0.153};
+    unsigned *extent = chosen.lattice.extent;
     bench_suitable_lattice(session, extent);
     if (extent[NSD_X] >= on_a_gpu)
-        return 0.22;
+        return chosen;
     for (int axis = NSD_X; axis < NSD_AXES; axis++)
         extent[axis] = (unsigned)nsd_min(extent[axis], max_elsewhere);
-    return session->quick ? 0.115 : 0.19;
+    chosen.steps = session->quick ? 10 : 50;
+    chosen.kappa = session->quick ? 0.105 : 0.14;
+    return chosen;
 }
 
-static nsd_status create_solver(bench *all, solver_kind kind, nsd_solver **solver)
+static nsd_status new_solver(const bench *all, solver_kind kind, nsd_solver **solver)
 {
-    const cli_run *run = all->session->run;
-    unsigned extent[4];
     const nsd_dslash_options dslash = {
         .size = sizeof dslash, .time_boundary = NSD_ANTIPERIODIC, .rhs = kind.rhs};
     const nsd_solver_options options = {.size = sizeof options,
-                                        .kappa = choose_problem(all->session, extent),
+                                        .kappa = all->problem.kappa,
                                         .dslash = &dslash,
                                         .precision = kind.precision,
                                         .blas = kind.blas,
                                         .tolerance = tolerance};
-    NSD_TRY(bench_random_gauge(run->comm, extent, &all->gauge));
-    NSD_TRY(nsd_solver_create(run->device, all->gauge, &options, solver));
+    return nsd_solver_create(all->session->run->device, all->gauge, &options, solver);
+}
+
+/* The effective mass of a point source, at three eighths of the lattice's length. */
+static nsd_status measure_pion(bench *all)
+{
+    const unsigned slices = all->problem.lattice.extent[NSD_T], n = 3 * slices / 8;
+    double c[MAX_SLICES];
+    nsd_solver *solver;
+    NSD_TRY(new_solver(all, (solver_kind){0}, &solver));
+    const nsd_status status = nsd_pion_correlator(solver, NULL, c, nsd_min(slices, MAX_SLICES));
+    nsd_solver_destroy(solver);
+    if (status == NSD_OK)
+        all->pion_mass = acosh((c[n - 1] + c[n + 1]) / (2 * c[n]));
+    return status;
+}
+
+static nsd_status thermalize(bench *all)
+{
+    const nsd_heat_bath_options options = {
+        .size = sizeof options, .beta = beta, .seed = 1, .steps = all->problem.steps};
+    nsd_gauge *unit;
+    nsd_status status = nsd_gauge_create_unit(&all->problem.lattice, &unit);
+    if (status != NSD_OK)
+        return status == NSD_BAD_ARGUMENT ? NSD_UNSUPPORTED : status;
+    status = nsd_heat_bath(all->session->run->device, unit, &options, &all->gauge);
+    nsd_gauge_destroy(unit);
+    return status == NSD_OK ? measure_pion(all) : status;
+}
+
+static nsd_status create_solver(bench *all, solver_kind kind, nsd_solver **solver)
+{
+    if (!all->gauge)
+        NSD_TRY(thermalize(all));
+    NSD_TRY(new_solver(all, kind, solver));
     NSD_TRY(nsd_randomize_spinors((*solver)->b[NSD_EVEN], 1));
     return nsd_randomize_spinors((*solver)->b[NSD_ODD], 1);
+}
+
+static void describe_problem(const bench *all, json_t *row)
+{
+    const nsd_gauge_info *info = nsd_gauge_get_info(all->gauge);
+    json_object_update_new(row, json_pack("{s:o, s:f, s:f, s:f}", "lattice",
+                                          json_extent(info->extent), "beta", beta, "plaquette",
+                                          info->plaquette, "kappa", all->problem.kappa));
+    json_set_figure(row, "pion_mass", all->pion_mass, "the correlator gives no effective mass");
 }
 
 static bool is_same_kind(solver_kind a, solver_kind b)
@@ -186,12 +244,11 @@ static nsd_status compare(bench *all, const comparison *c)
     json_t *row = bench_add_speedup(all->session, c->name, &pair[0], &pair[1]);
     if (pair[0].skipped || pair[1].skipped)
         return NSD_OK;
-    json_object_update_new(row,
-                           json_pack("{s:o, s:f, s:f, s:i, s:i}", "lattice",
-                                     json_extent(nsd_gauge_get_info(all->gauge)->extent), "seconds",
-                                     pair[0].seconds, "baseline_seconds", pair[1].seconds,
-                                     "iterations", (int)jobs[0].outcome.iterations,
-                                     "baseline_iterations", (int)jobs[1].outcome.iterations));
+    describe_problem(all, row);
+    json_object_update_new(row, json_pack("{s:f, s:f, s:i, s:i}", "seconds", pair[0].seconds,
+                                          "baseline_seconds", pair[1].seconds, "iterations",
+                                          (int)jobs[0].outcome.iterations, "baseline_iterations",
+                                          (int)jobs[1].outcome.iterations));
     json_set_figure(row, "true_residual", jobs[0].outcome.true_residual, NULL);
     return NSD_OK;
 }
@@ -256,15 +313,17 @@ static nsd_status measure_iteration(bench *all, const char *name, bench_subject 
                             .failure = pair[0].wrong   ? pair[0].reason
                                        : pair[1].wrong ? pair[1].reason
                                                        : NULL};
-    json_set_figure(bench_add_derived(all->session, &cost), "cost",
-                    cost.value / cost.baseline_value, cost.reason);
+    json_t *row = bench_add_derived(all->session, &cost);
+    json_set_figure(row, "cost", cost.value / cost.baseline_value, cost.reason);
+    if (!pair[0].skipped)
+        describe_problem(all, row);
     return NSD_OK;
 }
 
 static nsd_status run_solve(bench_session *session)
 {
     static const char iteration_row[] = "solve/cg-iteration";
-    bench all = {.session = session};
+    bench all = {session, choose_problem(session), .pion_mass = NAN};
     bench_subject pair[2] = {0};
     nsd_status status =
         bench_wants(session, iteration_row) ? measure_iteration(&all, iteration_row, pair) : NSD_OK;
