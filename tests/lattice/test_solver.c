@@ -356,6 +356,22 @@ static void auto_soon_falls_back_to_cg(void **state)
     assert_below(outcome.iterations, by_cg_alone + 700);
 }
 
+/* Just below kappa = 1/8 the free periodic operator has a mode that half precision cannot resolve.
+ * Double precision must get its turn within the limit, and before CG does. */
+static void a_stall_raises_the_precision_first(void **state)
+{
+    (void)state;
+    skip_without_fp64();
+    const nsd_solver_options options = {.kappa = 0.125 * (1 - 1e-7),
+                                        .csw = 1,
+                                        .precision = NSD_ITERATE_HALF,
+                                        .max_iterations = 150,
+                                        .tolerance = 1e-8};
+    assert_ok(solve(unit, options, (nsd_dslash_options){0}, noise));
+    assert_int_equal(outcome.method, NSD_METHOD_BICGSTAB);
+    assert_int_equal(outcome.precision, NSD_DOUBLE);
+}
+
 /* At kappa = 1/8 the free periodic operator halves a field that alternates along x. */
 static void a_breakdown_leaves_the_solver_usable(void **state)
 {
@@ -408,6 +424,7 @@ int main(void)
         cmocka_unit_test(a_tolerance_near_rounding_is_settled_quickly),
         cmocka_unit_test(a_singular_operator_is_never_a_success),
         cmocka_unit_test(auto_soon_falls_back_to_cg),
+        cmocka_unit_test(a_stall_raises_the_precision_first),
         cmocka_unit_test(a_breakdown_leaves_the_solver_usable),
         cmocka_unit_test(wrong_options_are_refused),
     };

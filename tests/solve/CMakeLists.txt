@@ -1,7 +1,7 @@
 add_library(test-plain-propagator STATIC correlators.c plain_propagator.c)
 target_link_libraries(test-plain-propagator PUBLIC test-plain-dslash ZLIB::ZLIB)
 
-foreach(name command propagator resume samples smeared)
+foreach(name command light propagator resume samples smeared)
   nearside_test(${name} LIBRARIES test-plain-propagator)
 endforeach()
 target_compile_definitions(test-solve-propagator PRIVATE RELEASED="${PROJECT_SOURCE_DIR}/tests/release")

@@ -8,6 +8,7 @@
 
 enum {
     MAX_SETBACKS = 4,
+    MAX_LOSSES = 2, /* while there is more precision to turn to */
     MAX_PATIENCE = 1000
 };
 
@@ -36,6 +37,8 @@ typedef struct {
     unsigned lowest_at, started_at;
     unsigned setbacks; /* restarts and false convergences since `best` last improved */
     bool broke_down;   /* the latest setback was a breakdown */
+    bool drifts;       /* an update has found the running residual well below the true one */
+    unsigned losses;   /* of the search directions, by such a drift */
 } track;
 
 typedef struct {
@@ -101,6 +104,8 @@ static void judge(monitor *m, unsigned j)
         t->verdict = SOLVED;
     else if (t->setbacks >= MAX_SETBACKS)
         t->verdict = t->broke_down ? BROKE_DOWN : HELD_BY_ROUNDING;
+    else if (t->losses >= MAX_LOSSES && m->fallback == NSD_MORE_PRECISION)
+        t->verdict = HELD_BY_ROUNDING;
     else
         t->verdict = verdict_on_length(m, j);
 }
@@ -112,6 +117,8 @@ static bool review(monitor *m, unsigned j, double running2)
     const bool diverged = !(t->running < divergence), seemed_solved = t->running <= t->target;
     /* The search directions are useless once the running residual is far below the true one. */
     const bool restarts = diverged || !(m->k->r2[j] < 4 * running2);
+    t->drifts |= m->k->r2[j] > 1.1 * running2;
+    t->losses += restarts && !diverged;
     take_true_residual(m, j);
     m->record->each[j].reliable_updates++;
     if (t->running < 0.9 * t->best) {
@@ -154,11 +161,17 @@ static nsd_status update(monitor *m)
     return ~(k->stopped | k->restarts) ? k->method->refresh(k) : NSD_OK;
 }
 
+/* The fall of the running residual that makes an update due. */
+static double drop_of(const track *t, nsd_precision precision)
+{
+    static const double drops[] = {[NSD_DOUBLE] = 1e-6, [NSD_SINGLE] = 1e-2, [NSD_HALF] = 1e-1};
+    return t->drifts ? 2 * drops[precision] : drops[precision];
+}
+
 /* Notes a step of one right-hand side, and returns whether that now wants an update. The margin
  * makes it rare that one which has stopped must go on. */
 static bool follow(monitor *m, unsigned j)
 {
-    static const double drops[] = {[NSD_DOUBLE] = 1e-6, [NSD_SINGLE] = 1e-2, [NSD_HALF] = 1e-1};
     nsd_krylov *k = m->k;
     nsd_solve_info *info = &m->record->each[j];
     track *t = &m->tracks[j];
@@ -173,7 +186,7 @@ static bool follow(monitor *m, unsigned j)
     }
     if (t->running > 0.9 * t->target && t->running < divergence &&
         verdict_on_length(m, j) == GOES_ON)
-        return t->running < drops[info->precision] * t->highest;
+        return t->running < drop_of(t, info->precision) * t->highest;
     k->stopped |= nsd_one_rhs(j);
     return false;
 }
