@@ -97,6 +97,16 @@ static void a_clover_solve_does_not_depend_on_the_grid(void **state)
     assert_below(relative_difference(got, expected, plain_volume(extent) / nsd_comm_size(comm)),
                  1e-11);
 
+    /* The product with M, solved again from the right guess once the operator has been put back. */
+    const nsd_solve_options from_x = {.size = sizeof from_x, .guess = expected};
+    assert_ok(nsd_solver_apply(solver, got, expected, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE, false));
+    assert_fails(nsd_solver_set_kappa(solver, nsd_comm_rank(comm) == 1 ? NAN : 0.1),
+                 NSD_BAD_ARGUMENT, "kappa");
+    assert_fails(nsd_solver_set_gauge(solver, whole), NSD_BAD_ARGUMENT, "divided");
+    assert_ok(nsd_solver_set_gauge(solver, gauge));
+    assert_ok(nsd_solve_with(solver, got, got, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE, &from_x));
+    assert_int_equal(nsd_solver_get_info(solver)->iterations, 0);
+
     got[0][0][0] = nsd_comm_rank(comm) == 1 ? NAN : 1;
     assert_fails(nsd_solve(solver, got, got, NSD_ORDER_LEXICOGRAPHIC, NSD_DOUBLE), NSD_BAD_DATA,
                  "NaN");
