@@ -8,6 +8,7 @@
 
 enum {
     MAX_SETBACKS = 4,
+    MIN_STAGE = 10, /* iterations; fewer say nothing of the pace */
     MAX_LOSSES = 2, /* while there is more precision to turn to */
     MAX_PATIENCE = 1000
 };
@@ -33,6 +34,7 @@ typedef struct {
     double first;   /* true residual */
     double best;    /* true residual */
     double highest; /* running residual since the last update */
+    double checked; /* `lowest` at the last checkpoint */
     double lowest;  /* running residual, and when */
     unsigned lowest_at, started_at;
     unsigned setbacks; /* restarts and false convergences since `best` last improved */
@@ -62,13 +64,21 @@ static bool has_stalled(const monitor *m, unsigned j)
                                           nsd_min(patience[m->fallback], MAX_PATIENCE);
 }
 
-/* More precision gets the second half of the iterations, unless the first has gone half the way. */
+/* The pace is checked after each eighth of the limit. */
+static bool is_at_checkpoint(const monitor *m, unsigned j)
+{
+    const unsigned stage = m->goal->max_iterations / 8;
+    const unsigned done = m->record->each[j].iterations - m->tracks[j].started_at;
+    return stage >= MIN_STAGE && done > 0 && done % stage == 0;
+}
+
+/* More precision takes over unless the last stage's pace would need only half of what is left. */
 static bool is_too_slow(const monitor *m, unsigned j)
 {
     const track *t = &m->tracks[j];
-    const unsigned limit = m->goal->max_iterations;
-    return m->fallback == NSD_MORE_PRECISION && m->record->each[j].iterations == limit / 2 &&
-           t->started_at < limit / 2 && t->lowest > sqrt(t->first) * sqrt(t->target);
+    const unsigned limit = m->goal->max_iterations, left = limit - m->record->each[j].iterations;
+    return m->fallback == NSD_MORE_PRECISION && is_at_checkpoint(m, j) &&
+           log(t->lowest / t->target) / 8 * limit > log(t->checked / t->lowest) * left / 2;
 }
 
 /* Judges by its mean rate so far. */
@@ -175,6 +185,8 @@ static bool follow(monitor *m, unsigned j)
     nsd_krylov *k = m->k;
     nsd_solve_info *info = &m->record->each[j];
     track *t = &m->tracks[j];
+    if (is_at_checkpoint(m, j))
+        t->checked = t->lowest;
     info->iterations++;
     info->method = k->method->id;
     info->precision = k->r->format.precision;
@@ -238,7 +250,7 @@ static void start_track(monitor *m, unsigned j)
     /* The margin allows for the whole system's residual, which rounds differently. */
     t->target = 0.95 * m->goal->tolerance[j];
     take_true_residual(m, j);
-    t->first = t->best = t->lowest = t->running;
+    t->first = t->checked = t->best = t->lowest = t->running;
     t->started_at = t->lowest_at = m->record->each[j].iterations;
     judge(m, j);
     if (t->verdict == GOES_ON && !isfinite(t->running + m->k->r2[j]))
