@@ -2,6 +2,7 @@ target_sources(nearside PRIVATE
   check.c
   classify.c
   comm/comm.c
+  comm/interrupt.c
   comm/rank_placement.c
   sided_buffer.c
   sides.c

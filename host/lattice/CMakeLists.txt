@@ -66,5 +66,6 @@ target_sources(nearside PRIVATE
   observables/point_columns.c
   observables/propagator.c
   observables/propagator_reader.c
+  observables/smear.c
   observables/statistics.c)
 target_link_libraries(nearside PRIVATE PkgConfig::CLBLAST)

@@ -18,6 +18,9 @@ static inline nsd_status nsd_agreed(const nsd_comm *comm, nsd_status here)
     return everywhere != NSD_OK ? everywhere : here;
 }
 
+/* Collective. NSD_INTERRUPTED if the check of <nearside/interrupt.h> asks for it on any rank. */
+nsd_status nsd_check_interrupt(const nsd_comm *comm);
+
 /* Collective. Gives every rank the bytes of rank `from`. */
 nsd_status nsd_comm_broadcast(const nsd_comm *comm, unsigned from, void *data, size_t bytes);
 

@@ -1,14 +1,14 @@
 add_library(test-plain-propagator STATIC correlators.c plain_propagator.c)
 target_link_libraries(test-plain-propagator PUBLIC test-plain-dslash ZLIB::ZLIB)
 
-foreach(name command light propagator resume samples smeared)
+foreach(name command interrupt light propagator resume samples smeared)
   nearside_test(${name} LIBRARIES test-plain-propagator)
 endforeach()
 target_compile_definitions(test-solve-propagator PRIVATE RELEASED="${PROJECT_SOURCE_DIR}/tests/release")
 
-# These two run alone and, unchanged, under mpiexec.
+# These run alone and, unchanged, under mpiexec.
 if(NEARSIDE_MPI)
-  foreach(name propagator smeared)
+  foreach(name interrupt propagator smeared)
     nearside_register_test(solve/${name}/2-ranks
       "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:test-solve-${name}>)
   endforeach()

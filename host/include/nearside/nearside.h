@@ -13,6 +13,7 @@
 #include <nearside/gauge_format.h>
 #include <nearside/graph.h>
 #include <nearside/heat_bath.h>
+#include <nearside/interrupt.h>
 #include <nearside/kernel.h>
 #include <nearside/lattice.h>
 #include <nearside/managed.h>
@@ -24,6 +25,7 @@
 #include <nearside/schedule.h>
 #include <nearside/select.h>
 #include <nearside/sides.h>
+#include <nearside/smear.h>
 #include <nearside/solve.h>
 #include <nearside/status.h>
 #include <nearside/version.h>

@@ -49,7 +49,8 @@ typedef enum {
     NSD_UNSUPPORTED = 6,   /* this device or this build cannot do it */
     NSD_DEVICE_ERROR = 7,  /* an OpenCL call failed */
     NSD_MPI_ERROR = 8,
-    NSD_NOT_CONVERGED = 9 /* a solver ended above its tolerance */
+    NSD_NOT_CONVERGED = 9, /* a solver ended above its tolerance */
+    NSD_INTERRUPTED = 10   /* see <nearside/interrupt.h> */
 } nsd_status;
 
 /* The message of the calling thread's latest failure; valid until its next one. */

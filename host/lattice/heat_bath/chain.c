@@ -85,6 +85,7 @@ static nsd_status run_steps(chain *job, nsd_gauge *result)
     const nsd_heat_bath_options *options = job->options;
     for (unsigned left = options->steps; left-- > 0;) {
         job->step++;
+        NSD_TRY(nsd_check_interrupt(job->box.geometry->comm));
         NSD_TRY(run_sweeps(job));
         nsd_failure_note(&job->box.failure, nsd_link_box_project(&job->box, left ? NULL : result));
         if (options->progress)

@@ -3,12 +3,18 @@
  * all would become the lowest mode. */
 #include "host/lattice/field/spinor.h"
 #include "host/lattice/multigrid/multigrid.h"
+#include "partition/comm/comm.h"
 
 enum {
     SMOOTHING_ROUNDS = 3,
     SMOOTHING_STEPS = 8,
     IMPROVING_STEPS = 20 /* of the smoother, which alone takes a vector out of the range of P */
 };
+
+static nsd_status check_interrupt(const nsd_multigrid *multigrid)
+{
+    return nsd_check_interrupt(multigrid->precise->dslash->decomposition->geometry.comm);
+}
 
 static nsd_status put_tests(const nsd_multigrid *multigrid, const nsd_tier *tier, nsd_parity parity)
 {
@@ -40,6 +46,7 @@ static nsd_status smooth_tests(const nsd_multigrid *multigrid, const nsd_tier *t
     const nsd_space *space = &tier->level->space;
     for (unsigned i = 0; i < SMOOTHING_ROUNDS * multigrid->batches; i++) {
         void *test = tier->tests[i % multigrid->batches];
+        NSD_TRY(check_interrupt(multigrid));
         NSD_TRY(NSD_IN(space, assign, tier->r, test));
         NSD_TRY(NSD_IN(space, assign, test, NULL));
         NSD_TRY(nsd_smooth(space, SMOOTHING_STEPS, test, tier->r, tier->q));
@@ -52,6 +59,7 @@ static nsd_status improve_tests(const nsd_multigrid *multigrid, const nsd_tier *
     nsd_tier thorough = *tier;
     thorough.smoother_steps = IMPROVING_STEPS;
     for (unsigned i = 0; i < multigrid->batches; i++) {
+        NSD_TRY(check_interrupt(multigrid));
         NSD_TRY(NSD_IN(&tier->level->space, assign, tier->r, tier->tests[i]));
         NSD_TRY(nsd_multigrid_cycle(&thorough, tier->tests[i]));
     }

@@ -3,6 +3,7 @@
  * source, and iterations are the right-hand side's own. */
 #include "host/lattice/solver/krylov.h"
 #include "host/runtime/system.h"
+#include "partition/comm/comm.h"
 
 #include <math.h>
 
@@ -228,7 +229,7 @@ static nsd_status iterate(monitor *m)
         NSD_TRY(update(m));
     if (m->goal->progress)
         report(m);
-    return NSD_OK;
+    return nsd_check_interrupt(k->r->decomposition->geometry.comm);
 }
 
 /* Keeps the guesses that are better than zero. */
