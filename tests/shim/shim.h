@@ -7,8 +7,8 @@
 #include <stddef.h>
 
 /* Cards whose drivers are played as their sources say that they behave. Kernels still run on the
- * real device, which must be a CPU with fine-grained SVM. Of the H100, only its identity is played.
- */
+ * real device, which must be a CPU with fine-grained SVM. Of the H100, only its identity and its
+ * SVM are played. */
 typedef enum {
     SHIM_REAL_DEVICE,
     SHIM_MI210,
@@ -22,7 +22,7 @@ typedef enum {
 
 /* Zeros leave the device as it is. What the played device lacks is also refused. The environment
  * can set each: SHIM_NO_FP64=1, SHIM_NO_SVM=1, SHIM_NO_SUB_DEVICES=1, SHIM_BUFFER_BYTES=N,
- * SHIM_GROUP_SIZE=N and SHIM_CARD=mi210, rx6800, a770, max1550 or iris-xe. */
+ * SHIM_GROUP_SIZE=N and SHIM_CARD=mi210, rx6800, a770, max1550, iris-xe or h100. */
 typedef struct {
     bool no_fp64, no_svm, no_sub_devices;
     size_t buffer_bytes, group_size;

@@ -1,7 +1,8 @@
 /* The coarse-grained SVM of a discrete card, after ROCm/clr's rocvirtual.cpp and
  * intel/compute-runtime's enqueue_svm.h: a copy on each side, under one address. The real device
  * has the host's addresses, so its copy is elsewhere. Arguments are translated, and so are aligned
- * pointers in the data that clEnqueueSVMMemcpy() moves. */
+ * pointers in the data that a copy moves. NVIDIA's is played as it was measured: a map or an unmap
+ * copies its range in the queue's order, whatever the range's protection. */
 #include "tests/shim/inside.h"
 
 #include <pthread.h>
@@ -13,6 +14,7 @@
 
 typedef struct block {
     char *host, *device;
+    char *dma; /* NVIDIA's: the host's copy at addresses that are never protected */
     size_t bytes;
     size_t written_bytes; /* of the latest map, which its unmap copies to the device */
     bool committed;
@@ -25,6 +27,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool plays_amd(void)
 {
     return shim_cards[shim_played.card].vendor == SHIM_AMD;
+}
+
+static bool plays_nvidia(void)
+{
+    return shim_cards[shim_played.card].vendor == SHIM_NVIDIA;
 }
 
 static block *find(const void *pointer, bool unlink)
@@ -105,13 +112,14 @@ void *shim_svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl
     if (!device || !shim_played.card || card->integrated || fine || shim_played.one_svm_copy)
         return device;
     char *host = mmap(NULL, size, plays_amd() ? PROT_NONE : PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                      (plays_nvidia() ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS, -1, 0);
+    char *dma = plays_nvidia() ? mremap(host, 0, size, MREMAP_MAYMOVE) : NULL;
     block *made = malloc(sizeof *made);
-    if (!made || host == MAP_FAILED)
+    if (!made || host == MAP_FAILED || dma == MAP_FAILED)
         abort();
     memset(device, 0xa5, size);
     pthread_mutex_lock(&lock);
-    *made = (block){host, device, size, .next = blocks};
+    *made = (block){host, device, dma, size, .next = blocks};
     blocks = made;
     pthread_mutex_unlock(&lock);
     return host;
@@ -123,6 +131,8 @@ void shim_svm_free(cl_context context, void *pointer)
     REAL(clSVMFree)(context, found ? found->device : pointer);
     if (found)
         munmap(found->host, found->bytes);
+    if (found && found->dma)
+        munmap(found->dma, found->bytes);
     free(found);
 }
 
@@ -140,6 +150,15 @@ static void copy_in_order(cl_command_queue queue, void *to, const void *from, si
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static void copy_by_dma(cl_command_queue queue, const block *owner, char *pointer, size_t bytes,
+                        bool to_host)
+{
+    char *host = owner->dma + (pointer - owner->host);
+    if (bytes && shim_svm_copy(queue, CL_FALSE, to_host ? host : pointer, to_host ? pointer : host,
+                               bytes, 0, NULL, NULL))
+        abort();
+}
+
 /* Intel copies to the host even for CL_MAP_WRITE_INVALIDATE_REGION. */
 bool shim_svm_map(cl_command_queue queue, cl_map_flags flags, void *pointer, size_t size)
 {
@@ -148,7 +167,10 @@ bool shim_svm_map(cl_command_queue queue, cl_map_flags flags, void *pointer, siz
         return false;
     if (plays_amd() && !found->committed)
         found->committed = mprotect(found->host, found->bytes, PROT_READ | PROT_WRITE) == 0;
-    if (!plays_amd() || flags != CL_MAP_WRITE_INVALIDATE_REGION)
+    if (found->dma)
+        copy_by_dma(queue, found, pointer, flags == CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size,
+                    true);
+    else if (!plays_amd() || flags != CL_MAP_WRITE_INVALIDATE_REGION)
         copy_in_order(queue, pointer, shim_on_device(pointer), size);
     found->written_bytes = flags == CL_MAP_READ ? 0 : size;
     return true;
@@ -157,7 +179,9 @@ bool shim_svm_map(cl_command_queue queue, cl_map_flags flags, void *pointer, siz
 bool shim_svm_unmap(cl_command_queue queue, void *pointer)
 {
     const block *found = find(pointer, false);
-    if (found)
+    if (found && found->dma)
+        copy_by_dma(queue, found, pointer, found->written_bytes, false);
+    else if (found)
         copy_in_order(queue, shim_on_device(pointer), pointer, found->written_bytes);
     return found;
 }

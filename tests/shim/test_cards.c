@@ -220,6 +220,7 @@ static void assert_managed_memory_works(shim_card card, nsd_managed_kind kind)
 static void ordinary_kernels_get_managed_memory(void **state)
 {
     (void)state;
+    assert_managed_memory_works(SHIM_H100, NSD_SEPARATE_COPIES);
     assert_managed_memory_works(SHIM_RX6800, NSD_SEPARATE_COPIES);
     assert_managed_memory_works(SHIM_MAX1550, NSD_SEPARATE_COPIES);
     assert_managed_memory_works(SHIM_IRIS_XE, NSD_SHARED_MEMORY);
