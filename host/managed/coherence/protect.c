@@ -27,8 +27,11 @@ static nsd_status set_protection(nsd_pages run, unsigned protection)
 {
     static uint64_t changes;
     nsd_allocation *allocation = run.allocation;
+    const double start = nsd_now();
     NSD_TRY(nsd_storage_show(&allocation->storage, allocation->pages[run.first].protection,
                              protection, nsd_pages_offset(run), nsd_pages_bytes(run)));
+    nsd_count(NSD_COUNT_MANAGED_PROTECTIONS, 1);
+    nsd_count_time_since(NSD_COUNT_MANAGED_PROTECT_NS, start);
     allocation->protection_version = ++changes;
     allocation->splits -= count_splits(run);
     for (size_t i = run.first; i < run.end; i++)

@@ -143,7 +143,9 @@ nsd_status nsd_issue_transfer(nsd_pages pages, nsd_location to)
     *(transfers->oldest ? &transfers->newest->next : &transfers->oldest) = transfer;
     transfers->newest = transfer;
     transfers->issued++;
+    const double start = nsd_now();
     const nsd_status status = copy_due_pages(transfer, to);
+    nsd_count_time_since(NSD_COUNT_MANAGED_ENQUEUE_NS, start);
     if (transfers->oldest == transfer)
         nsd_ring_doorbell();
     return status;

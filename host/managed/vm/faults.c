@@ -98,6 +98,7 @@ static bool queue_and_wait(const void *address, bool writes)
     static _Thread_local nsd_fault_history history __attribute__((tls_model("initial-exec")));
     if (!nsd_fault_queue_is_open())
         return false;
+    const double start = nsd_now();
     nsd_host_fault fault = {.address = address,
                             .writes = writes,
                             .history = history,
@@ -108,6 +109,7 @@ static bool queue_and_wait(const void *address, bool writes)
     nsd_ring_doorbell();
     await_change(&fault.result, NSD_FAULT_PENDING);
     history = fault.history;
+    nsd_count_time_since(NSD_COUNT_MANAGED_TRAP_NS, start);
     return fault.result == NSD_FAULT_RESOLVED;
 }
 

@@ -1,5 +1,7 @@
 #include "host/managed/vm/threads.h"
 
+#include "host/runtime/system.h"
+
 #include <signal.h>
 #include <string.h>
 #include <time.h>
@@ -46,6 +48,11 @@ void nsd_managed_wait_for(pthread_cond_t *condition)
 void nsd_managed_broadcast(void)
 {
     pthread_cond_broadcast(&changed);
+}
+
+void nsd_count_time_since(nsd_count_kind total, double start)
+{
+    nsd_count(total, (uint64_t)(1e9 * (nsd_now() - start)));
 }
 
 nsd_status nsd_managed_start_thread(void *(*work)(void *), void *argument, pthread_t *thread)

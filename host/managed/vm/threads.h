@@ -5,6 +5,7 @@
 #ifndef NSD_MANAGED_THREADS_H
 #define NSD_MANAGED_THREADS_H
 
+#include "host/runtime/counters.h"
 #include "host/runtime/error.h"
 
 #include <pthread.h>
@@ -30,6 +31,9 @@ void nsd_managed_broadcast(void);
 
 /* The same for a condition of the caller's, with no timeout. */
 void nsd_managed_wait_for(pthread_cond_t *condition);
+
+/* Adds the nanoseconds since `start`, a time of nsd_now(), to a total. Safe in a signal handler. */
+void nsd_count_time_since(nsd_count_kind total, double start);
 
 /* Starts a thread that blocks every signal but SIGSEGV. */
 nsd_status nsd_managed_start_thread(void *(*work)(void *), void *argument, pthread_t *thread);
