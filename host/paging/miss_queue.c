@@ -2,6 +2,7 @@
 
 #include "host/runtime/commands.h"
 #include "host/runtime/error.h"
+#include "host/runtime/sort.h"
 #include "host/runtime/system.h"
 
 #include <stdatomic.h>
@@ -74,35 +75,12 @@ uint32_t nsd_misses_take(nsd_miss_queue *misses)
     return count;
 }
 
-static void sort_by_byte(const uint64_t *from, uint64_t *to, uint32_t count, unsigned shift)
-{
-    uint32_t starts[UINT8_MAX + 2] = {0};
-    for (uint32_t i = 0; i < count; i++)
-        starts[(uint8_t)(from[i] >> shift) + 1]++;
-    for (unsigned byte = 1; byte <= UINT8_MAX; byte++)
-        starts[byte] += starts[byte - 1];
-    for (uint32_t i = 0; i < count; i++)
-        to[starts[(uint8_t)(from[i] >> shift)]++] = from[i];
-}
-
-/* A radix sort, because every miss passes through this one thread, and qsort() would be its largest
- * cost. The page is the low half of a post. */
+/* Every miss passes through this one thread, and qsort() would be its largest cost. The page is the
+ * low half of a post. */
 const uint64_t *nsd_misses_sort(nsd_miss_queue *misses, uint32_t count, bool by_work_item)
 {
-    const unsigned bits = by_work_item ? 64 : 32;
-    uint64_t *posts = misses->posts, *spare = posts + NSD_MAX_WAITING;
-    uint64_t varying = 0;
-    for (uint32_t i = 1; i < count; i++)
-        varying |= posts[i] ^ posts[0];
-    for (unsigned shift = 0; shift < bits; shift += 8) {
-        if (!(uint8_t)(varying >> shift))
-            continue;
-        uint64_t *sorted = spare;
-        sort_by_byte(posts, sorted, count, shift);
-        spare = posts;
-        posts = sorted;
-    }
-    return posts;
+    return nsd_radix_sort(misses->posts, misses->posts + NSD_MAX_WAITING, count,
+                          by_work_item ? UINT64_MAX : UINT32_MAX);
 }
 
 nsd_status nsd_misses_take_fault(nsd_miss_queue *misses, const nsd_area *table, nsd_fault *fault)

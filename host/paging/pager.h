@@ -43,6 +43,7 @@ typedef struct {
     bool writable;
     bool no_read_ahead;
     uint64_t address; /* where kernels can reach the store's own bytes, or 0 */
+    uint32_t skew;    /* the first so many bytes, less than a page, are out of kernels' reach */
 } nsd_space_options;
 
 nsd_status nsd_pager_add(nsd_pager *pager, const nsd_space_options *options, nsd_space **space);
@@ -68,6 +69,9 @@ nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
 
 /* Loads the range, or as much as the frames hold, and evicts other pages as needed. */
 nsd_status nsd_space_prefetch(nsd_space *space, uint64_t offset, uint64_t bytes);
+
+/* The same for a list of pages, which are numbered from the space's first. */
+nsd_status nsd_space_prefetch_pages(nsd_space *space, const uint32_t *pages, uint32_t count);
 
 /* Writes the range's dirty pages to the store. They stay present, and dirty if that fails. */
 nsd_status nsd_space_write_back(nsd_space *space, uint64_t offset, uint64_t bytes);

@@ -91,18 +91,32 @@ bool nsd_space_is_present(const nsd_space *space, uint64_t offset)
            space->frame_of[offset >> space->pager->commands.page_shift];
 }
 
-/* The clock skips busy frames, so a prefetch cannot evict its own range. */
-static void set_frame_use(nsd_space *space, page_range range, nsd_frame_use use)
+/* Pages of a space: those that are listed, or else the first `count` from `first`. */
+typedef struct {
+    const uint32_t *list;
+    uint32_t first, count;
+} page_set;
+
+static uint32_t page_in(page_set set, uint32_t place)
 {
-    for (uint32_t page = range.first; page < range.end; page++)
-        if (*nsd_frame_of(space, page))
-            space->pager->frames.at[*nsd_frame_of(space, page) - 1].use = (uint8_t)use;
+    return set.first + (set.list ? set.list[place] : place);
 }
 
-static void load_range(nsd_space *space, page_range range)
+/* The clock skips busy frames, so a prefetch cannot evict its own pages. */
+static void set_frame_use(nsd_space *space, page_set set, nsd_frame_use use)
+{
+    for (uint32_t i = 0; i < set.count; i++) {
+        const uint32_t frame = *nsd_frame_of(space, page_in(set, i));
+        if (frame)
+            space->pager->frames.at[frame - 1].use = (uint8_t)use;
+    }
+}
+
+static void load_pages(nsd_space *space, page_set set)
 {
     nsd_pager *pager = space->pager;
-    for (uint32_t page = range.first; page < range.end && !pager->failure.status; page++) {
+    for (uint32_t i = 0; i < set.count && !pager->failure.status; i++) {
+        const uint32_t page = page_in(set, i);
         if (pager->misses.waiting.count == NSD_MAX_WAITING)
             nsd_serve_down_to(pager, NSD_MAX_WAITING / 2);
         if (!*nsd_frame_of(space, page) && pager->misses.waiting.count < NSD_MAX_WAITING)
@@ -111,20 +125,32 @@ static void load_range(nsd_space *space, page_range range)
     nsd_serve_down_to(pager, 0);
 }
 
-nsd_status nsd_space_prefetch(nsd_space *space, uint64_t offset, uint64_t bytes)
+static nsd_status prefetch(nsd_space *space, page_set set)
 {
     nsd_pager *pager = space->pager;
-    page_range range;
-    NSD_TRY(pages_of(space, offset, bytes, &range));
-    range.end = (uint32_t)nsd_min(range.end, (size_t)range.first + pager->frames.pool.size);
+    set.count = (uint32_t)nsd_min(set.count, pager->frames.pool.size);
     /* This counts as a launch, so pages of earlier prefetches lose their protection. */
     pager->frames.launches_ended = ++pager->frames.launches_begun;
-    set_frame_use(space, range, NSD_FRAME_BUSY);
-    load_range(space, range);
+    set_frame_use(space, set, NSD_FRAME_BUSY);
+    load_pages(space, set);
     const nsd_status status = nsd_pager_drain(pager);
     if (pager->io.in_flight == 0)
-        set_frame_use(space, range, NSD_FRAME_IDLE);
+        set_frame_use(space, set, NSD_FRAME_IDLE);
     return status;
+}
+
+nsd_status nsd_space_prefetch(nsd_space *space, uint64_t offset, uint64_t bytes)
+{
+    page_range range;
+    NSD_TRY(pages_of(space, offset, bytes, &range));
+    return prefetch(space, (page_set){NULL, range.first, range.end - range.first});
+}
+
+nsd_status nsd_space_prefetch_pages(nsd_space *space, const uint32_t *pages, uint32_t count)
+{
+    page_range whole;
+    NSD_TRY(pages_of(space, 0, space->options.bytes, &whole));
+    return prefetch(space, (page_set){pages, whole.first, count});
 }
 
 nsd_status nsd_space_read_entries(const nsd_space *space, nsd_page_entry *entries)

@@ -51,8 +51,13 @@ nsd_status nsd_pager_create_job(nsd_pager *pager, const char *source, const char
 
 nsd_status nsd_space_set_arg(const nsd_space *space, nsd_job *job, unsigned index)
 {
-    const nsd_array_id id = {space->options.bytes,   space->first_page, space->options.writable,
-                             space->options.address, ARRAY_MAGIC,       space->serial};
+    const nsd_array_id id = {.bytes = space->options.bytes - space->options.skew,
+                             .first_page = space->first_page,
+                             .writable = space->options.writable,
+                             .address = space->options.address,
+                             .mark = ARRAY_MAGIC,
+                             .serial = space->serial,
+                             .skew = space->options.skew};
     return nsd_job_set_arg(job, index, sizeof id, &id);
 }
 
@@ -78,7 +83,8 @@ static nsd_status require_own_arrays(const nsd_pager *pager, const nsd_job *job)
 static nsd_status set_paging_args(const nsd_pager *pager, nsd_job *job, bool live)
 {
     const nsd_page_commands *commands = &pager->commands;
-    const nsd_paging_launch launch = {commands->page_shift, (uint32_t)commands->frames.skew, live};
+    const nsd_paging_launch launch = {commands->page_shift, (uint32_t)commands->frames.skew, live,
+                                      pager->frames.pool.size};
     const nsd_arg args[NSD_PAGING_PARAMETERS] = {NSD_ARG(commands->table.memory),
                                                  NSD_ARG(pager->misses.mailbox.memory),
                                                  NSD_ARG(commands->frames.memory), NSD_ARG(launch)};
@@ -165,6 +171,14 @@ static nsd_status report_fault(nsd_pager *pager)
                 "a kernel took a pointer to index %ju of %s, but such an element may not straddle "
                 "pages: it has %ju bytes and a page %zu. Use nsd_read_TYPE() and nsd_write_TYPE()",
                 (uintmax_t)fault.index, name, (uintmax_t)fault.length, pager->options.page_bytes);
+    NSD_REQUIRE(fault.kind != NSD_FAULT_ALIGNMENT, NSD_BAD_ARGUMENT,
+                "a kernel used a type that needs the offset of %s to be a multiple of %ju: use a "
+                "range of smaller elements",
+                name, (uintmax_t)fault.length);
+    NSD_REQUIRE(fault.kind != NSD_FAULT_TOO_LONG, NSD_DEVICE_ERROR,
+                "a kernel needs %ju pages of %s at once, and the cache has %u: enlarge it, or "
+                "take the range in several steps",
+                (uintmax_t)fault.length, name, pager->frames.pool.size);
     return NSD_FAIL(NSD_BAD_ARGUMENT, "a kernel wrote to index %ju of %s, which is read-only",
                     (uintmax_t)fault.index, name);
 }

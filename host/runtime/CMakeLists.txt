@@ -15,6 +15,7 @@ target_sources(nearside PRIVATE
   program.c
   program_cache.c
   self_check.c
+  sort.c
   source.c
   system.c
   temporaries.c

@@ -3,6 +3,8 @@ target_sources(nearside PRIVATE
   cache.c
   file.c
   merge.c
+  npy.c
   requests.c
+  rows.c
   store.c)
 target_link_libraries(nearside PRIVATE PkgConfig::URING)

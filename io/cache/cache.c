@@ -68,7 +68,8 @@ nsd_status nsd_cache_create(nsd_device *device, const nsd_cache_options *options
     NSD_TRY(take_cache_options(device, options, &taken));
     nsd_cache *made = malloc(sizeof *made);
     NSD_REQUIRE_MEMORY(made);
-    *made = (nsd_cache){.plain_io = taken.plain_io, .writing = PTHREAD_RWLOCK_INITIALIZER};
+    *made = (nsd_cache){
+        .device = device, .plain_io = taken.plain_io, .writing = PTHREAD_RWLOCK_INITIALIZER};
     const nsd_status status = set_up(made, device, &taken);
     if (status == NSD_OK)
         *cache = made;
@@ -83,6 +84,7 @@ void nsd_cache_destroy(nsd_cache *cache)
         return;
     for (nsd_array *array = cache->arrays; array; array = array->next)
         nsd_array_flush(array);
+    nsd_job_destroy(cache->row_job);
     /* A worker that is blocked in a system call may still return and use any of this. */
     if (!nsd_pager_destroy(cache->pager))
         return;

@@ -5,6 +5,7 @@
 #include "host/paging/pager.h"
 #include "io/cache/file.h"
 #include "io/cache/merge.h"
+#include "io/cache/npy.h"
 
 #include <nearside/cache.h>
 
@@ -12,11 +13,13 @@
 #include <stdatomic.h>
 
 struct nsd_cache {
+    nsd_device *device;
     nsd_pager *pager;
     nsd_cache_info info;
     bool plain_io;
     nsd_ring *rings[NSD_MAX_STORE_WORKERS]; /* by worker */
     nsd_array *arrays;
+    nsd_job *row_job;                       /* built when first used */
     char *merge_buffers;                    /* by worker */
     _Atomic uint64_t requests[2], bytes[2]; /* as in nsd_traffic */
     /* Held shared by direct writes. A file's last, partial block must go through the system's page
@@ -31,12 +34,21 @@ struct nsd_array {
     nsd_file *files;
     unsigned file_count;
     uint64_t stripe_bytes;
+    /* The space begins with the page of the files that holds the array's first byte. */
+    uint64_t space_start, space_bytes;
+    nsd_npy_header header;
     bool writable, reads_ahead;
     _Atomic uint8_t *written; /* a bitmap of pages; if not NULL, unwritten pages read as zeros */
     atomic_bool unsynced;
     int sync_error; /* is kept, because the system reports a lost write only once */
     nsd_array *next;
 };
+
+/* The bytes of the space that come before the array. */
+static inline uint32_t nsd_array_skew(const nsd_array *array)
+{
+    return (uint32_t)(array->info.offset - array->space_start);
+}
 
 /* store.c */
 void nsd_cache_transfer(void *context, unsigned worker, nsd_transfer *batch, size_t count);

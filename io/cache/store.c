@@ -31,9 +31,16 @@ size_t nsd_cache_block(const nsd_cache *cache)
     return nsd_min(cache->info.page_bytes, NSD_MAX_BLOCK_BYTES);
 }
 
+/* `offset` is in the space, here and below. */
 static nsd_file *file_at(const nsd_array *array, uint64_t offset)
 {
-    return &array->files[offset / array->stripe_bytes % array->file_count];
+    return &array->files[(array->space_start + offset) / array->stripe_bytes % array->file_count];
+}
+
+static uint64_t place_in_file(const nsd_array *array, uint64_t offset)
+{
+    const uint64_t place = array->space_start + offset, stripe = array->stripe_bytes;
+    return place / stripe / array->file_count * stripe + place % stripe;
 }
 
 static bool is_blank(const nsd_array *array, uint64_t offset)
@@ -132,7 +139,7 @@ static void write_partial_block(request_list *list, nsd_request request, request
 static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, size_t bytes)
 {
     const nsd_array *array = transfer->object;
-    const uint64_t offset = transfer->offset + start, stripe = array->stripe_bytes;
+    const uint64_t offset = transfer->offset + start;
     nsd_file *file = file_at(array, offset);
     const request_origin origin = {transfer, file};
     const bool direct = file->direct >= 0;
@@ -141,7 +148,7 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
         .descriptor = direct && !(transfer->writes && padding) ? file->direct : file->plain,
         .writes = transfer->writes,
         .queues = !file->in_memory,
-        .offset = offset / stripe / array->file_count * stripe + offset % stripe,
+        .offset = place_in_file(array, offset),
         .memory = (char *)transfer->memory + start,
         .bytes = bytes,
         .padding = transfer->writes ? 0 : padding,
@@ -164,7 +171,8 @@ static size_t piece_bytes(const nsd_transfer *transfer, size_t start)
     const nsd_array *array = transfer->object;
     const uint64_t offset = transfer->offset + start;
     const size_t limit =
-        nsd_min(transfer->bytes - start, array->stripe_bytes - offset % array->stripe_bytes);
+        nsd_min(transfer->bytes - start,
+                array->stripe_bytes - (array->space_start + offset) % array->stripe_bytes);
     if (transfer->writes || !array->written)
         return limit;
     size_t bytes = 0;
@@ -173,12 +181,24 @@ static size_t piece_bytes(const nsd_transfer *transfer, size_t start)
     return nsd_min(bytes, limit);
 }
 
+/* The bytes before the array are not blank, since they are written back with its first page. */
+static void fill_blank(nsd_transfer *transfer, size_t start, size_t bytes)
+{
+    const nsd_array *array = transfer->object;
+    const size_t kept = transfer->offset + start == 0 ? nsd_array_skew(array) : 0;
+    memset((char *)transfer->memory + start, 0, bytes);
+    const ssize_t got =
+        nsd_read_at(file_at(array, 0)->plain, place_in_file(array, 0), transfer->memory, kept);
+    if (got != (ssize_t)kept)
+        transfer->error = got < 0 ? errno : NSD_FILE_ENDED;
+}
+
 static void add_transfer(request_list *list, nsd_transfer *transfer)
 {
     for (size_t start = 0, bytes; start < transfer->bytes; start += bytes) {
         bytes = piece_bytes(transfer, start);
         if (!transfer->writes && is_blank(transfer->object, transfer->offset + start))
-            memset((char *)transfer->memory + start, 0, bytes);
+            fill_blank(transfer, start, bytes);
         else
             add_piece(list, transfer, start, bytes);
     }

@@ -33,18 +33,25 @@ void open_array(rig *r, const char *path, nsd_array_options options)
     assert_ok(nsd_job_set_array(r->with.job, 0, r->array));
 }
 
+/* With a length, other bytes follow the array. */
+static size_t stored_bytes(const rig_plan *plan)
+{
+    return plan->array.offset + plan->bytes + (plan->array.length ? 2 * PAGE : 0);
+}
+
 /* Writes the file's stripes of the model, or else compares them. */
 static void walk_file(const rig *r, unsigned index, bool writes)
 {
     const rig_plan *plan = &r->plan;
-    const size_t stripe = plan->files > 1 ? plan->array.stripe_bytes : nsd_max(plan->bytes, 1);
+    const size_t total = stored_bytes(plan);
+    const size_t stripe = plan->files > 1 ? plan->array.stripe_bytes : nsd_max(total, 1);
     char *found = malloc(stripe);
     FILE *file = fopen(r->paths[index].chars, writes ? "wb" : "rb");
     assert_that(file && found, "cannot open %s", r->paths[index].chars);
     bool good = true;
-    for (size_t at = index * stripe; at < plan->bytes && good; at += plan->files * stripe) {
-        const char *expected = (char *)r->model + at;
-        const size_t bytes = nsd_min(stripe, plan->bytes - at);
+    for (size_t at = index * stripe; at < total && good; at += plan->files * stripe) {
+        const char *expected = r->stored + at;
+        const size_t bytes = nsd_min(stripe, total - at);
         good = writes ? fwrite(expected, bytes, 1, file) == 1
                       : fread(found, bytes, 1, file) == 1 && memcmp(found, expected, bytes) == 0;
     }
@@ -63,7 +70,9 @@ rig *set_up(void **state, rig_plan plan)
     plan.array.size = sizeof plan.array;
     plan.array.bytes = plan.bytes;
     r->plan = plan;
-    r->model = creates ? calloc(plan.bytes + sizeof *r->model, 1) : pattern_of(plan.bytes);
+    r->stored = creates ? calloc(stored_bytes(&plan) + sizeof *r->model, 1)
+                        : (char *)pattern_of(stored_bytes(&plan));
+    r->model = (uint32_t *)(r->stored + plan.array.offset);
     for (unsigned i = 0; i < plan.files; i++) {
         r->paths[i] = scratch_path(names[i]);
         paths[i] = r->paths[i].chars;
@@ -86,7 +95,7 @@ int tear_down(void **state)
     rig *r = *state;
     nsd_job_destroy(r->with.job);
     nsd_cache_destroy(r->cache);
-    free(r->model);
+    free(r->stored);
     *r = (rig){.device = r->device, .mode = r->mode};
     return 0;
 }

@@ -28,7 +28,8 @@ typedef struct {
     nsd_cache *cache;
     nsd_array *array;
     job_driver with;
-    uint32_t *model;
+    char *stored;    /* the model of the files, */
+    uint32_t *model; /* and the array within it */
 } rig;
 
 /* Unless the array is to be created, the files start with pattern_at(). */

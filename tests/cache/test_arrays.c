@@ -13,6 +13,7 @@
 static void check_model(void **state, rig_plan plan, size_t operations)
 {
     plan.bytes = 20 * plan.cache.bytes + 301;
+    plan.array.length = plan.array.offset ? plan.bytes : 0;
     const rig *r = set_up(state, plan);
     for (uint64_t seed = plan.bytes; seed < plan.bytes + 3; seed++)
         operate_at_random(&r->with, seed, r->model, plan.bytes / sizeof *r->model, operations);
@@ -47,6 +48,63 @@ static void a_new_array_in_four_stripes_matches_a_host_array(void **state)
                            .array = {.access = NSD_CREATE, .stripe_bytes = 8 * PAGE},
                            .files = 4};
     check_model(state, plan, 1000);
+}
+
+static void an_array_in_the_middle_of_its_files_leaves_the_rest(void **state)
+{
+    const rig_plan plan = {
+        .cache.bytes = 32 * PAGE,
+        .array = {.access = NSD_READ_WRITE, .stripe_bytes = 2 * PAGE, .offset = 3 * PAGE + 132},
+        .files = 2};
+    check_model(state, plan, 2000);
+}
+
+static void discarding_keeps_the_bytes_before_the_array(void **state)
+{
+    const rig *r = set_up(state, (rig_plan){.cache.bytes = 16 * PAGE,
+                                            .array = {.access = NSD_READ_WRITE, .offset = 128},
+                                            .bytes = 3 * PAGE - 128});
+    assert_ok(nsd_array_discard(r->array));
+    memset(r->model, 0, r->plan.bytes);
+    assert_ok(write_pages(r, 0, 3, 77));
+    assert_ok(nsd_array_flush(r->array));
+    assert_files_match_model(r);
+}
+
+static void kernels_cannot_leave_or_misalign_an_array_at_an_offset(void **state)
+{
+    rig *r = set_up(
+        state,
+        (rig_plan){.cache.bytes = 16 * PAGE, .array = {.offset = 8, .length = 40}, .bytes = 40});
+    assert_fails(operate(&r->with, &(operation){.kind = OP_READ, .index = 10}, 1), NSD_BAD_ARGUMENT,
+                 "has 10 elements");
+    assert_fails(
+        operate(&r->with, &(operation){.kind = OP_SUM_RANGE, .index = UINT64_MAX, .value = 2}, 1),
+        NSD_BAD_ARGUMENT, "has 10 elements");
+    assert_fails(nsd_array_prefetch(r->array, 1, 40), NSD_BAD_ARGUMENT, "which has 40");
+    open_array(r, r->paths[0].chars, (nsd_array_options){.offset = 6});
+    assert_fails(read_pages(r, 0, 1, 1), NSD_BAD_ARGUMENT, "a multiple of 4");
+    const nsd_array_options beyond = {.size = sizeof beyond, .offset = 2 * PAGE, .length = 49};
+    assert_fails(nsd_array_open(r->cache, r->paths[0].chars, &beyond, &r->array), NSD_BAD_ARGUMENT,
+                 "too few");
+}
+
+static void a_range_may_fill_the_cache_but_no_more(void **state)
+{
+    const rig *r = set_up(state, (rig_plan){.cache = {.bytes = 1024, .page_bytes = 512},
+                                            .array.access = NSD_READ_WRITE,
+                                            .bytes = PAGE});
+    operation adds[] = {{.kind = OP_ADD_RANGE, .index = 1, .value = RANGE_WORDS},
+                        {.kind = OP_ADD_RANGE, .index = 513, .value = RANGE_WORDS},
+                        {.kind = OP_ADD_RANGE, .index = 127, .value = RANGE_WORDS}};
+    assert_ok(operate(&r->with, adds, 2));
+    assert_fails(operate(&r->with, adds + 2, 1), NSD_DEVICE_ERROR, "needs 3 pages");
+    for (uint32_t i = 0; i < RANGE_WORDS; i++) {
+        r->model[1 + i] += i + 1;
+        r->model[513 + i] += i + 1;
+    }
+    assert_ok(nsd_array_flush(r->array));
+    assert_files_match_model(r);
 }
 
 static void a_run_that_only_reads_writes_nothing(void **state)
@@ -228,6 +286,10 @@ int main(void)
         TEST(the_smallest_pages_in_three_stripes_match_a_host_array),
         TEST(the_largest_pages_match_a_host_array),
         TEST(a_new_array_in_four_stripes_matches_a_host_array),
+        TEST(an_array_in_the_middle_of_its_files_leaves_the_rest),
+        TEST(discarding_keeps_the_bytes_before_the_array),
+        TEST(kernels_cannot_leave_or_misalign_an_array_at_an_offset),
+        TEST(a_range_may_fill_the_cache_but_no_more),
         TEST(a_run_that_only_reads_writes_nothing),
         TEST(a_last_partial_page_keeps_the_length),
         TEST(indices_pass_32_bits),

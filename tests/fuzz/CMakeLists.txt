@@ -5,7 +5,7 @@ add_library(fuzz-support STATIC fuzz.c)
 target_link_libraries(fuzz-support PUBLIC nearside-cli)
 add_custom_target(fuzzers DEPENDS fuzz-seeds)
 
-foreach(name choices gauge graph_csr graph_text results source values)
+foreach(name choices gauge graph_csr graph_text npy results source values)
   if(NEARSIDE_SANITIZE MATCHES fuzzer-no-link)
     add_executable(fuzz-${name} fuzz_${name}.c)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)

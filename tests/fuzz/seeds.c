@@ -88,6 +88,10 @@ int main(void)
 {
     for (size_t i = 0; i < NSD_COUNT_OF(texts); i++)
         add_seed(texts[i].target, texts[i].text, strlen(texts[i].text));
+    static const char npy[] =
+        "\x93NUMPY\1\0\x50\0{'descr': [('a', '<f4', (2,)), ('b', '|u1')], "
+        "'fortran_order': False, 'shape': (2,), }              \n123456789123456789";
+    add_seed("npy", npy, sizeof npy);
     add_gauge_seeds();
     add_csr_seed();
     return 0;

@@ -5,7 +5,8 @@
 
 static void tasks_and_paging(void **state)
 {
-    static const device_job jobs[] = {run_tasks_on_partitions, schedule_steps, count_into_a_file,
+    static const device_job jobs[] = {run_tasks_on_partitions,   schedule_steps,
+                                      count_into_a_file,         add_and_gather_rows,
                                       count_into_managed_memory, traverse_a_graph};
     for (size_t i = 0; i < NSD_COUNT_OF(jobs); i++)
         assert_ok(jobs[i](*state));

@@ -8,7 +8,7 @@
 
 const char operations_source[] =
     "#include <nearside/paging/array.clh>\n"
-    "typedef struct { ulong index; uint kind, value, answer, padding; } operation;\n"
+    "typedef struct { ulong index; uint kind, value, answer, factor; } operation;\n"
     "typedef struct { nsd_array words; __global operation *list; } task_context;\n"
     "typedef struct { uint task, done, sum; nsd_cursor cursor; } task_state;\n"
     "void task_begin(const task_context *c, task_state *t, ulong task) {\n"
@@ -30,11 +30,23 @@ const char operations_source[] =
     "}\n"
     "typedef struct { uint a, b, c; } triple;\n"
     "NSD_DEFINE_ELEMENT(triple)\n"
+    "bool range(const nsd_array *words, task_state *t, operation op) {\n"
+    "    uint v[160];\n"
+    "    for (uint i = 0; i < op.value; i++) v[i] = op.kind == 14 ? i + 1 : (op.index + i) * "
+    "op.factor;\n"
+    "    if (op.kind == 14) return nsd_add_range_uint(words, op.index, op.value, v);\n"
+    "    if (op.kind == 15) return nsd_write_range_uint(words, op.index, op.value, v);\n"
+    "    if (!nsd_read_range_uint(words, op.index, op.value, v)) return false;\n"
+    "    for (uint i = 0; i < op.value; i++) t->sum += v[i] * (i + 1);\n"
+    "    return true;\n"
+    "}\n"
     "bool at_once(const nsd_array *words, task_state *t, operation op) {\n"
     "    if (op.kind == 1) return nsd_write_uint(words, op.index, op.value);\n"
     "    if (op.kind == 2) return nsd_write_uchar(words, op.index * 4 + 1, op.value);\n"
     "    if (op.kind == 3) return nsd_add_uint(words, op.index, op.value);\n"
     "    if (op.kind == 4) return nsd_add_float(words, op.index, op.value);\n"
+    "    if (op.kind == 16) return nsd_min_uint(words, op.index, op.value, 0);\n"
+    "    if (op.kind > 12) return range(words, t, op);\n"
     "    triple three;\n"
     "    if (op.kind == 12)\n"
     "        return nsd_read_triple(words, op.index, &three) && (t->sum = three.a, true);\n"
@@ -78,11 +90,11 @@ nsd_status operate(const job_driver *with, operation *operations, size_t count)
 }
 
 enum {
-    BLOCK_WORDS = 160 /* so that blocks straddle pages */
+    BLOCK_WORDS = RANGE_WORDS /* so that blocks straddle pages */
 };
 
-/* In one round each block is only read, only added to, or written with values that depend on the
- * word alone. */
+/* In one round each block is only read, only added to, only lowered, or written with values that
+ * depend on the word alone. */
 static operation draw_operation(uint64_t seed, size_t number, size_t word_count)
 {
     const uint64_t random = nsd_mix(nsd_mix(seed) + number);
@@ -90,7 +102,16 @@ static operation draw_operation(uint64_t seed, size_t number, size_t word_count)
     const size_t left = nsd_min((block + 1) * BLOCK_WORDS, word_count) - index;
     const cl_uint span = (cl_uint)(1 + (random >> 4 & 0xff) % left);
     const cl_uint of_word = (cl_uint)nsd_mix(seed ^ index);
-    switch (nsd_mix(seed + block) % 3 * 3 + random % 16 % 3) {
+    const uint64_t use = nsd_mix(seed + block) % 5;
+    if (use == 3)
+        return (operation){
+            .kind = OP_WRITE_RANGE, .index = index, .value = span, .factor = (cl_uint)seed | 1};
+    if (use == 4)
+        return (operation){.kind = OP_MIN, .index = index, .value = (cl_uint)random};
+    if (use < 2 && random % 4 == 0)
+        return (operation){
+            .kind = use ? OP_ADD_RANGE : OP_SUM_RANGE, .index = index, .value = span};
+    switch (use * 3 + random % 16 % 3) {
     case 0:
         return (operation){.kind = OP_READ, .index = index};
     case 1:
@@ -122,6 +143,14 @@ static uint32_t apply(const operation *op, uint32_t *words)
         sum += word[i];
     for (uint32_t i = 0; op->kind == OP_COUNT_UP && i < op->value; i++)
         word[i]++;
+    for (uint32_t i = 0; op->kind == OP_SUM_RANGE && i < op->value; i++)
+        sum += word[i] * (i + 1);
+    for (uint32_t i = 0; op->kind == OP_ADD_RANGE && i < op->value; i++)
+        word[i] += i + 1;
+    for (uint32_t i = 0; op->kind == OP_WRITE_RANGE && i < op->value; i++)
+        word[i] = (uint32_t)(op->index + i) * op->factor;
+    if (op->kind == OP_MIN && op->value < *word)
+        *word = op->value;
     return sum;
 }
 

@@ -6,6 +6,10 @@
 
 #include <nearside/paging.h>
 
+enum {
+    RANGE_WORDS = 160
+};
+
 /* A task does one operation on words of the array. */
 typedef enum {
     OP_READ,       /* answer = words[index] */
@@ -20,12 +24,17 @@ typedef enum {
     OP_CHASE, /* answer = the last of `value` words, each of which places the next, in one step */
     OP_AWAIT, /* stalls until words[index] == value */
     OP_READ_AND_SIGNAL, /* answer = words[index], and words[0] += 1 */
-    OP_READ_TRIPLE      /* answer = words[3 * index], from an element that may straddle pages */
+    OP_READ_TRIPLE,     /* answer = words[3 * index], from an element that may straddle pages */
+    /* Ranges of `value` words from index, up to RANGE_WORDS, each in one step. */
+    OP_SUM_RANGE,   /* answer = the sum of word i times i + 1 */
+    OP_ADD_RANGE,   /* adds i + 1 to word i */
+    OP_WRITE_RANGE, /* each word becomes its index times `factor` */
+    OP_MIN          /* words[index] = the lesser of itself and value */
 } operation_kind;
 
 typedef struct {
     cl_ulong index;
-    cl_uint kind, value, answer, padding;
+    cl_uint kind, value, answer, factor;
 } operation;
 
 /* Its kernel "operate" takes the array and a buffer of operations. */

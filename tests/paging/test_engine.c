@@ -337,7 +337,7 @@ static void a_step_that_can_never_have_its_pages_is_an_error(void **state)
         assert_fails(touch_pages(r, OP_READ_PAIR, 0, 20, 49 * PAGE_WORDS), NSD_DEVICE_ERROR,
                      "may need more");
     operation straddling = {.kind = OP_READ_TRIPLE, .index = PAGE_WORDS / 3};
-    assert_fails(operate(&r->with, &straddling, 1), NSD_DEVICE_ERROR, "may need more");
+    assert_fails(operate(&r->with, &straddling, 1), NSD_DEVICE_ERROR, "needs 2 pages");
 }
 
 static void pages_that_could_not_be_written_stay_dirty(void **state)

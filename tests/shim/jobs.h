@@ -18,6 +18,7 @@ nsd_status tune_a_kernel(nsd_device *device);
 /* jobs_paging.c */
 nsd_status count_into_a_file(nsd_device *device);
 nsd_status count_into_a_file_by_replay(nsd_device *device);
+nsd_status add_and_gather_rows(nsd_device *device);
 nsd_status count_into_managed_memory(nsd_device *device);
 nsd_status share_a_pointer(nsd_device *device);
 nsd_status traverse_a_graph(nsd_device *device);

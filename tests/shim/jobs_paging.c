@@ -79,6 +79,33 @@ nsd_status count_into_a_file_by_replay(nsd_device *device)
     return count_in_mode(device, NSD_PAGING_REPLAY);
 }
 
+static nsd_status move_rows(nsd_cache *cache)
+{
+    static const uint64_t indices[] = {340, 7, 341, 7};
+    static const float values[4][3] = {{1, 2, 3}, {4, 5, 6}, {7, 8, 9}, {10, 20, 30}};
+    const nsd_array_options fresh = {.size = sizeof fresh, .access = NSD_CREATE, .bytes = BYTES};
+    const nsd_rows_options rows = {sizeof rows, sizeof values[0], .type = NSD_FLOAT32};
+    nsd_array *table;
+    float found[4][3];
+    NSD_TRY(nsd_array_open(cache, scratch_path("rows").chars, &fresh, &table));
+    NSD_TRY(nsd_array_scatter_add(table, indices, 4, &rows, values));
+    NSD_TRY(nsd_array_gather(table, indices, 4, &rows, found));
+    for (size_t i = 0; i < 4; i++)
+        for (size_t j = 0; j < 3; j++)
+            assert_true(found[i][j] == (i % 2 ? values[1][j] + values[3][j] : values[i][j]));
+    return NSD_OK;
+}
+
+nsd_status add_and_gather_rows(nsd_device *device)
+{
+    const nsd_cache_options options = {.size = sizeof options, .bytes = BYTES / 2, .threads = 1};
+    nsd_cache *cache;
+    NSD_TRY(nsd_cache_create(device, &options, &cache));
+    const nsd_status status = move_rows(cache);
+    nsd_cache_destroy(cache);
+    return status;
+}
+
 typedef struct {
     nsd_device *device;
     void *words;

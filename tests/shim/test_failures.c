@@ -80,6 +80,7 @@ int main(int argc, char **argv)
         SWEEP(schedule_steps),
         SWEEP(tune_a_kernel),
         SWEEP(count_into_a_file),
+        SWEEP(add_and_gather_rows),
         SWEEP(count_into_a_file_by_replay),
         SWEEP(count_into_managed_memory),
         SWEEP(share_a_pointer),

@@ -55,21 +55,48 @@ typedef struct {
     uint64_t bytes;      /* for NSD_CREATE; otherwise the files' lengths decide */
     size_t stripe_bytes; /* given to each file in turn: whole pages; default 2 MiB */
     bool no_read_ahead;  /* read only the pages asked for: none ahead, and no gaps between them */
+    uint64_t offset; /* of the array in its file; the bytes before it are out of reach and kept */
+    uint64_t length; /* in bytes, if the array ends before its file does */
 } nsd_array_options;
 
 #define NSD_ARRAY_OPTIONS_INIT NSD_DEFAULTS(nsd_array_options)
+
+/* The types that rows can be added in. An integer may be signed or not, and a complex number is two
+ * real ones. */
+typedef enum {
+    NSD_OTHER_TYPE = 0,
+    NSD_INT8 = 1,
+    NSD_INT16 = 2,
+    NSD_INT32 = 3,
+    NSD_INT64 = 4,
+    NSD_FLOAT16 = 5,
+    NSD_FLOAT32 = 6,
+    NSD_FLOAT64 = 7
+} nsd_element_type;
 
 typedef struct {
     uint64_t bytes;
     bool io_uring, direct;
     const char *fallback; /* why one of those is not in use, or NULL */
+    uint64_t offset;
+    /* From the header of a .npy file. Other arrays have zeros here. */
+    const char *descr; /* numpy's name of the type: "<f4", or a list of fields */
+    nsd_element_type type;
+    unsigned dimensions;
+    const uint64_t *shape;
+    uint64_t row_bytes; /* of all dimensions but the first */
+    bool fortran_order; /* the first index runs fastest, so the array has no rows */
 } nsd_array_info;
 
-/* Files hold the array's bytes and nothing else, and their lengths never change. */
+/* Takes the files' bytes as they are. Their lengths never change. */
 nsd_status nsd_array_open(nsd_cache *cache, const char *path, const nsd_array_options *options,
                           nsd_array **array);
 nsd_status nsd_array_open_striped(nsd_cache *cache, const char *const *paths, unsigned count,
                                   const nsd_array_options *options, nsd_array **array);
+
+/* Opens the data of a file from numpy.save(), whose header gives the offset and the length. */
+nsd_status nsd_array_open_npy(nsd_cache *cache, const char *path, const nsd_array_options *options,
+                              nsd_array **array);
 
 /* Flushes first. If that fails the array stays open, with its dirty pages. */
 nsd_status nsd_array_close(nsd_array *array);
@@ -90,6 +117,32 @@ nsd_status nsd_array_evict(nsd_array *array);
  * page starts as zeros instead of being read. Pages that no kernel then writes keep their old bytes
  * in the files. */
 nsd_status nsd_array_discard(nsd_array *array);
+
+/* Rows by a list of indices, with no kernel to write. Row i of `values` belongs to row
+ * `indices[i]` of the array. A row has up to 1 GiB. An index that is out of range fails the call
+ * before anything is changed. All four return when they are done. */
+typedef struct {
+    size_t size;
+    uint64_t row_bytes;    /* default: the .npy file's */
+    nsd_element_type type; /* for adding; default: the .npy file's */
+    uint64_t offset;       /* of the first row in a buffer of values, in bytes */
+} nsd_rows_options;
+
+#define NSD_ROWS_OPTIONS_INIT NSD_DEFAULTS(nsd_rows_options)
+
+nsd_status nsd_array_gather(nsd_array *array, const uint64_t *indices, size_t count,
+                            const nsd_rows_options *options, void *values);
+
+/* `values` is of the device's context, as that of nsd_buffer_mem() is. */
+nsd_status nsd_array_gather_buffer(nsd_array *array, const uint64_t *indices, size_t count,
+                                   const nsd_rows_options *options, cl_mem values);
+
+/* The rows of a repeated index are added in the order of the list, as numpy.add.at() does. The
+ * sums reach the file as a kernel's writes do. After an I/O error some rows have been added. */
+nsd_status nsd_array_scatter_add(nsd_array *array, const uint64_t *indices, size_t count,
+                                 const nsd_rows_options *options, const void *values);
+nsd_status nsd_array_scatter_add_buffer(nsd_array *array, const uint64_t *indices, size_t count,
+                                        const nsd_rows_options *options, cl_mem values);
 
 /* As nsd_job_create(), for a kernel whose parameters end with NSD_PAGING, NSD_SCHEDULE.
  * `state_bytes` defaults to 64. The job runs with any cache of the same device. */
