@@ -1,5 +1,6 @@
 /* The graph is a tree of known levels with extra edges inside one, and then pairs that stand alone.
- * Its root has more edges than a task takes, and its first level overflows a frontier's list. */
+ * Its root has more edges than a task takes, and its first level overflows a frontier's list. The
+ * second level takes a wide round with a list, and those after it share a narrow round. */
 #include "io/graph/check.h"
 
 #include "host/paging/check.h"
@@ -12,14 +13,14 @@
 #include <unistd.h>
 
 enum {
-    LEVEL_2 = 100, /* the first vertex of each part */
-    LEVEL_3 = 150,
-    PAIRS = 160,
+    PAIRS = 170, /* the first vertex after the tree */
     VERTICES = 200,
-    COMPONENTS = 1 + (VERTICES - PAIRS) / 2
+    COMPONENTS = 1 + (VERTICES - PAIRS) / 2,
+    LIST_ROOM = 64,
+    MAX_FRONTIER = 32
 };
 
-static const uint64_t level_sizes[] = {1, LEVEL_2 - 1, LEVEL_3 - LEVEL_2, PAIRS - LEVEL_3};
+static const uint64_t level_sizes[] = {1, 90, 45, 20, 10, 4};
 
 typedef struct {
     nsd_device *device;
@@ -27,16 +28,17 @@ typedef struct {
     uint64_t targets[NSD_CSR_HEAD_WORDS + 4 * VERTICES];
     nsd_csr csr;
     nsd_pager *pager;
-    nsd_job *job;
+    nsd_job *jobs[NSD_ROUND_KINDS];
     nsd_walk walk;
 } traversal_check;
 
 static bool are_joined(unsigned low, unsigned high)
 {
-    if (high < LEVEL_2)
+    if (high <= level_sizes[1])
         return low == 0 || low == high - 1;
-    if (high < PAIRS)
-        return low == high - (high < LEVEL_3 ? LEVEL_2 - 1 : LEVEL_3 - LEVEL_2);
+    for (uint64_t level = 2, end = 1 + level_sizes[1]; level < NSD_COUNT_OF(level_sizes); level++)
+        if (high < (end += level_sizes[level]))
+            return low == high - level_sizes[level - 1];
     return low == high - 1 && high % 2 == 1;
 }
 
@@ -61,31 +63,35 @@ static nsd_status make_graph(traversal_check *check)
     return NSD_OK;
 }
 
-static nsd_status visit(void *context, const nsd_arg *args, uint64_t count)
+static nsd_status visit(void *context, nsd_round_kind kind, const nsd_arg *args, uint64_t count)
 {
     const traversal_check *check = context;
     NSD_REQUIRE(check->walk.level_count <= NSD_COUNT_OF(level_sizes), NSD_BAD_DATA,
                 "a search found too many levels");
-    for (unsigned i = 0; i < NSD_WALK_PARAMETERS; i++)
-        NSD_TRY(nsd_job_set_arg(check->job, i, args[i].size, args[i].value));
-    const nsd_status status = nsd_pager_run(check->pager, check->job, count, NULL);
+    NSD_TRY(nsd_visit_set_args(check->jobs[kind], args));
+    const nsd_status status =
+        nsd_pager_run(check->pager, check->jobs[kind], count, nsd_visit_schedule(kind));
     /* A right kernel makes no access out of range. */
     return status == NSD_BAD_ARGUMENT ? NSD_BAD_DATA : status;
 }
 
 static nsd_status walk_and_compare(traversal_check *check)
 {
-    const nsd_job_options options = {.size = sizeof options, .state_bytes = NSD_VISIT_STATE_BYTES};
     nsd_walk *walk = &check->walk;
     nsd_space *edges;
     uint64_t components = 0;
     NSD_TRY(make_graph(check));
     NSD_TRY(nsd_tiny_pager_create(check->device, check->mode, check->targets, sizeof check->targets,
                                   &check->pager, &edges));
-    NSD_TRY(nsd_pager_create_job(check->pager, NSD_VISIT_SOURCE, NSD_VISIT_KERNEL, &options,
-                                 &check->job));
-    NSD_TRY(nsd_space_set_arg(edges, check->job, NSD_WALK_PARAMETERS));
+    for (nsd_round_kind kind = 0; kind < NSD_ROUND_KINDS; kind++) {
+        const nsd_job_options options = nsd_visit_options(check->device, kind);
+        NSD_TRY(nsd_pager_create_job(check->pager, NSD_VISIT_SOURCE, nsd_visit_kernel(kind),
+                                     &options, &check->jobs[kind]));
+        NSD_TRY(nsd_space_set_arg(edges, check->jobs[kind], NSD_WALK_PARAMETERS));
+    }
     NSD_TRY(nsd_walk_create(check->device, &check->csr, visit, check, walk));
+    walk->round.list_room = LIST_ROOM;
+    walk->max_frontier = MAX_FRONTIER;
     NSD_TRY(nsd_walk_bfs(walk, 0));
     NSD_REQUIRE(walk->level_count == NSD_COUNT_OF(level_sizes) &&
                     memcmp(walk->levels, level_sizes, sizeof level_sizes) == 0,
@@ -101,7 +107,8 @@ static nsd_status run_check(void *context)
     traversal_check *check = context;
     const nsd_status status = walk_and_compare(check);
     nsd_walk_destroy(&check->walk);
-    nsd_job_destroy(check->job);
+    for (nsd_round_kind kind = 0; kind < NSD_ROUND_KINDS; kind++)
+        nsd_job_destroy(check->jobs[kind]);
     nsd_pager_destroy(check->pager);
     if (check->csr.offsets.plain >= 0)
         close(check->csr.offsets.plain);

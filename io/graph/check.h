@@ -4,10 +4,6 @@
 
 #include <nearside/paging.h>
 
-#define NSD_VISIT_SOURCE "#include <nearside/io/walk_paged.cl>"
-#define NSD_VISIT_KERNEL "visit_paged"
-#define NSD_VISIT_STATE_BYTES 16
-
 nsd_status nsd_check_traversal(nsd_device *device, nsd_paging_mode mode);
 
 #endif

@@ -111,8 +111,8 @@ static const family families[] = {
     {"paging-replay", "paging", create_cache, "writes ? NSD_PAGE_DIRTY : 0",
      "writes ? 0 : 0             ", 1},
     /* Its one is the cache's. */
-    {"graphs", "the graph traversals", create_traversal, "start + PIECE_EDGES, graph",
-     "start + 63         , graph", 1},
+    {"graphs", "the graph traversals", create_traversal, "start + PIECE_EDGES, HEAD",
+     "start + 63         , HEAD", 1},
     {"heat-bath", "the heat bath", run_heat_bath, "2 * beta *", "3 * beta *", 0},
     {"managed-memory", "managed memory", allocate_managed, "to[i] = from[i];", "to[i] = from[0];",
      0},

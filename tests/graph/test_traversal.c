@@ -1,4 +1,5 @@
-/* Seeded graphs with sparse ids, a hub and many components, against relaxation on the host. */
+/* Seeded graphs with sparse ids, a hub and many components, against relaxation on the host; and
+ * deep graphs, whose levels follow from their shapes. */
 #include "host/runtime/system.h"
 #include "host/runtime/text.h"
 #include "tests/graph/plain_graph.h"
@@ -116,11 +117,73 @@ static void one_page_of_cache_is_enough(void **state)
     check_graph(*state, (plan){9, 4000}, (nsd_cache_options){.bytes = 4096});
 }
 
+/* `count` paths of `length` vertices leave vertex 1. With `rungs`, neighbouring ones are joined, as
+ * a grid's rows are. The other vertices have no edges. */
+typedef struct {
+    size_t count, length, vertices;
+    bool rungs;
+} legs;
+
+static nsd_graph *open_legs(legs shape)
+{
+    const size_t ends = shape.count * shape.length;
+    nsd_text text = {0};
+    nsd_graph *graph;
+    nsd_text_printf(&text, "p edge %zu %zu\n", nsd_max(shape.vertices, 1 + ends),
+                    ends + shape.rungs * (ends - shape.length));
+    for (size_t i = 0; i < ends; i++) {
+        nsd_text_printf(&text, "e %zu %zu\n", i % shape.length ? i + 1 : 1, i + 2);
+        if (shape.rungs && i >= shape.length)
+            nsd_text_printf(&text, "e %zu %zu\n", i + 2 - shape.length, i + 2);
+    }
+    assert_ok(nsd_graph_open(write_text("legs.txt", text.chars).chars, NULL, &graph));
+    free(text.chars);
+    return graph;
+}
+
+/* Returns the search's launches. */
+static uint64_t search_legs(nsd_device *device, legs shape, uint64_t cache_bytes)
+{
+    const nsd_cache_options options = {.size = sizeof options, .bytes = cache_bytes};
+    nsd_graph *graph = open_legs(shape);
+    nsd_cache *cache;
+    nsd_traversal *traversal;
+    const uint64_t *levels;
+    size_t count;
+    assert_ok(nsd_cache_create(device, &options, &cache));
+    assert_ok(nsd_traversal_create(device, cache, graph, &traversal));
+    assert_ok(nsd_traversal_bfs(traversal, 1, &levels, &count));
+    assert_int_equal(count, 1 + shape.length);
+    for (size_t level = 0; level < count; level++)
+        assert_int_equal(levels[level], level ? shape.count : 1);
+    const uint64_t launches = nsd_cache_get_info(cache)->pages->launches;
+    nsd_traversal_destroy(traversal);
+    nsd_cache_destroy(cache);
+    nsd_graph_close(graph);
+    return launches;
+}
+
+static void deep_graphs_take_few_launches(void **state)
+{
+    assert_in_range(search_legs(*state, (legs){.count = 1, .length = 100000}, 64 << 10), 1, 1000);
+    const legs grid = {.count = 400, .length = 800, .rungs = true};
+    assert_in_range(search_legs(*state, grid, 16 << 20), 1, 100);
+}
+
+static void every_width_of_frontier_is_searched(void **state)
+{
+    search_legs(*state, (legs){.count = 100, .length = 50, .rungs = true}, 8 << 10);
+    search_legs(*state, (legs){.count = 2000, .length = 3}, 16 << 10);
+    search_legs(*state, (legs){.count = 5000, .length = 3, .vertices = 400000}, 16 << 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(traversals_match_the_host),
         cmocka_unit_test(one_page_of_cache_is_enough),
+        cmocka_unit_test(deep_graphs_take_few_launches),
+        cmocka_unit_test(every_width_of_frontier_is_searched),
     };
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

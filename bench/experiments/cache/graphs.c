@@ -77,8 +77,10 @@ static nsd_status find_reference(reference *own)
     return NSD_OK;
 }
 
-static nsd_status visit_by_hand(void *context, const nsd_arg *args, uint64_t count)
+static nsd_status visit_by_hand(void *context, nsd_round_kind kind, const nsd_arg *args,
+                                uint64_t count)
 {
+    (void)kind;
     graph_case *own = context;
     tiling *tiles = &own->tiles;
     tiles->items = count;
@@ -172,7 +174,9 @@ static nsd_status set_up(const cache_suite *suite, const reference *expected, in
     NSD_TRY(tiling_create(suite, &own->tiles));
     if (way == IN_MEMORY)
         NSD_TRY(nsd_buffer_create_from(suite->device, bytes, expected->edge_file, &own->all_edges));
-    return nsd_walk_create(suite->device, csr, visit_by_hand, own, &own->walk);
+    NSD_TRY(nsd_walk_create(suite->device, csr, visit_by_hand, own, &own->walk));
+    own->walk.max_frontier = 0;
+    return NSD_OK;
 }
 
 static nsd_status compare_ways(const cache_suite *suite, bench_subject *all, bool searches)

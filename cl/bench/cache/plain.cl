@@ -39,8 +39,8 @@ __kernel void visit_tile(TILE_PARAMETERS, WALK_PARAMETERS, ulong tasks)
         return;
     const piece own = piece_of(&graph, get_global_id(0));
     const ulong tile_first = offset / sizeof(ulong), tile_end = (offset + bytes) / sizeof(ulong);
-    const ulong first = max(HEAD_WORDS + own.next, tile_first);
-    const ulong end = min(HEAD_WORDS + own.next + own.left, tile_end);
+    const ulong first = max(own.next, tile_first);
+    const ulong end = min(own.next + own.left, tile_end);
     if (first < end)
         visit(&graph, own.vertex, STREAM(ulong, 0) + (first - tile_first), (uint)(end - first));
 }
