@@ -31,16 +31,16 @@ LATTICE_KERNEL multi_dot(shape s, uint cells, ALIASED_FIELD_PARAMETERS(v), OTHER
     }
 }
 
-/* v += the sum of factors[k][right-hand side] x_k */
+/* v += the sum of x_k times row k + 1 of the scalars */
 LATTICE_KERNEL multi_update(shape s, uint cells, ALIASED_FIELD_PARAMETERS(v), OTHER_PARAMETERS,
-                            const __global wide2 *factors, NSD_TASKS)
+                            const __global wide2 *scalars, NSD_TASKS)
 {
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
             const field x[OTHERS] = {OTHERS_OF(s, it.rhs)};
             spinor sum = load_spinor(s, SPINORS(v, s, it.rhs), it.cell);
             UNROLLED (k, OTHERS)
-                sum = plus_term(sum, factors[k * s.rhs_count + it.rhs], s, x[k], it.cell);
+                sum = plus_term(sum, scalars[(k + 1) * s.rhs_count + it.rhs], s, x[k], it.cell);
             store_spinor(s, SPINORS(v, s, it.rhs), it.cell, sum);
         }
     }

@@ -65,17 +65,17 @@ LATTICE_KERNEL combine(shape s, uint cells, ALIASED_FIELD_PARAMETERS(accumulator
     }
 }
 
-/* Task j adds up those of `count` sets of sums that belong to right-hand side j. Several chains
- * keep as many loads in flight. */
+/* The `count` sets of sums take so many `kinds` in turn, and each task adds up one kind. Several
+ * chains keep as many loads in flight. */
 #define CHAINS 8
-LATTICE_KERNEL add_up(const __global wide4 *sets, uint count, uint rhs_count, __global wide *totals,
+LATTICE_KERNEL add_up(const __global wide4 *sets, uint count, uint kinds, __global wide *totals,
                       NSD_TASKS)
 {
     __local wide scratch[NSD_SUMS_PER_RHS * GROUP_SIZE];
     NSD_FOR_EACH_TASK (task) {
-        const uint stride = GROUP_SIZE * rhs_count;
+        const uint stride = GROUP_SIZE * kinds;
         wide4 sum = 0;
-        for (uint i = task + get_local_id(0) * rhs_count; i < count; i += CHAINS * stride) {
+        for (uint i = task + get_local_id(0) * kinds; i < count; i += CHAINS * stride) {
             wide4 part = 0;
             UNROLLED (k, CHAINS)
                 part += i + k * stride < count ? sets[i + k * stride] : 0;

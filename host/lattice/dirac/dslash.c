@@ -190,7 +190,7 @@ nsd_status nsd_dslash_hop(nsd_dslash *dslash, const nsd_hop *hop)
     for (unsigned i = 0; i < summing && decomposition->failure.status == NSD_OK; i++)
         NSD_TRY(nsd_defer_failure(
             decomposition,
-            nsd_vectors_add_up(hop->vectors, i, nsd_stencil_sums(&dslash->stencils[i]))));
+            nsd_vectors_add_up(hop->vectors, i, nsd_stencil_sums(&dslash->stencils[i]), 1)));
     return NSD_OK;
 }
 

@@ -3,7 +3,8 @@
 #include "host/runtime/system.h"
 
 enum {
-    PER_PASS = 4
+    PER_PASS = 4,
+    SETS_PER_TASK = 2 * PER_PASS / NSD_SUMS_PER_RHS
 };
 
 typedef struct {
@@ -41,13 +42,13 @@ static nsd_status launch(const pass *job, unsigned domain, const nsd_cell_kernel
 
 static nsd_status start_dots(const pass *job, unsigned domain)
 {
-    nsd_cell_kernel *kernel = &job->vectors->domains[domain].kernels[NSD_MULTI_DOT];
-    nsd_task_sums *sums = &job->vectors->sums[domain];
+    nsd_vector_domain *own = &job->vectors->domains[domain];
+    nsd_cell_kernel *kernel = &own->kernels[NSD_MULTI_DOT];
     NSD_TRY(build_once(job->vectors, domain, "multi_dot", kernel));
-    NSD_TRY(nsd_task_sums_prepare(sums, kernel->domain->device, nsd_domain_tasks(kernel).count,
-                                  2 * PER_PASS));
-    NSD_TRY(launch(job, domain, kernel, sums->on_device));
-    return nsd_task_sums_fetch(sums);
+    const size_t sets = SETS_PER_TASK * nsd_domain_tasks(kernel).count;
+    NSD_TRY(nsd_vectors_prepare_sums(job->vectors, domain, sets));
+    NSD_TRY(launch(job, domain, kernel, own->task_sums));
+    return nsd_vectors_add_up(job->vectors, domain, sets, SETS_PER_TASK);
 }
 
 nsd_status nsd_multi_dot(nsd_vectors *vectors, const nsd_field *v, nsd_field *const *x,
@@ -69,31 +70,24 @@ nsd_status nsd_multi_dot(nsd_vectors *vectors, const nsd_field *v, nsd_field *co
     return NSD_OK;
 }
 
-static nsd_status update_domain(const pass *job, unsigned domain, const double complex *factors)
+static nsd_status update_domain(const pass *job, unsigned domain)
 {
     nsd_vector_domain *own = &job->vectors->domains[domain];
     nsd_cell_kernel *kernel = &own->kernels[NSD_MULTI_UPDATE];
-    const size_t vector_bytes = job->vectors->format.rhs * sizeof *factors;
     NSD_TRY(build_once(job->vectors, domain, "multi_update", kernel));
-    if (!own->factors)
-        NSD_TRY(nsd_buffer_create(kernel->domain->device, PER_PASS * vector_bytes, &own->factors));
-    float complex rounded[PER_PASS * NSD_MAX_RHS];
-    for (unsigned i = 0; i < job->count * job->vectors->format.rhs; i++)
-        rounded[i] = (float complex)factors[i];
-    NSD_TRY(nsd_has_fp64(job->vectors, domain)
-                ? nsd_buffer_write(own->factors, 0, job->count * vector_bytes, factors)
-                : nsd_buffer_write(own->factors, 0, job->count * vector_bytes / 2, rounded));
-    return launch(job, domain, kernel, own->factors);
+    return launch(job, domain, kernel, own->scalars);
 }
 
 nsd_status nsd_multi_update(nsd_vectors *vectors, nsd_field *v, nsd_field *const *x, unsigned count,
                             const double complex *factors)
 {
-    nsd_status status = NSD_OK;
+    nsd_decomposition *decomposition = vectors->decomposition;
     for (unsigned first = 0; first < count; first += PER_PASS) {
         const pass job = pass_from(vectors, v, x + first, count - first);
-        for (unsigned i = 0; i < vectors->decomposition->domain_count && status == NSD_OK; i++)
-            status = update_domain(&job, i, factors + first * vectors->format.rhs);
+        NSD_TRY(
+            nsd_vectors_set_scalars(vectors, 1, job.count, factors + first * vectors->format.rhs));
+        for (unsigned i = 0; i < decomposition->domain_count; i++)
+            NSD_TRY(nsd_defer_failure(decomposition, update_domain(&job, i)));
     }
-    return nsd_defer_failure(vectors->decomposition, status);
+    return NSD_OK;
 }

@@ -51,18 +51,20 @@ nsd_status nsd_vectors_prepare_sums(nsd_vectors *vectors, unsigned domain, size_
     return NSD_OK;
 }
 
-nsd_status nsd_vectors_add_up(nsd_vectors *vectors, unsigned domain, size_t count)
+nsd_status nsd_vectors_add_up(nsd_vectors *vectors, unsigned domain, size_t count, unsigned per_rhs)
 {
     const nsd_vector_domain *own = &vectors->domains[domain];
     const nsd_cell_kernel *kernel = &own->kernels[NSD_ADD_UP];
-    const cl_uint sets = (cl_uint)count, rhs = vectors->format.rhs;
+    const cl_uint sets = (cl_uint)count, kinds = per_rhs * vectors->format.rhs;
     nsd_task_sums *totals = &vectors->sums[domain];
-    NSD_TRY(nsd_task_sums_prepare(totals, device_of(vectors, domain), rhs, NSD_SUMS_PER_RHS));
+    NSD_TRY(nsd_task_sums_prepare(totals, device_of(vectors, domain), vectors->format.rhs,
+                                  (size_t)per_rhs * NSD_SUMS_PER_RHS));
     cl_mem from = nsd_buffer_mem(own->task_sums), to = nsd_buffer_mem(totals->on_device);
-    NSD_TRY(NSD_SET_ARGS(kernel->kernel, NSD_ARG(from), NSD_ARG(sets), NSD_ARG(rhs), NSD_ARG(to)));
+    NSD_TRY(
+        NSD_SET_ARGS(kernel->kernel, NSD_ARG(from), NSD_ARG(sets), NSD_ARG(kinds), NSD_ARG(to)));
     nsd_tasks tasks = nsd_domain_tasks(kernel);
-    tasks.count = rhs;
-    tasks.on_side_0 = rhs / 2;
+    tasks.count = kinds;
+    tasks.on_side_0 = kinds / 2;
     NSD_TRY(nsd_enqueue_tasks(device_of(vectors, domain), kernel->kernel, &tasks));
     return nsd_task_sums_fetch(totals);
 }

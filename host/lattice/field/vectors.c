@@ -53,7 +53,6 @@ static void release_domain(nsd_vector_domain *own)
         nsd_release_kernel(own->kernels[kernel].kernel);
     nsd_release_event(&own->sent);
     nsd_pinned_destroy(&own->staged);
-    nsd_buffer_destroy(own->factors);
     nsd_buffer_destroy(own->scalars);
     nsd_buffer_destroy(own->task_sums);
 }
@@ -106,7 +105,8 @@ static nsd_status combine_fused(nsd_vectors *vectors, unsigned domain, const nsd
         TERM_ARGS(first, 1, domain), NSD_FIELD_ARGS(job->out, domain), TERM_ARGS(job, 0, domain),
         TERM_ARGS(job, 1, domain), TERM_ARGS(job, 2, domain), NSD_FIELD_ARGS(job->other, domain),
         NSD_ARG(scalars), NSD_ARG(skipped), NSD_ARG(sums)));
-    return job->sums ? nsd_vectors_add_up(vectors, domain, nsd_domain_tasks(kernel).count) : NSD_OK;
+    return job->sums ? nsd_vectors_add_up(vectors, domain, nsd_domain_tasks(kernel).count, 1)
+                     : NSD_OK;
 }
 
 static bool treats_all_alike(const nsd_vectors *vectors, const nsd_combination *job)

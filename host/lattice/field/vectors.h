@@ -45,7 +45,6 @@ typedef enum {
 
 typedef struct {
     nsd_cell_kernel kernels[NSD_VECTOR_KERNELS];
-    nsd_buffer *factors;   /* of nsd_multi_update() */
     nsd_buffer *scalars;   /* the table */
     nsd_buffer *task_sums; /* of the latest kernel that sums */
     nsd_pinned staged;     /* scalars or sums on their way to the device */
@@ -122,10 +121,11 @@ nsd_status nsd_vectors_sums(nsd_vectors *vectors, nsd_sums *sums);
  * and then it does not wait unless the lattice is cut. */
 nsd_status nsd_vectors_share_sums(nsd_vectors *vectors, nsd_sums *sums);
 
-/* For a kernel that stores `count` sets of sums, which take the right-hand sides in turn. The first
- * makes room in the domain's `task_sums`, and the second adds them up after the kernel. */
+/* For a kernel that stores `count` sets of sums, `per_rhs` for each right-hand side in turn. The
+ * first makes room in the domain's `task_sums`, and the second adds them up after the kernel. */
 nsd_status nsd_vectors_prepare_sums(nsd_vectors *vectors, unsigned domain, size_t count);
-nsd_status nsd_vectors_add_up(nsd_vectors *vectors, unsigned domain, size_t count);
+nsd_status nsd_vectors_add_up(nsd_vectors *vectors, unsigned domain, size_t count,
+                              unsigned per_rhs);
 
 /* vectors.c */
 
@@ -145,7 +145,7 @@ nsd_status nsd_vectors_copy(nsd_vectors *vectors, nsd_field *out, const nsd_fiel
 nsd_status nsd_multi_dot(nsd_vectors *vectors, const nsd_field *v, nsd_field *const *x,
                          unsigned count, double complex *dots);
 
-/* v += the sum of factors x_k. `v` is none of `x`. */
+/* v += the sum of factors x_k. `v` is none of `x`. It overwrites the first rows of the scalars. */
 nsd_status nsd_multi_update(nsd_vectors *vectors, nsd_field *v, nsd_field *const *x, unsigned count,
                             const double complex *factors);
 

@@ -61,7 +61,7 @@ static nsd_status update(void *context, void *v, void *const *x, unsigned count,
     const field_list list = as_fields(x, count);
     if (count > 1 || vectors->blas == NSD_BLAS_CLBLAST)
         return nsd_multi_update(vectors, v, list.at, count, factors);
-    /* This way does not wait for the device. */
+    /* The smoother needs no program of its own for this. */
     NSD_TRY(nsd_vectors_set_scalars(vectors, 1, 1, factors));
     return nsd_combine(vectors, &(nsd_combination){v, {{1, v}, {1, x[0]}}, .rows = {0, 1}});
 }
