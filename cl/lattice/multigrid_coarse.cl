@@ -23,7 +23,7 @@ NSD_INLINE size_t column_start(shape s, uint site, uint column)
     return ((size_t)site * s.rhs_count + column) * COMPONENTS;
 }
 
-NSD_INLINE void add_matrix(quad *sums, shape s, tile t, const __global quad *matrices,
+NSD_INLINE void add_matrix(complex4 *sums, shape s, tile t, const __global complex4 *matrices,
                            const __global float2 *in, uint in_site)
 {
     add_product(sums, matrices + (size_t)t.site * MATRIX_QUADS + t.rows, QUADS,
@@ -38,7 +38,7 @@ LATTICE_KERNEL multiply(GRID_PARAMETERS, DENSE_PARAMETERS(out), DENSE_PARAMETERS
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_INDEX (n, task) {
             const tile t = tile_of(s, n);
-            quad sums[COLUMNS] = {0};
+            complex4 sums[COLUMNS] = {0};
             add_matrix(sums, s, t, DENSE_QUADS(matrices), DENSE(in), t.site);
             UNROLLED (k, COLUMNS)
                 DENSE_QUADS(out)[column_start(s, t.site, t.column + k) / 4 + t.rows] = sums[k];
@@ -92,7 +92,7 @@ LATTICE_KERNEL hop(GRID_PARAMETERS, const __global float2 *faces, uint parity, D
             const cell c = coarse_cell(s, blocking, parity, t.site);
             if (is_on_boundary(s, c) != (faces != 0))
                 continue;
-            quad sums[COLUMNS] = {0};
+            complex4 sums[COLUMNS] = {0};
             ROLLED
             for (int direction = 0; direction < 2 * AXES; direction++) {
                 const size_t first = (size_t)(2 * direction + parity) * cell_count(s);
@@ -102,7 +102,7 @@ LATTICE_KERNEL hop(GRID_PARAMETERS, const __global float2 *faces, uint parity, D
             }
             UNROLLED (k, COLUMNS) {
                 const size_t at = column_start(s, t.site, t.column + k) / 4 + t.rows;
-                const quad base = addend_buffer ? DENSE_QUADS(addend)[at] : 0;
+                const complex4 base = addend_buffer ? DENSE_QUADS(addend)[at] : 0;
                 DENSE_QUADS(out)[at] = factor * sums[k] + base;
             }
         }
@@ -110,13 +110,13 @@ LATTICE_KERNEL hop(GRID_PARAMETERS, const __global float2 *faces, uint parity, D
 }
 
 /* Copies the sites of `in` that are on cut faces. `parity` is the other one. */
-LATTICE_KERNEL pack_faces(GRID_PARAMETERS, __global quad *faces, uint parity, DENSE_PARAMETERS(in),
-                          NSD_TASKS)
+LATTICE_KERNEL pack_faces(GRID_PARAMETERS, __global complex4 *faces, uint parity,
+                          DENSE_PARAMETERS(in), NSD_TASKS)
 {
     const uint site_quads = s.rhs_count * QUADS;
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_INDEX (n, task) {
-            const quad value = DENSE_QUADS(in)[n];
+            const complex4 value = DENSE_QUADS(in)[n];
             const cell c = coarse_cell(s, blocking, !parity, n / site_quads);
             UNROLLED (face, 2 * AXES)
                 if (s.cut[face / 2] && leaves_box(s, c, face / 2, face % 2 ? +1 : -1))
@@ -133,7 +133,7 @@ LATTICE_KERNEL put_columns(GRID_PARAMETERS, DENSE_PARAMETERS(matrices), DENSE_PA
     (void)blocking;
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_INDEX (n, task) {
-            const quad value = DENSE_QUADS(in)[n];
+            const complex4 value = DENSE_QUADS(in)[n];
             const uint at = first * QUADS + take_digit(&n, s.rhs_count * QUADS);
             if (at < MATRIX_QUADS)
                 DENSE_QUADS(matrices)[(size_t)n * MATRIX_QUADS + at] = value;
@@ -172,29 +172,51 @@ LATTICE_KERNEL eliminate(GRID_PARAMETERS, DENSE_PARAMETERS(out), DENSE_PARAMETER
     }
 }
 
-/* Each task sums x_k^+ v for one k and one right-hand side, over one of `chunks` of the sites. */
+/* Each task sums x_k^+ v and |x_k|^2 for one k and one right-hand side, over one of `chunks` of the
+ * sites. */
 LATTICE_KERNEL dots(GRID_PARAMETERS, __global wide *sums, uint chunks, DENSE_PARAMETERS(v),
                     DENSE_PARAMETERS(pool), nsd_vector_list x, NSD_TASKS)
 {
-    __local wide scratch[2 * GROUP_SIZE];
+    __local wide scratch[NSD_DOT_SUMS * GROUP_SIZE];
     (void)blocking, (void)items;
     const uint cells = cell_count(s), chunk_cells = (cells + chunks - 1) / chunks;
     NSD_FOR_EACH_TASK (task) {
         uint chunk = task;
         const uint k = take_digit(&chunk, x.count), rhs = take_digit(&chunk, s.rhs_count);
-        const __global quad *other =
+        const __global complex4 *other =
             DENSE_QUADS(pool) + (x.first + k * x.step) * column_start(s, cells, 0) / 4;
         const uint end = min((chunk + 1) * chunk_cells, cells) * QUADS;
-        quad straight = 0, crossed = 0;
+        complex4 straight = 0, crossed = 0, squares = 0;
         for (uint n = chunk * chunk_cells * QUADS + get_local_id(0); n < end; n += GROUP_SIZE) {
             const size_t at = column_start(s, n / QUADS, rhs) / 4 + n % QUADS;
-            const quad a = conjugated(other[at]), b = DENSE_QUADS(v)[at];
+            const complex4 a = conjugated(other[at]), b = DENSE_QUADS(v)[at];
             straight = a * b + straight;
             crossed = a * swapped(b) + crossed;
+            squares = a * a + squares;
         }
-        const float2 sum = sum_of_products(straight, crossed);
-        const wide parts[2] = {sum.x, sum.y};
-        store_group_sums(sums, 2 * (size_t)task, parts, 2, scratch);
+        const float2 sum = sum_of_products(straight, crossed), norm2 = sum_of_four(squares);
+        const wide parts[NSD_DOT_SUMS] = {sum.x, sum.y, norm2.x + norm2.y};
+        store_group_sums(sums, NSD_DOT_SUMS * (size_t)task, parts, NSD_DOT_SUMS, scratch);
+    }
+}
+
+/* Turns the sums of `dots` into the factors with which `update` makes v orthogonal to each x_k. The
+ * host finds them in `record` from row `first` on, each followed by its |x_k|^2. */
+LATTICE_KERNEL find_factors(GRID_PARAMETERS, const __global wide *sums, uint chunks,
+                            DENSE_PARAMETERS(factors), __global wide *record, uint first, NSD_TASKS)
+{
+    (void)blocking;
+    const uint count = items / s.rhs_count;
+    NSD_FOR_EACH_TASK (task) {
+        FOR_EACH_INDEX (n, task) {
+            const uint own = n % s.rhs_count * count + n / s.rhs_count;
+            wide4 total = 0;
+            for (uint chunk = 0; chunk < chunks; chunk++)
+                total.xyz += vload3(chunk * items + own, sums);
+            total.xy = total.z == 0 ? 0 : -total.xy / total.z;
+            DENSE(factors)[n] = convert_float2(total.xy);
+            vstore3(total.xyz, first * s.rhs_count + n, record);
+        }
     }
 }
 
@@ -207,7 +229,7 @@ LATTICE_KERNEL update(GRID_PARAMETERS, DENSE_PARAMETERS(v), DENSE_PARAMETERS(add
     NSD_FOR_EACH_TASK (task) {
         FOR_EACH_INDEX (n, task) {
             const uint rhs = n / QUADS % s.rhs_count;
-            quad sum = addend_buffer ? DENSE_QUADS(addend)[n] : 0;
+            complex4 sum = addend_buffer ? DENSE_QUADS(addend)[n] : 0;
             for (uint k = 0; k < x.count; k++)
                 sum = plus_times(sum, DENSE_QUADS(pool)[(size_t)(x.first + k * x.step) * items + n],
                                  DENSE(factors)[k * s.rhs_count + rhs]);

@@ -110,7 +110,7 @@ LATTICE_KERNEL restrict_field(GRID_PARAMETERS, DENSE_PARAMETERS(p), DENSE_PARAME
             const block k = block_of_index(s, n);
             if (colour_of(blocking, k, choice.axes) != choice.colour)
                 continue;
-            quad sums[COLUMNS] = {0};
+            complex4 sums[COLUMNS] = {0};
             for (uint line = 0; line < line_count(blocking, margins); line++) {
                 const cell_range cells = cells_in_line(s, blocking, margins, k, parity, line);
                 for (uint i = cells.begin; i < cells.end; i++)
@@ -120,9 +120,9 @@ LATTICE_KERNEL restrict_field(GRID_PARAMETERS, DENSE_PARAMETERS(p), DENSE_PARAME
                                 VECTOR_QUADS, DENSE(in) + fine_start(s, blocking, i, column) + row,
                                 2 * rows, rows, -1);
             }
-            __global quad *to = DENSE_QUADS(out) +
-                                (site_of_block(s, blocking, k) * s.rhs_count + column) * QUADS +
-                                own;
+            __global complex4 *to = DENSE_QUADS(out) +
+                                    (site_of_block(s, blocking, k) * s.rhs_count + column) * QUADS +
+                                    own;
             UNROLLED (j, COLUMNS)
                 to[j * QUADS] = conjugated(sums[j]) + (adds ? to[j * QUADS] : 0);
         }
@@ -151,13 +151,14 @@ LATTICE_KERNEL prolong_field(GRID_PARAMETERS, DENSE_PARAMETERS(p), DENSE_PARAMET
             const row_range rows = take_rows(&n, blocking);
             const uint column = COLUMNS * take_digit(&n, s.rhs_count / COLUMNS);
             const size_t site = site_of_block(s, blocking, block_of_cell(s, blocking, parity, n));
-            const __global quad *from = DENSE_QUADS(in) + (site * s.rhs_count + column) * QUADS +
-                                        rows.chirality * VECTOR_QUADS;
+            const __global complex4 *from = DENSE_QUADS(in) +
+                                            (site * s.rhs_count + column) * QUADS +
+                                            rows.chirality * VECTOR_QUADS;
             for (uint row = rows.begin; row < rows.end; row++) {
                 const size_t start = row_start(s, blocking, parity, n, row) / 4;
-                quad straight[COLUMNS] = {0}, crossed[COLUMNS] = {0};
+                complex4 straight[COLUMNS] = {0}, crossed[COLUMNS] = {0};
                 for (uint i = 0; i < VECTOR_QUADS; i++) {
-                    const quad v = DENSE_QUADS(p)[start + i];
+                    const complex4 v = DENSE_QUADS(p)[start + i];
                     UNROLLED (j, COLUMNS) {
                         straight[j] = v * from[j * QUADS + i] + straight[j];
                         crossed[j] = swapped(v) * from[j * QUADS + i] + crossed[j];
@@ -218,16 +219,16 @@ LATTICE_KERNEL overlaps(GRID_PARAMETERS, DENSE_PARAMETERS(p), DENSE_PARAMETERS(o
             const uint own = take_digit(&n, QUADS), row = own / VECTOR_QUADS * blocking.fine_rows;
             const block k = block_of_index(s, n);
             const uint lines = 4 * (own % VECTOR_QUADS) <= last ? line_count(blocking, none) : 0;
-            quad sum = 0;
+            complex4 sum = 0;
             for (uint line = 0; line < parities * lines; line++) {
                 const uint parity = line >= lines;
                 const cell_range cells = cells_in_line(s, blocking, none, k, parity, line);
                 for (uint i = cells.begin; i < cells.end; i++) {
                     const __global float2 *v = DENSE(p) + row_start(s, blocking, parity, i, row);
-                    quad part = 0;
+                    complex4 part = 0;
                     for (uint j = 0; j < blocking.fine_rows; j++, v += VECTORS)
                         part = plus_times(
-                            part, conjugated(((const __global quad *)v)[own % VECTOR_QUADS]),
+                            part, conjugated(((const __global complex4 *)v)[own % VECTOR_QUADS]),
                             v[last]);
                     sum += part;
                 }
@@ -256,9 +257,10 @@ LATTICE_KERNEL project_out(GRID_PARAMETERS, DENSE_PARAMETERS(p), DENSE_PARAMETER
             const float scale = norm2 > 0 ? rsqrt(norm2) : 0;
             for (uint row = rows.begin; row < rows.end; row++) {
                 __global float2 *v = DENSE(p) + row_start(s, blocking, parity, n, row);
-                quad straight = 0, crossed = 0;
+                complex4 straight = 0, crossed = 0;
                 for (uint i = 0; i < last / 4; i++) {
-                    const quad a = ((const __global quad *)v)[i], b = ((const __global quad *)h)[i];
+                    const complex4 a = ((const __global complex4 *)v)[i],
+                                   b = ((const __global complex4 *)h)[i];
                     straight = a * b + straight;
                     crossed = a * swapped(b) + crossed;
                 }

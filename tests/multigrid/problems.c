@@ -1,5 +1,7 @@
 #include "tests/multigrid/problems.h"
 
+#include "host/lattice/solver/solver.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +30,34 @@ void assert_finds_x(nsd_solver *solver, const nsd_gauge *gauge, const nsd_gauge 
     free(got);
 }
 
+/* A wrong coarse solve would only slow the outer one. This starts from what the last one left. */
+static void assert_coarse_gcr_knows_its_residual(const nsd_tier *tier)
+{
+    const nsd_space *space = &tier->level->space;
+    nsd_dense x = nsd_whole_field(tier->coarse, 0), b = nsd_whole_field(tier->coarse, 1);
+    double complex first[NSD_MAX_RHS], last[NSD_MAX_RHS], minus_one[NSD_MAX_RHS];
+    double r2[NSD_MAX_RHS];
+    void *r = tier->residual;
+    assert_ok(NSD_IN(space, assign, &b, r));
+    assert_ok(NSD_IN(space, assign, &x, NULL));
+    assert_ok(NSD_IN(space, dot, r, &r, 1, first));
+    for (unsigned j = 0; j < space->rhs; j++) {
+        r2[j] = creal(first[j]);
+        minus_one[j] = -1;
+    }
+    while (tier->basis->count < 3) {
+        assert_ok(NSD_IN(space, assign, tier->basis->z[tier->basis->count], r));
+        assert_ok(nsd_gcr_step(tier->basis, r, 0, r2));
+    }
+    assert_ok(nsd_gcr_flush(tier->basis, &x));
+    assert_ok(NSD_IN(space, apply, r, &x));
+    assert_ok(NSD_IN(space, update, &b, &r, 1, minus_one));
+    assert_ok(NSD_IN(space, dot, &b, (void *[]){&b}, 1, last));
+    assert_below(creal(last[0]), 0.01 * creal(first[0]));
+    for (unsigned j = 0; j < space->rhs; j++)
+        assert_true(fabs(creal(last[j]) - r2[j]) <= 1e-5 * creal(first[j]));
+}
+
 nsd_multigrid_options assert_random_problem(nsd_device *device, random_problem problem)
 {
     problem.lattice.size = sizeof problem.lattice;
@@ -50,6 +80,7 @@ nsd_multigrid_options assert_random_problem(nsd_device *device, random_problem p
     assert_finds_x(solver, gauge, whole, &options);
     const bool is_half = nsd_solver_get_dslash_info(solver)->precision == NSD_HALF;
     assert_levels_hold(solver, whole, &options, is_half ? 1e-4 : 1e-5);
+    assert_coarse_gcr_knows_its_residual(&solver->gcr.multigrid->tiers[1]);
     const nsd_multigrid_options used = *nsd_solver_get_multigrid(solver);
     nsd_solver_destroy(solver);
     nsd_gauge_destroy(gauge);

@@ -90,8 +90,7 @@ nsd_status nsd_vectors_sums(nsd_vectors *vectors, nsd_sums *sums)
 nsd_status nsd_vectors_share_sums(nsd_vectors *vectors, nsd_sums *sums)
 {
     nsd_decomposition *decomposition = vectors->decomposition;
-    if (decomposition->domain_count == 1 && nsd_volume(decomposition->geometry.grid) == 1 &&
-        vectors->blas != NSD_BLAS_CLBLAST)
+    if (nsd_is_one_domain(decomposition) && vectors->blas != NSD_BLAS_CLBLAST)
         return sums ? nsd_vectors_sums(vectors, sums) : NSD_OK;
     all_sums totals = {0};
     NSD_TRY(await_sums(vectors, totals, sums));

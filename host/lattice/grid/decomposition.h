@@ -41,6 +41,12 @@ typedef struct {
     nsd_domain domains[];
 } nsd_decomposition;
 
+/* Whether one device has the whole lattice, so that its sums are complete. */
+static inline bool nsd_is_one_domain(const nsd_decomposition *decomposition)
+{
+    return decomposition->domain_count == 1 && nsd_volume(decomposition->geometry.grid) == 1;
+}
+
 /* Collective. Release the result after a failure too. */
 nsd_status nsd_decomposition_create(nsd_device *device, const nsd_geometry *geometry,
                                     nsd_decomposition_options options, nsd_decomposition **made);

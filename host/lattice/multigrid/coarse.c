@@ -115,39 +115,54 @@ static nsd_status list_of(void *const *x, unsigned count, nsd_vector_list *list)
     return NSD_OK;
 }
 
-static nsd_status start_dots(nsd_coarse_level *coarse, unsigned domain, nsd_dense v,
-                             nsd_vector_list x)
+static cl_uint chunks_of(const nsd_coarse_grid *grid)
+{
+    return (cl_uint)nsd_min(nsd_divide_up(grid->cells, MIN_CHUNK_CELLS), MAX_CHUNKS);
+}
+
+static nsd_status launch_dots(nsd_coarse_level *coarse, unsigned domain, nsd_dense v,
+                              nsd_vector_list x)
 {
     const nsd_coarse_grid *grid = &coarse->grid;
     const nsd_cell_kernel *kernel = &grid->domains[domain].kernels[NSD_MG_DOTS];
-    const cl_uint chunks =
-        (cl_uint)nsd_min(nsd_divide_up(grid->cells, MIN_CHUNK_CELLS), MAX_CHUNKS);
+    const cl_uint chunks = chunks_of(grid);
     const size_t rows = (size_t)chunks * grid->sizes.rhs;
     const nsd_dense pool = {&coarse->pool, 0};
     nsd_task_sums *sums = &coarse->sums[domain];
-    NSD_TRY(nsd_task_sums_prepare(sums, kernel->domain->device, rows, 2 * x.count));
+    NSD_TRY(nsd_task_sums_prepare(sums, kernel->domain->device, rows, NSD_DOT_SUMS * x.count));
     cl_mem memory = nsd_buffer_mem(sums->on_device);
-    NSD_TRY(nsd_grid_launch(grid, &(nsd_stage_launch){.domain = domain},
-                            NSD_GRID_JOB(NSD_MG_DOTS, rows * x.count * kernel->task_items,
-                                         NSD_VALUE(memory), NSD_VALUE(chunks), NSD_DENSE(v),
-                                         NSD_DENSE(pool), NSD_VALUE(x))));
-    return nsd_task_sums_fetch(sums);
+    return nsd_grid_launch(grid, &(nsd_stage_launch){.domain = domain},
+                           NSD_GRID_JOB(NSD_MG_DOTS, rows * x.count * kernel->task_items,
+                                        NSD_VALUE(memory), NSD_VALUE(chunks), NSD_DENSE(v),
+                                        NSD_DENSE(pool), NSD_VALUE(x)));
+}
+
+typedef double dot_totals[NSD_DOT_SUMS * NSD_MAX_RHS * NSD_MAX_DIRECTIONS + 1];
+
+/* The totals are [right-hand side][k][sum]. */
+static nsd_status await_dots(nsd_coarse_level *coarse, void *v, void *const *x, unsigned count,
+                             dot_totals totals)
+{
+    nsd_decomposition *finest = coarse->grid.finest;
+    const unsigned rhs = coarse->grid.sizes.rhs;
+    nsd_vector_list list;
+    memset(totals, 0, sizeof *totals * NSD_DOT_SUMS * rhs * count);
+    NSD_TRY(list_of(x, count, &list));
+    for (unsigned i = 0; i < finest->domain_count; i++) {
+        const nsd_status launched = launch_dots(coarse, i, field_of(v), list);
+        NSD_TRY(nsd_defer_failure(finest, launched == NSD_OK ? nsd_task_sums_fetch(&coarse->sums[i])
+                                                             : launched));
+    }
+    return nsd_task_sums_total(finest, coarse->sums, rhs, NSD_DOT_SUMS * count, totals);
 }
 
 static nsd_status dot(void *context, void *v, void *const *x, unsigned count, double complex *dots)
 {
-    nsd_coarse_level *coarse = context;
-    nsd_decomposition *finest = coarse->grid.finest;
-    const unsigned rhs = coarse->grid.sizes.rhs;
-    double totals[2 * NSD_MAX_RHS * NSD_MAX_DIRECTIONS + 1];
-    nsd_vector_list list;
-    memset(totals, 0, sizeof *totals * 2 * rhs * count);
-    NSD_TRY(list_of(x, count, &list));
-    for (unsigned i = 0; i < finest->domain_count; i++)
-        NSD_TRY(nsd_defer_failure(finest, start_dots(coarse, i, field_of(v), list)));
-    NSD_TRY(nsd_task_sums_total(finest, coarse->sums, rhs, 2 * count, totals));
-    for (unsigned i = 0; i < count * rhs; i++) {
-        const double *parts = totals + 2 * (i % rhs * count + i / rhs);
+    const unsigned rhs = ((const nsd_coarse_level *)context)->grid.sizes.rhs;
+    dot_totals totals;
+    NSD_TRY(await_dots(context, v, x, count, totals));
+    for (size_t i = 0; i < (size_t)count * rhs; i++) {
+        const double *parts = totals + NSD_DOT_SUMS * (i % rhs * count + i / rhs);
         dots[i] = parts[0] + I * parts[1];
     }
     return NSD_OK;
@@ -155,13 +170,57 @@ static nsd_status dot(void *context, void *v, void *const *x, unsigned count, do
 
 static nsd_status take_sums(void *context, void *q, void *r, bool applies, nsd_sums *sums)
 {
-    const unsigned rhs = ((const nsd_coarse_level *)context)->grid.sizes.rhs;
-    double complex dots[2 * NSD_MAX_RHS];
+    dot_totals totals;
     if (applies)
         NSD_TRY(apply(context, q, r));
-    NSD_TRY(dot(context, q, (void *[]){q, r}, 2, dots));
-    for (unsigned j = 0; j < rhs; j++)
-        sums[j] = (nsd_sums){.norm2 = creal(dots[j]), .dot = dots[rhs + j]};
+    NSD_TRY(await_dots(context, r, &q, 1, totals));
+    for (size_t j = 0; j < ((const nsd_coarse_level *)context)->grid.sizes.rhs; j++) {
+        const double *parts = totals + NSD_DOT_SUMS * j;
+        sums[j] = (nsd_sums){.norm2 = parts[2], .dot = parts[0] - I * parts[1]};
+    }
+    return NSD_OK;
+}
+
+/* Sets the factors that make `v` orthogonal to `x`, and records them from row `first` on. */
+static nsd_status find_factors(nsd_coarse_level *coarse, nsd_dense v, nsd_vector_list x,
+                               cl_uint first)
+{
+    const nsd_coarse_grid *grid = &coarse->grid;
+    const nsd_dense factors = {&coarse->factors, 0};
+    const cl_uint chunks = chunks_of(grid);
+    NSD_TRY(launch_dots(coarse, 0, v, x));
+    cl_mem sums = nsd_buffer_mem(coarse->sums->on_device);
+    cl_mem record = nsd_buffer_mem(coarse->record.on_device);
+    return NSD_GRID_RUN(grid, NSD_MG_FIND_FACTORS, (size_t)x.count * grid->sizes.rhs,
+                        NSD_VALUE(sums), NSD_VALUE(chunks), NSD_DENSE(factors), NSD_VALUE(record),
+                        NSD_VALUE(first));
+}
+
+/* The device updates r while the host learns the factors. */
+static nsd_status project(void *context, void *r, void *const *q, unsigned n, nsd_projection *found)
+{
+    nsd_coarse_level *coarse = context;
+    nsd_decomposition *finest = coarse->grid.finest;
+    const unsigned numbers = (n + 1) * coarse->grid.sizes.rhs;
+    const nsd_dense newest = field_of(q[n]);
+    nsd_vector_list earlier, last = {1, newest.index, 0};
+    NSD_TRY(list_of(q, n, &earlier));
+    NSD_TRY(
+        nsd_task_sums_prepare(&coarse->record, finest->domains[0].device, numbers, NSD_DOT_SUMS));
+    if (n > 0) {
+        NSD_TRY(find_factors(coarse, newest, earlier, 0));
+        NSD_TRY(combine(coarse, newest, newest, earlier));
+    }
+    NSD_TRY(find_factors(coarse, field_of(r), last, n));
+    NSD_TRY(nsd_task_sums_fetch(&coarse->record));
+    NSD_TRY(combine(coarse, field_of(r), field_of(r), last));
+    dot_totals totals;
+    memset(totals, 0, sizeof *totals * NSD_DOT_SUMS * numbers);
+    NSD_TRY(nsd_task_sums_total(finest, &coarse->record, numbers, NSD_DOT_SUMS, totals));
+    for (size_t i = 0; i < numbers; i++) {
+        const double *parts = totals + NSD_DOT_SUMS * i;
+        found[i] = (nsd_projection){parts[0] + I * parts[1], parts[2]};
+    }
     return NSD_OK;
 }
 
@@ -230,11 +289,14 @@ static nsd_status allocate_handles(nsd_coarse_level *coarse)
 nsd_status nsd_coarse_level_create(nsd_decomposition *finest, const nsd_decomposition *finer,
                                    nsd_grid_sizes sizes, unsigned vectors, nsd_coarse_level *coarse)
 {
-    static const nsd_space_methods algebra = {create,    destroy, assign, apply,
-                                              take_sums, dot,     update};
+    static const nsd_space_methods if_cut = {create,    destroy, assign, apply,
+                                             take_sums, dot,     update, NULL},
+                                   if_whole = {create,    destroy, assign, apply,
+                                               take_sums, dot,     update, project};
+    const nsd_space_methods *algebra = nsd_is_one_domain(finest) ? &if_whole : &if_cut;
     static const nsd_level_methods methods = {export, import, take_probe, give_product};
-    coarse->level = (nsd_level){
-        &methods, coarse, {&algebra, coarse, sizes.rhs}, {&coarse->pool, NSD_POOL_PORT}};
+    coarse->level =
+        (nsd_level){&methods, coarse, {algebra, coarse, sizes.rhs}, {&coarse->pool, NSD_POOL_PORT}};
     coarse->vectors_used = NSD_POOL_RESERVED;
     coarse->vector_count = NSD_POOL_RESERVED + vectors;
     NSD_TRY(nsd_coarse_grid_create(finest, finer, sizes, &coarse->grid));
@@ -256,6 +318,7 @@ void nsd_coarse_level_release(nsd_coarse_level *coarse)
     nsd_halo_release(&coarse->halo);
     for (unsigned i = 0; coarse->sums && i < coarse->grid.finest->domain_count; i++)
         nsd_task_sums_release(&coarse->sums[i]);
+    nsd_task_sums_release(&coarse->record);
     free(coarse->sums);
     free(coarse->vectors);
     nsd_dense_release(&coarse->links);

@@ -32,6 +32,7 @@ typedef struct {
     unsigned vectors_used, vector_count;
     nsd_dense_array factors; /* of an update */
     nsd_task_sums *sums;     /* one a domain */
+    nsd_task_sums record;    /* of the factors that the device has found */
 } nsd_coarse_level;
 
 /* Its space can make `vectors`. Release it after a failure too. */

@@ -90,9 +90,9 @@ static nsd_status build_domain(nsd_coarse_grid *grid, const nsd_decomposition *f
                                unsigned index)
 {
     static const char *const names[NSD_MG_KERNELS] = {
-        "multiply",    "hop",      "pack_faces",     "put_columns",   "eliminate",
-        "dots",        "update",   "restrict_field", "prolong_field", "get_vectors",
-        "put_vectors", "overlaps", "project_out"};
+        "multiply",    "hop",          "pack_faces", "put_columns",    "eliminate",
+        "dots",        "find_factors", "update",     "restrict_field", "prolong_field",
+        "get_vectors", "put_vectors",  "overlaps",   "project_out"};
     const nsd_domain *domain = &grid->decomposition->domains[index];
     nsd_grid_domain *own = &grid->domains[index];
     own->blocking.fine_corner = nsd_parity_of(finer->domains[index].layout.box.origin);

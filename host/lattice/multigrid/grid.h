@@ -39,6 +39,7 @@ typedef enum {
     NSD_MG_PUT_COLUMNS,
     NSD_MG_ELIMINATE,
     NSD_MG_DOTS,
+    NSD_MG_FIND_FACTORS,
     NSD_MG_UPDATE,
     NSD_MG_RESTRICT, /* from here on they are those of the transfer */
     NSD_MG_PROLONG,

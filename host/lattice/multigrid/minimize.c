@@ -41,8 +41,8 @@ static double complex component(double complex dot, double norm2)
 }
 
 /* Gives each |q|^2, and the multiple of q that is nearest to r. */
-static nsd_status project(const nsd_space *space, void *q, void *r, bool applies, double *q2,
-                          double complex *alpha)
+static nsd_status nearest_multiple(const nsd_space *space, void *q, void *r, bool applies,
+                                   double *q2, double complex *alpha)
 {
     nsd_sums sums[NSD_MAX_RHS];
     NSD_TRY(NSD_IN(space, sums, q, r, applies, sums));
@@ -73,27 +73,49 @@ static nsd_status orthogonalize(nsd_gcr_basis *basis, nsd_rhs_set stopped)
     return NSD_IN(space, update, basis->q[n], basis->q, n, beta);
 }
 
+/* Each of these two orthogonalises the newest q, takes it out of r, and notes the coefficients. */
+static nsd_status advance_by_host(nsd_gcr_basis *basis, void *r, nsd_rhs_set stopped)
+{
+    const nsd_space *space = &basis->space;
+    const unsigned n = basis->count;
+    if (n > 0)
+        NSD_TRY(orthogonalize(basis, stopped));
+    NSD_TRY(nearest_multiple(space, basis->q[n], r, false, basis->q2[n], basis->alpha[n]));
+    for (unsigned j = 0; j < space->rhs; j++)
+        if (nsd_has_rhs(stopped, j))
+            basis->alpha[n][j] = basis->q2[n][j] = 0;
+    return subtract(space, r, basis->alpha[n], basis->q[n]);
+}
+
+static nsd_status advance_on_device(nsd_gcr_basis *basis, void *r)
+{
+    const unsigned n = basis->count, rhs = basis->space.rhs;
+    nsd_projection found[NSD_MAX_DIRECTIONS * NSD_MAX_RHS];
+    NSD_TRY(NSD_IN(&basis->space, project, r, basis->q, n, found));
+    for (unsigned i = 0; i < n * rhs; i++)
+        basis->beta[n][i] = found[i].factor;
+    for (unsigned j = 0; j < rhs; j++) {
+        basis->alpha[n][j] = -found[n * rhs + j].factor;
+        basis->q2[n][j] = found[n * rhs + j].norm2;
+    }
+    return NSD_OK;
+}
+
 nsd_status nsd_gcr_step(nsd_gcr_basis *basis, void *r, nsd_rhs_set stopped, double *r2)
 {
     const nsd_space *space = &basis->space;
     const unsigned n = basis->count;
-    double complex *alpha = basis->alpha[n];
-    double *q2 = basis->q2[n];
     NSD_TRY(NSD_IN(space, apply, basis->q[n], basis->z[n]));
-    if (n > 0)
-        NSD_TRY(orthogonalize(basis, stopped));
-    NSD_TRY(project(space, basis->q[n], r, false, q2, alpha));
+    NSD_TRY(space->methods->project && !stopped ? advance_on_device(basis, r)
+                                                : advance_by_host(basis, r, stopped));
+    basis->count++;
     for (unsigned j = 0; j < space->rhs; j++) {
-        if (nsd_has_rhs(stopped, j)) {
-            alpha[j] = q2[j] = 0;
-            continue;
-        }
+        const double complex alpha = basis->alpha[n][j];
         /* The difference is lost in rounding once it is far below what it was. */
-        const double left = r2[j] - creal(alpha[j] * conj(alpha[j])) * q2[j];
+        const double left = r2[j] - creal(alpha * conj(alpha)) * basis->q2[n][j];
         r2[j] = isfinite(left) ? fmax(left, 1e-12 * r2[j]) : NAN;
     }
-    basis->count++;
-    return subtract(space, r, alpha, basis->q[n]);
+    return NSD_OK;
 }
 
 nsd_status nsd_gcr_flush(nsd_gcr_basis *basis, void *x)
@@ -114,7 +136,7 @@ nsd_status nsd_smooth(const nsd_space *space, unsigned steps, void *x, void *r, 
     double complex alpha[NSD_MAX_RHS];
     double q2[NSD_MAX_RHS];
     for (unsigned step = 0; step < steps; step++) {
-        NSD_TRY(project(space, q, r, true, q2, alpha));
+        NSD_TRY(nearest_multiple(space, q, r, true, q2, alpha));
         NSD_TRY(NSD_IN(space, update, x, &r, 1, alpha));
         if (step + 1 < steps)
             NSD_TRY(subtract(space, r, alpha, q));

@@ -69,6 +69,6 @@ static nsd_status update(void *context, void *v, void *const *x, unsigned count,
 nsd_space nsd_spinor_space(const nsd_operator *op)
 {
     static const nsd_space_methods methods = {create,    destroy, assign, apply,
-                                              take_sums, dot,     update};
+                                              take_sums, dot,     update, NULL};
     return (nsd_space){&methods, (void *)op, op->vectors->format.rhs};
 }

@@ -9,6 +9,12 @@ enum {
     NSD_MAX_DIRECTIONS = 32 /* of GCR */
 };
 
+/* A multiple of a vector that was added to another, and that vector's squared norm. */
+typedef struct {
+    double complex factor;
+    double norm2;
+} nsd_projection;
+
 typedef struct {
     nsd_status (*create)(void *context, void **vector);
     void (*destroy)(void *vector);
@@ -23,6 +29,10 @@ typedef struct {
     nsd_status (*dot)(void *context, void *v, void *const *x, unsigned count, double complex *dots);
     nsd_status (*update)(void *context, void *v, void *const *x, unsigned count,
                          const double complex *factors);
+    /* Optional, for a device that finds the factors itself, so that the host waits just once. Makes
+     * q[n] orthogonal to the q before it, and r to q[n]. `found` is [k <= n][right-hand side]. */
+    nsd_status (*project)(void *context, void *r, void *const *q, unsigned n,
+                          nsd_projection *found);
 } nsd_space_methods;
 
 typedef struct {
