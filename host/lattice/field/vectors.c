@@ -115,11 +115,11 @@ static bool treats_all_alike(const nsd_vectors *vectors, const nsd_combination *
              job->rows[1] || job->rows[2] || job->first.rows[0] || job->first.rows[1]);
 }
 
+/* Only CG's step counts. A few reliable updates would never repay CLBlast's compiling, which takes
+ * up to seconds in each process. */
 static bool is_axpy(const nsd_combination *job)
 {
-    if (job->first.out)
-        return !job->out && !job->first.replaces && !job->first.terms[1].vector;
-    return job->terms[0].vector == job->out && job->terms[0].factor == 1 && !job->terms[2].vector;
+    return job->first.out && !job->out && !job->first.replaces && !job->first.terms[1].vector;
 }
 
 /* CLBlast's axpy runs at a GPU's full bandwidth. Its reductions do not, anything else takes it
