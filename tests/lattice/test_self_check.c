@@ -1,7 +1,11 @@
 /* A driver that miscompiles a lattice kernel is found out, and a good one is checked just once. */
 #include "host/lattice/solver/check.h"
 #include "host/runtime/counters.h"
+#include "host/runtime/device.h"
+#include "host/runtime/self_check.h"
 #include "tests/support/support.h"
+
+#include <nearside/dslash.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,11 +76,35 @@ static void a_pass_is_not_run_again(void **state)
     assert_int_equal(launches[1], 0);
 }
 
+/* There is room for the links, and none for the check's spinors. */
+static void no_stencil_is_given_out_unchecked(void **state)
+{
+    (void)state;
+    const nsd_lattice lattice = {.size = sizeof lattice, .extent = {4, 4, 4, 4}};
+    const nsd_dslash_options options = {.size = sizeof options, .precision = NSD_SINGLE};
+    nsd_device *device;
+    nsd_gauge *gauge;
+    nsd_dslash *dslash;
+    assert_ok(nsd_gauge_create_random(&lattice, 1, &gauge));
+    assert_ok(nsd_device_open(NULL, &device));
+    assert_ok(nsd_dslash_create(device, gauge, &options, &dslash));
+    device->info.memory_bytes = nsd_device_bytes_in_use(device);
+    nsd_dslash_destroy(dslash);
+    nsd_self_check_ignore_passes(true);
+    assert_fails(nsd_dslash_create(device, gauge, &options, &dslash), NSD_OUT_OF_MEMORY,
+                 "a spinor field");
+    nsd_self_check_ignore_passes(false);
+    assert_null(dslash);
+    nsd_device_close(device);
+    nsd_gauge_destroy(gauge);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_wrong_hop_is_caught),
                                        cmocka_unit_test(a_wrong_clover_term_is_caught),
-                                       cmocka_unit_test(a_pass_is_not_run_again)};
+                                       cmocka_unit_test(a_pass_is_not_run_again),
+                                       cmocka_unit_test(no_stencil_is_given_out_unchecked)};
     setenv("NEARSIDE_CACHE", "off", 1);
     return cmocka_run_group_tests(tests, open_test_device, close_test_device);
 }

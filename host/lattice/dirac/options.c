@@ -135,10 +135,9 @@ nsd_status nsd_dslash_create(nsd_device *device, const nsd_gauge *gauge,
                            nsd_take_options(&plan.options, sizeof plan.options, options)));
     NSD_TRY(nsd_dslash_create_planned(device, gauge, plan, dslash));
     const nsd_status status = nsd_check_stencil(*dslash, gauge, NULL);
-    /* Without room for the check's two spinors, the Dslash can never be applied. */
-    if (status == NSD_OK || status == NSD_OUT_OF_MEMORY)
-        return NSD_OK;
-    nsd_dslash_destroy(*dslash);
-    *dslash = NULL;
+    if (status != NSD_OK) {
+        nsd_dslash_destroy(*dslash);
+        *dslash = NULL;
+    }
     return status;
 }
