@@ -127,6 +127,7 @@ static nsd_status run_solve(cli_run *run)
                  "has no physical meaning; name a FILE, or write 'random' to ask for this");
     const nsd_status status = run_tasks(&tasks);
     nsd_solver_destroy(tasks.session.solver);
+    solve_forget_unused(run, request);
     return status;
 }
 

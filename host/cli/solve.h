@@ -131,6 +131,9 @@ void solve_keep(const cli_run *run, const solve_request *request, json_t *gauge,
 /* A new reference to the kept result, or NULL. */
 json_t *solve_find_kept(const solve_request *request, json_t *gauge, unsigned index);
 
+/* Removes the cache folder's results that no run has written or taken for a month. */
+void solve_forget_unused(const cli_run *run, const solve_request *request);
+
 /* solve_result.c: the document and the tables. */
 
 nsd_status solve_declare_plots(cli_run *run, const solve_request *request);

@@ -8,14 +8,20 @@
 #include "host/runtime/files.h"
 #include "host/tune/choices.h"
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
 
 enum {
     KEPT_VERSION = 1,
-    MAX_KEPT_BYTES = 16 << 20
+    MAX_KEPT_BYTES = 16 << 20,
+    DAYS_IN_THE_CACHE = 30
 };
 
 nsd_status solve_choose_results_folder(const cli_run *run, solve_request *request)
@@ -143,8 +149,24 @@ json_t *solve_find_kept(const solve_request *request, json_t *gauge, unsigned in
     const bool done = problem && theirs && strcmp(theirs, problem) == 0 && is_whole(result) &&
                       take_propagator(request, index, document, result);
     result = done ? json_incref(result) : NULL;
+    if (done)
+        utimensat(AT_FDCWD, path, NULL, 0);
     json_decref(document);
     free(text);
     free(problem);
     return result;
+}
+
+void solve_forget_unused(const cli_run *run, const solve_request *request)
+{
+    const time_t oldest = time(NULL) - (time_t)DAYS_IN_THE_CACHE * 24 * 60 * 60;
+    DIR *folder = cli_value(run, "results") ? NULL : opendir(request->results);
+    if (!folder)
+        return;
+    struct stat file;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (fnmatch("solve-????????????????.json", entry->d_name, 0) == 0 &&
+            fstatat(dirfd(folder), entry->d_name, &file, 0) == 0 && file.st_mtime < oldest)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    closedir(folder);
 }

@@ -92,6 +92,21 @@ static void a_missing_propagator_is_solved_again(void **state)
     assert_fates(run_shell(line, "", "--save props --save-precision single"), "ss");
 }
 
+static void the_cache_forgets_what_is_long_unused(void **state)
+{
+    (void)state;
+    static const char line[] = "%s " SOLVE "conf.1 --resume --kappa %s";
+    static const char aged[] =
+        "grep -lZF \"$(pwd -P)\" kept/* \"${NEARSIDE_CACHE:-$HOME/.cache/nearside}\"/solve-* | "
+        "xargs -0 touch -d '31 days ago';";
+    assert_fates(run_shell(line, "", "0.05,0.06"), "ss");
+    assert_fates(run_shell(line, "", "0.05 --results kept"), "s");
+    assert_fates(run_shell(line, aged, "0.06 --results kept"), "s");
+    assert_fates(run_shell(line, "", "0.05"), "r");
+    assert_fates(run_shell(line, "", "0.05,0.06"), "rs");
+    assert_fates(run_shell(line, "", "0.05 --results kept"), "r");
+}
+
 static void wrong_requests_are_refused_before_any_work(void **state)
 {
     (void)state;
@@ -118,6 +133,7 @@ int main(void)
         cmocka_unit_test(only_what_is_missing_is_solved),
         cmocka_unit_test(another_problem_is_never_taken_for_done),
         cmocka_unit_test(a_missing_propagator_is_solved_again),
+        cmocka_unit_test(the_cache_forgets_what_is_long_unused),
         cmocka_unit_test(wrong_requests_are_refused_before_any_work),
     };
     return cmocka_run_group_tests(tests, write_configurations, NULL);
