@@ -10,6 +10,7 @@ target_sources(nearside-cli PRIVATE
   cache/suite.c
   cache/tiles.c
   cache/vector_add.c
+  coarse_product.c
   dslash.c
   dslash_subject.c
   figures.c

@@ -16,3 +16,16 @@ nsd_status blas_sgemm(nsd_device *device, size_t order, cl_mem a, cl_mem b, cl_m
                                     order, &queue, NULL),
                        "Sgemm");
 }
+
+nsd_status blas_batched_cgemm(nsd_device *device, size_t order, size_t columns, size_t count,
+                              cl_mem a, cl_mem b, cl_mem c)
+{
+    const cl_float2 one = {{1, 0}}, zero = {{0, 0}};
+    const size_t stride = order * columns;
+    cl_command_queue queue = nsd_device_queue(device);
+    return NSD_CLBLAST(CLBlastCgemmStridedBatched(CLBlastLayoutColMajor, CLBlastTransposeNo,
+                                                  CLBlastTransposeNo, order, columns, order, one, a,
+                                                  0, order, order * order, b, 0, order, stride,
+                                                  zero, c, 0, order, stride, count, &queue, NULL),
+                       "CgemmStridedBatched");
+}

@@ -11,4 +11,9 @@ nsd_status blas_saxpy(nsd_device *device, size_t count, float alpha, cl_mem x, c
 /* c = a b, for square matrices stored by rows. */
 nsd_status blas_sgemm(nsd_device *device, size_t order, cl_mem a, cl_mem b, cl_mem c);
 
+/* c = a b for each of `count` complex square matrices a, with `columns` in b and c. All are stored
+ * by columns, one after the other. */
+nsd_status blas_batched_cgemm(nsd_device *device, size_t order, size_t columns, size_t count,
+                              cl_mem a, cl_mem b, cl_mem c);
+
 #endif

@@ -1,5 +1,6 @@
 /* The solver's overhead over its Dslashes, and the gains of mixed precision and fused kernels.
  * The fields stay on the device, as they do between the iterations of a real solve. */
+#include "bench/experiments/coarse_product.h"
 #include "bench/experiments/dslash_subject.h"
 #include "host/cli/output.h"
 #include "host/lattice/field/spinor.h"
@@ -119,6 +120,7 @@ static nsd_status create_solver(bench *all, solver_kind kind, nsd_solver **solve
     if (!all->gauge)
         NSD_TRY(thermalize(all));
     NSD_TRY(new_solver(all, kind, solver));
+    (*solver)->trial_iterations = 0; /* each row keeps to its method */
     NSD_TRY(nsd_randomize_spinors((*solver)->b[NSD_EVEN], 1));
     return nsd_randomize_spinors((*solver)->b[NSD_ODD], 1);
 }
@@ -334,7 +336,7 @@ static nsd_status run_solve(bench_session *session)
     nsd_solver_destroy(all.kept[0].solver);
     nsd_solver_destroy(all.kept[1].solver);
     nsd_gauge_destroy(all.gauge);
-    return status;
+    return status == NSD_OK ? bench_coarse_product(session) : status;
 }
 
 const bench_experiment solve_experiment = {
