@@ -32,12 +32,10 @@ static bool halve_pieces(nsd_layout *layout)
 
 nsd_status nsd_layout_check_size(const nsd_layout *layout, unsigned rhs)
 {
-    NSD_REQUIRE(nsd_volume(layout->box.extent) *
-                        rhs<UINT32_MAX, NSD_UNSUPPORTED,
-                            "a box of %s%s is over the limit of 2^32 sites: use more ranks",
-                            nsd_extent_label(layout->box.extent).chars, rhs> 1
-                    ? ", times its right-hand sides,"
-                    : "");
+    const bool fits = nsd_volume(layout->box.extent) * rhs < UINT32_MAX;
+    NSD_REQUIRE(
+        fits, NSD_UNSUPPORTED, "a box of %s%s is over the limit of 2^32 sites: use more ranks",
+        nsd_extent_label(layout->box.extent).chars, rhs > 1 ? ", times its right-hand sides," : "");
     return NSD_OK;
 }
 

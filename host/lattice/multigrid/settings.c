@@ -62,8 +62,7 @@ static bool is_given(const unsigned block[NSD_AXES])
 
 #define BLOCKING_RULE                                                                              \
     "a block has at least 2 sites along each axis and lies within a box, and their number is "     \
-    "even "                                                                                        \
-    "along each axis of the lattice and along x of a box"
+    "even along each axis of the lattice and along x of a box"
 
 /* Settles the blocks of a level, which then becomes the next. */
 static nsd_status coarsen(level_extents *level, unsigned number, unsigned block[NSD_AXES])
