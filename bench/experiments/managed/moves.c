@@ -70,9 +70,8 @@ static nsd_status run_move(void *context, size_t iterations)
  * the timed prefetches did the moving. */
 static nsd_status check_prefetched(const move *m)
 {
-    const double moved =
-        (double)
-            m->totals.counts[m->to_host ? NSD_MANAGED_BYTES_TO_HOST : NSD_MANAGED_BYTES_TO_DEVICE];
+    const double moved = (double)m->totals.counts[m->to_host ? NSD_COUNT_MANAGED_BYTES_TO_HOST
+                                                             : NSD_COUNT_MANAGED_BYTES_TO_DEVICE];
     const double share =
         moved / (double)(m->totals.iterations * m->space->count * sizeof(uint32_t));
     NSD_REQUIRE(share > 0.9 || m->totals.kind == NSD_SHARED_MEMORY, NSD_BAD_DATA,
