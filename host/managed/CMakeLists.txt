@@ -10,8 +10,11 @@ target_sources(nearside PRIVATE
   coherence/host_fault.c
   coherence/migrate.c
   coherence/page.c
+  coherence/predict.c
   coherence/protect.c
+  coherence/ready.c
   coherence/transfers.c
+  coherence/users.c
   coherence/widen.c
 
   cache/cache.c

@@ -14,15 +14,39 @@ static nsd_status require_location(nsd_location location)
 
 static nsd_status move_in_order(nsd_device *device, nsd_pages pages, nsd_location to)
 {
+    nsd_allocation *allocation = pages.allocation;
+    const nsd_touch touch = {.by = to,
+                             .writes = to == NSD_HOST && nsd_predict_write(pages),
+                             .prefetch = true,
+                             .in_device_queue = device == allocation->device};
     NSD_TRY(nsd_catch_faults());
-    if (pages.allocation->member)
-        return nsd_post_request(pages, (nsd_touch){to, false, true}, device);
+    if (allocation->member)
+        return nsd_post_request(pages, touch, device);
     /* Without a cache, a paged-only allocation has no device memory. */
-    if (pages.allocation->info.kind == NSD_PAGED_ONLY && to == NSD_DEVICE)
+    if (allocation->info.kind == NSD_PAGED_ONLY && to == NSD_DEVICE)
         return NSD_OK;
-    NSD_TRY(nsd_note_user(pages, device, true));
-    NSD_TRY(nsd_move_pages(pages, (nsd_touch){to, false, true}));
-    return nsd_follow_transfers(pages.allocation, device);
+    if (!touch.in_device_queue)
+        NSD_TRY(nsd_add_user(pages, device, true));
+    NSD_TRY(nsd_move_pages(pages, touch));
+    return nsd_follow_transfers(allocation, device);
+}
+
+/* A lone page thrashes under prefetches as it does under faults, and where the device can map it,
+ * it is pinned as well. Any other prefetch ends pins. Returns whether the pages are to move. */
+static bool update_pins(nsd_pages pages, nsd_location to)
+{
+    nsd_allocation *allocation = pages.allocation;
+    nsd_page *first = &allocation->pages[pages.first];
+    if (nsd_is_lone(pages) && allocation->info.maps) {
+        if (to == NSD_HOST && nsd_page_note_return(first, allocation->launches))
+            nsd_allocation_count(allocation, NSD_MANAGED_PINS, 1);
+        return to == NSD_HOST || !first->pinned;
+    }
+    for (nsd_page *page = first; page < allocation->pages + pages.end; page++) {
+        page->pinned = false;
+        page->bounces = 0;
+    }
+    return true;
 }
 
 static nsd_status prefetch(nsd_device *device, const void *pointer, size_t bytes, nsd_location to)
@@ -33,13 +57,9 @@ static nsd_status prefetch(nsd_device *device, const void *pointer, size_t bytes
     if (!pages.allocation->member)
         NSD_TRY(nsd_find_idle_pages(pointer, bytes, &pages));
     NSD_TRY(nsd_require_usable_by(pages.allocation, device));
-    for (size_t i = pages.first; i < pages.end; i++) {
-        nsd_page *page = &pages.allocation->pages[i];
-        page->prefetched = (uint8_t)to;
-        page->pinned = false;
-        page->bounces = 0;
-    }
-    if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
+    for (size_t i = pages.first; i < pages.end; i++)
+        pages.allocation->pages[i].prefetched = (uint8_t)to;
+    if (pages.allocation->info.kind == NSD_SHARED_MEMORY || !update_pins(pages, to))
         return NSD_OK;
     nsd_forget_streams(pages.allocation);
     const nsd_span span = nsd_span_begin("managed", "prefetch");
@@ -67,7 +87,7 @@ static nsd_status advise(const void *pointer, size_t bytes, nsd_advice advice,
     nsd_pages pages;
     NSD_TRY(nsd_find_idle_pages(pointer, bytes, &pages));
     const nsd_managed_info *info = &pages.allocation->info;
-    nsd_forget_readiness(pages.allocation);
+    nsd_forget_readiness(pages);
     for (size_t i = pages.first; i < pages.end; i++) {
         nsd_page *page = &pages.allocation->pages[i];
         nsd_page_advise(page, advice, location, set, info->maps);

@@ -27,7 +27,7 @@ static bool have_arrived(nsd_pages pages)
 
 static nsd_status bring_and_wait(nsd_pages pages, bool writes)
 {
-    NSD_TRY(nsd_move_pages(pages, (nsd_touch){NSD_HOST, writes, false}));
+    NSD_TRY(nsd_move_pages(pages, (nsd_touch){.by = NSD_HOST, .writes = writes}));
     const nsd_allocation *allocation = pages.allocation;
     while (!have_arrived(pages) && allocation->failure.status == NSD_OK)
         nsd_managed_wait();

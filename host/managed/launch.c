@@ -12,10 +12,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Up to this much is copied in the launch's own queue. More is worth overlapping earlier kernels.
+ */
+static const size_t max_bytes_in_line = (size_t)4 << 20;
+
 /* Pages that a launch may use. */
 typedef struct {
     nsd_pages pages;
     bool writes;
+    uint64_t transfers; /* of the allocation, before the kernel */
 } claim;
 
 typedef struct {
@@ -77,21 +82,28 @@ static nsd_status add_claim(launch *next, const nsd_managed_use *use)
     return NSD_OK;
 }
 
+static nsd_status claim_everything(launch *next)
+{
+    for (size_t i = 0; i < nsd_allocation_total(); i++) {
+        nsd_allocation *each = nsd_allocation_at(i);
+        if (each->device->context != next->device->context || each->info.kind == NSD_PAGED_ONLY)
+            continue;
+        NSD_TRY(nsd_require_intact(each));
+        next->claims[next->claim_count++] = (claim){.pages = nsd_all_pages(each), .writes = true};
+    }
+    return NSD_OK;
+}
+
 static nsd_status make_claims(launch *next)
 {
-    size_t capacity = next->use_count + 1;
-    for (const nsd_allocation *each = nsd_first_allocation(); each; each = each->next)
-        capacity += !next->uses;
+    const size_t capacity = next->uses ? next->use_count : nsd_allocation_total();
     free(next->claims);
     next->claim_count = 0;
-    next->claims = malloc(capacity * sizeof *next->claims);
+    next->claims = malloc(nsd_max(capacity, 1) * sizeof *next->claims);
     NSD_REQUIRE_MEMORY(next->claims);
     for (size_t i = 0; i < next->use_count; i++)
         NSD_TRY(add_claim(next, &next->uses[i]));
-    for (nsd_allocation *each = nsd_first_allocation(); each && !next->uses; each = each->next)
-        if (each->device->context == next->device->context && each->info.kind != NSD_PAGED_ONLY)
-            NSD_TRY(add_claim(next, &(nsd_managed_use){.pointer = each->info.start}));
-    return NSD_OK;
+    return next->uses ? NSD_OK : claim_everything(next);
 }
 
 /* Waits once, or takes one allocation out of its cache. That releases the lock, so unless
@@ -136,76 +148,73 @@ static nsd_status require_not_held(nsd_pages pages)
     return NSD_OK;
 }
 
-/* A range with pinned pages is never ready, since each launch ages them and may return them. */
-static void note_ready(nsd_pages pages, bool writes)
+static nsd_status bring_unready(nsd_pages pages, nsd_touch touch)
 {
-    nsd_pages *ready = &pages.allocation->ready[writes];
-    for (size_t i = pages.first; i < pages.end; i++)
-        if (pages.allocation->pages[i].pinned)
-            return;
-    if (pages.first <= ready->end && ready->first <= pages.end) {
-        pages.first = nsd_min(pages.first, ready->first);
-        pages.end = nsd_max(pages.end, ready->end);
+    for (nsd_pages run = nsd_before(pages); nsd_next_unready(&run, pages.end, touch.writes);) {
+        nsd_age_pins(run);
+        NSD_TRY(nsd_move_pages(run, touch));
+        nsd_note_ready(run, touch.writes);
     }
-    *ready = pages;
+    return NSD_OK;
 }
 
-nsd_status nsd_bring_to_device(nsd_pages pages, bool writes)
+nsd_status nsd_bring_to_device(nsd_pages pages, bool writes, const nsd_device *launcher)
 {
     nsd_allocation *allocation = pages.allocation;
-    if (nsd_is_ready(pages, writes) || allocation->info.kind == NSD_SHARED_MEMORY)
+    if (allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
-    nsd_age_pins(pages);
+    size_t bytes = 0;
+    for (nsd_pages run = nsd_before(pages); nsd_next_unready(&run, pages.end, writes);)
+        bytes += nsd_pages_bytes(run);
+    if (bytes == 0)
+        return NSD_OK;
     nsd_forget_streams(allocation);
     NSD_TRY(nsd_catch_faults());
+    const bool in_line = launcher == allocation->device && bytes <= max_bytes_in_line;
     const nsd_span span = nsd_span_begin("managed", "claim pages");
-    const nsd_status status = nsd_move_pages(pages, (nsd_touch){NSD_DEVICE, writes, false});
+    const nsd_status status = bring_unready(
+        pages, (nsd_touch){.by = NSD_DEVICE, .writes = writes, .in_device_queue = in_line});
     nsd_span_end(span);
-    if (status == NSD_OK)
-        note_ready(pages, writes);
     return status;
 }
 
-/* A kernel may follow pointers only into allocations that OpenCL has been told of. */
-static nsd_status declare_allocations(const launch *next)
+/* Counts the launch once for each allocation. A kernel may follow pointers only into allocations
+ * that OpenCL has been told of. */
+static nsd_status declare_allocations(const launch *next, uint64_t number)
 {
     if (next->claim_count == 0)
         return NSD_OK;
     void **pointers = malloc(next->claim_count * sizeof *pointers);
     NSD_REQUIRE_MEMORY(pointers);
-    for (size_t i = 0; i < next->claim_count; i++)
-        pointers[i] = next->claims[i].pages.allocation->storage.svm;
+    size_t count = 0;
+    for (size_t i = 0; i < next->claim_count; i++) {
+        nsd_allocation *each = next->claims[i].pages.allocation;
+        if (each->latest_launch == number)
+            continue;
+        each->latest_launch = number;
+        each->launches++;
+        pointers[count++] = each->storage.svm;
+    }
     const cl_int code = clSetKernelExecInfo(next->kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                                            next->claim_count * sizeof *pointers, pointers);
+                                            count * sizeof *pointers, pointers);
     free(pointers);
     return nsd_opencl(code, "give a kernel its managed memory");
 }
 
-static bool claims(const launch *next, const nsd_allocation *allocation)
-{
-    for (size_t i = 0; i < next->claim_count; i++)
-        if (next->claims[i].pages.allocation == allocation)
-            return true;
-    return false;
-}
-
 static nsd_status prepare(const launch *next)
 {
+    static uint64_t launches;
     const claim *const end = next->claims + next->claim_count;
     for (const claim *each = next->claims; each < end; each++)
         NSD_TRY(require_not_held(each->pages));
-    NSD_TRY(declare_allocations(next));
     for (const claim *each = next->claims; each < end; each++)
-        NSD_TRY(nsd_bring_to_device(each->pages, each->writes));
-    for (nsd_allocation *each = nsd_first_allocation(); each; each = each->next) {
-        const bool claimed = claims(next, each);
-        each->launches += claimed;
-        NSD_TRY(claimed ? nsd_follow_transfers(each, next->device)
-                        : nsd_mark_users(each, next->device));
+        NSD_TRY(nsd_bring_to_device(each->pages, each->writes, next->device));
+    NSD_TRY(declare_allocations(next, ++launches));
+    for (const claim *each = next->claims; each < end; each++) {
+        NSD_TRY(nsd_add_user(each->pages, next->device, each->writes));
+        NSD_TRY(nsd_follow_transfers(each->pages.allocation, next->device));
     }
-    for (const claim *each = next->claims; each < end; each++)
-        NSD_TRY(nsd_note_user(each->pages, next->device, each->writes));
-    return NSD_OK;
+    return nsd_mark_before_launch(next->device, launches);
 }
 
 static bool is_emulated(const claim *each)
@@ -231,13 +240,17 @@ static nsd_status run(const launch *next)
     if (!emulated)
         return status;
 
-    for (const claim *each = next->claims; each < end; each++)
+    for (claim *each = next->claims; each < end; each++) {
         each->pages.allocation->references += !is_emulated(each);
+        each->transfers = each->pages.allocation->transfers.issued;
+    }
     nsd_managed_unlock();
     status = nsd_first_failure(status, nsd_device_finish(next->device));
     nsd_managed_lock();
     for (const claim *each = next->claims; each < end; each++) {
         each->pages.allocation->references--;
+        if (status == NSD_OK)
+            nsd_retire_transfers(each->pages.allocation, each->transfers);
         if (is_emulated(each))
             status = nsd_first_failure(status, nsd_conceal(each->pages));
     }
@@ -251,7 +264,7 @@ static nsd_status launch_locked(launch *next)
     NSD_TRY(prepare(next));
     NSD_TRY(run(next));
     for (size_t i = 0; i < next->claim_count; i++)
-        NSD_TRY(nsd_return_pinned(next->claims[i].pages));
+        NSD_TRY(nsd_return_pinned(next->claims[i].pages, next->device));
     return NSD_OK;
 }
 

@@ -69,7 +69,9 @@ static nsd_status create_pages(nsd_allocation *allocation)
     const bool shared = allocation->info.kind == NSD_SHARED_MEMORY;
     const nsd_page fresh = {.resident = shared ? NSD_BOTH_SIDES : 0, .current = NSD_BOTH_SIDES};
     allocation->pages = malloc(allocation->page_count * sizeof fresh);
-    NSD_REQUIRE_MEMORY(allocation->pages);
+    allocation->ready =
+        calloc(nsd_divide_up(allocation->page_count, NSD_READY_PAGES), sizeof *allocation->ready);
+    NSD_REQUIRE_MEMORY(allocation->pages && allocation->ready);
     for (size_t i = 0; i < allocation->page_count; i++)
         allocation->pages[i] = fresh;
     return NSD_OK;
@@ -89,6 +91,7 @@ static nsd_status set_up(nsd_allocation *allocation, size_t bytes,
     allocation->info.start = allocation->storage.start;
     allocation->info.maps =
         allocation->info.kind == NSD_SHARED_MEMORY || allocation->storage.device_address;
+    NSD_TRY_LOCKED(nsd_register_allocation(allocation));
     return NSD_OK;
 }
 
@@ -98,6 +101,7 @@ static void destroy(nsd_allocation *allocation)
     nsd_storage_destroy(&allocation->storage);
     nsd_device_close(allocation->device);
     free(allocation->pages);
+    free(allocation->ready);
     free(allocation);
 }
 
@@ -127,9 +131,6 @@ nsd_status nsd_managed_alloc_unchecked(nsd_device *device, size_t bytes,
         destroy(allocation);
         return status;
     }
-    nsd_managed_lock();
-    nsd_register_allocation(allocation);
-    nsd_managed_unlock();
     *pointer = allocation->info.start;
     return NSD_OK;
 }

@@ -59,9 +59,9 @@ static nsd_status move(const nsd_managed_use *use, nsd_location to)
     const nsd_pages pages = pages_of(use);
     const bool writes = use->access == NSD_MANAGED_READ_WRITE;
     if (to == NSD_DEVICE)
-        return nsd_bring_to_device(pages, writes || is_emulated(pages));
+        return nsd_bring_to_device(pages, writes || is_emulated(pages), NULL);
     NSD_TRY(nsd_catch_faults());
-    return nsd_move_pages(pages, (nsd_touch){NSD_HOST, writes, false});
+    return nsd_move_pages(pages, (nsd_touch){.by = NSD_HOST, .writes = writes});
 }
 
 static nsd_status move_and_wait(const nsd_loan *loan)
@@ -69,8 +69,9 @@ static nsd_status move_and_wait(const nsd_loan *loan)
     for (size_t i = 0; i < loan->use_count; i++)
         NSD_TRY(move(&loan->uses[i], loan->to));
     for (size_t i = 0; i < loan->use_count; i++) {
-        const nsd_allocation *each = pages_of(&loan->uses[i]).allocation;
+        nsd_allocation *each = pages_of(&loan->uses[i]).allocation;
         const uint64_t issued = each->transfers.issued;
+        NSD_TRY(nsd_watch_transfers(each, issued));
         while (each->transfers.completed < issued && each->failure.status == NSD_OK)
             nsd_managed_wait();
         NSD_TRY(nsd_require_intact(each));

@@ -19,7 +19,7 @@ static nsd_fault_result serve_fault(nsd_host_fault *fault)
 {
     nsd_pages write_back = {0};
     const nsd_fault_result result = nsd_serve_host_fault(fault, &write_back);
-    const nsd_touch touch = {NSD_HOST, fault->writes, false};
+    const nsd_touch touch = {.by = NSD_HOST, .writes = fault->writes};
     if (write_back.allocation && nsd_post_request(write_back, touch, NULL) != NSD_OK)
         return NSD_FAULT_FOREIGN;
     return result;
@@ -42,34 +42,37 @@ static bool serve_faults(nsd_host_fault **link)
     return completed;
 }
 
-/* One transfer of each allocation, so that a thread that waits for it goes on at once. */
+/* Serving a fault that must go on waiting sets the flag again. */
+static void forget_waiters(const nsd_host_fault *pending)
+{
+    for (; pending; pending = pending->next) {
+        nsd_allocation *allocation = nsd_find_allocation(pending->address);
+        if (allocation)
+            allocation->has_waiter = false;
+    }
+}
+
+/* One event of each allocation, so that a thread that waits for it goes on at once. */
 static bool complete_transfers(void)
 {
     bool completed = false;
-    for (nsd_allocation *each = nsd_first_allocation(); each; each = each->next) {
-        each->has_waiter = false;
-        completed |= nsd_complete_transfer(each);
+    for (nsd_allocation *each = nsd_first_in(NSD_WATCHED), *next; each; each = next) {
+        next = nsd_next_in(each, NSD_WATCHED);
+        completed |= nsd_poll_transfers(each);
     }
     return completed;
-}
-
-static bool any_in_flight(void)
-{
-    const nsd_allocation *each = nsd_first_allocation();
-    while (each && !each->transfers.oldest)
-        each = each->next;
-    return each;
 }
 
 static bool serve_round(nsd_host_fault **pending, bool *unfinished)
 {
     append_new_faults(pending);
     nsd_managed_lock();
+    forget_waiters(*pending);
     bool advanced = complete_transfers();
     advanced |= serve_faults(pending);
     if (advanced)
         nsd_managed_broadcast();
-    *unfinished = *pending || any_in_flight();
+    *unfinished = *pending || nsd_first_in(NSD_WATCHED);
     nsd_managed_unlock();
     return advanced;
 }

@@ -1,6 +1,11 @@
 add_library(test-managed-support STATIC faulting.c managed.c)
 target_link_libraries(test-managed-support PUBLIC test-support)
 
-foreach(name rules host sharing signals paged model)
+foreach(name rules host sharing signals paged)
   nearside_test(${name} LIBRARIES test-managed-support)
+endforeach()
+
+# Named here, the shim comes before the OpenCL loader.
+foreach(name costs model)
+  nearside_test(${name} SOURCES card.c LIBRARIES opencl-shim test-managed-support)
 endforeach()

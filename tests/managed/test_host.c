@@ -307,8 +307,8 @@ static void a_launch_by_the_caller_and_its_waits_are_counted_and_traced(void **s
     assert_int_equal(a.words[0], 5);
     assert_ok(nsd_trace_end(scratch_path("enqueue.json").chars));
     assert_int_equal(nsd_count_total(NSD_COUNT_LAUNCHES) - launches, enqueued);
-    /* The launch, and each way a copy, a marker and a barrier. */
-    assert_true(nsd_count_total(NSD_COUNT_COMMANDS) - commands >= 7);
+    /* The launch and a copy each way, all in one queue. */
+    assert_int_equal(nsd_count_total(NSD_COUNT_COMMANDS) - commands, 3);
 
     json_t *trace = json_load_file(scratch_path("enqueue.json").chars, 0, NULL);
     const json_t *events = json_object_get(trace, "traceEvents");

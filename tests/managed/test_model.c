@@ -1,6 +1,7 @@
 /* Random accesses, launches, prefetches and advice, against a plain array. */
 #include "host/managed/coherence/allocation.h"
 #include "host/runtime/system.h"
+#include "tests/managed/card.h"
 #include "tests/managed/managed.h"
 
 #include <pthread.h>
@@ -125,11 +126,28 @@ static void hold_and_compare(model *m)
     assert_ok(nsd_managed_release(range_start(m), range_bytes(m)));
 }
 
+/* Rounds on a few words, with or without prefetches. They pin pages and teach the prediction. */
+static void take_turns(model *m)
+{
+    const bool hinted = draw(m, 2), updates = draw(m, 4) > 0;
+    m->count = 1;
+    for (size_t rounds = draw(m, 4) ? 0 : draw(m, 7); rounds > 0; rounds--) {
+        if (hinted)
+            assert_ok(nsd_managed_prefetch(m->array.device, range_start(m), 1, NSD_DEVICE));
+        device_adds(m);
+        if (hinted)
+            assert_ok(nsd_managed_prefetch(m->array.device, range_start(m), 1, NSD_HOST));
+        host_reads(m);
+        if (updates)
+            host_writes(m);
+    }
+}
+
 static void step(model *m)
 {
     static void (*const actions[])(model *) = {
-        host_reads,  host_reads, host_writes, host_writes, device_adds,     device_adds,
-        device_sums, prefetch,   prefetch,    advise,      hold_and_compare};
+        host_reads,  host_reads, host_writes, host_writes, device_adds,      device_adds,
+        device_sums, prefetch,   prefetch,    advise,      hold_and_compare, take_turns};
     const size_t longest[] = {16, 3 * m->array.page_words, m->own_count};
     if (m->has_both_kinds_of_kernel && draw(m, 30) == 0)
         m->array.faulting = m->array.faulting ? NULL : m->faulting;
@@ -139,20 +157,25 @@ static void step(model *m)
     actions[draw(m, NSD_COUNT_OF(actions))](m);
 }
 
-/* As on a system that cannot move page tables. */
-static void give_up_views(const model *m)
+/* Returns whether page tables were being moved. Without them it is as on a system that cannot. */
+static bool keep_views(const model *m, bool keep)
 {
     nsd_managed_lock();
-    nsd_find_allocation(m->array.start)->storage.views.disabled = true;
+    nsd_views *views = &nsd_find_allocation(m->array.start)->storage.views;
+    const bool had_views = !views->disabled;
+    views->disabled |= !keep;
     nsd_managed_unlock();
+    return had_views;
 }
 
 static void *take_steps(void *argument)
 {
     model *m = argument;
+    const bool had_views = keep_views(m, true);
     for (int i = 0; i < m->steps; i++) {
+        /* Changes by mprotect() and by views take turns, which must not split the mappings. */
         if (i == m->steps * 3 / 4)
-            give_up_views(m);
+            assert_true(keep_views(m, false) == had_views || !is_alone(m));
         step(m);
     }
     m->first = m->own_first;
@@ -287,5 +310,10 @@ int main(void)
         cmocka_unit_test(in_threads),
         cmocka_unit_test(in_threads_with_two_caches),
     };
-    return cmocka_run_group_tests(tests, open_test_device, close_test_device);
+    const struct CMUnitTest on_card[] = {
+        cmocka_unit_test(by_default),
+        cmocka_unit_test(in_threads),
+    };
+    const int failed = cmocka_run_group_tests(tests, open_test_device, close_test_device);
+    return failed + run_on_card(on_card);
 }

@@ -12,7 +12,7 @@ static void forget_device_copies(nsd_allocation *allocation)
 {
     if (allocation->info.kind == NSD_SHARED_MEMORY)
         return;
-    nsd_forget_readiness(allocation);
+    nsd_forget_readiness(nsd_all_pages(allocation));
     for (size_t i = 0; i < allocation->page_count; i++)
         if (allocation->pages[i].resident)
             nsd_page_evict(&allocation->pages[i], allocation->info.maps);
@@ -22,7 +22,8 @@ static nsd_status leave_svm(nsd_allocation *allocation)
 {
     for (nsd_pages run = {allocation, 0, 0};
          nsd_next_run(&run, allocation->page_count, nsd_is_on_device);)
-        NSD_TRY(nsd_move_pages(run, (nsd_touch){NSD_HOST, false, true}));
+        NSD_TRY(nsd_move_pages(run, (nsd_touch){.by = NSD_HOST, .prefetch = true}));
+    NSD_TRY(nsd_watch_transfers(allocation, allocation->transfers.issued));
     while (allocation->transfers.oldest)
         nsd_managed_wait();
     forget_device_copies(allocation);

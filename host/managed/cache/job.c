@@ -231,7 +231,7 @@ static nsd_status run_acquired(const working_set *all, nsd_job *job, uint64_t co
     }
     nsd_note_evictions(all->cache);
     for (size_t i = 0; i < all->count && status == NSD_OK; i++)
-        status = nsd_return_pinned(nsd_all_pages(all->allocations[i]));
+        status = nsd_return_pinned(nsd_all_pages(all->allocations[i]), all->cache->device);
     return status;
 }
 

@@ -55,12 +55,20 @@ static bool is_pinned_but_on_device(const nsd_allocation *allocation, size_t pag
     return allocation->pages[page].pinned && allocation->pages[page].resident == NSD_DEVICE;
 }
 
-nsd_status nsd_return_pinned(nsd_pages pages)
+nsd_status nsd_return_pinned(nsd_pages pages, const nsd_device *launcher)
 {
-    if (nsd_is_ready(pages, false))
+    const nsd_allocation *allocation = pages.allocation;
+    if (allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
-    for (nsd_pages run = nsd_before(pages); nsd_next_run(&run, pages.end, is_pinned_but_on_device);)
-        NSD_TRY(nsd_move_pages(run, (nsd_touch){NSD_HOST, true, true}));
+    const nsd_touch touch = {.by = NSD_HOST,
+                             .writes = true,
+                             .prefetch = true,
+                             .for_pin = !allocation->member,
+                             .in_device_queue = launcher == allocation->device};
+    for (nsd_pages part = nsd_before(pages); nsd_next_unready(&part, pages.end, false);)
+        for (nsd_pages run = nsd_before(part);
+             nsd_next_run(&run, part.end, is_pinned_but_on_device);)
+            NSD_TRY(nsd_move_pages(run, touch));
     return NSD_OK;
 }
 

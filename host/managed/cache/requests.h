@@ -24,7 +24,7 @@ nsd_status nsd_post_request(nsd_pages pages, nsd_touch touch, nsd_device *after)
 nsd_status nsd_move_pages(nsd_pages pages, nsd_touch touch);
 
 /* After a launch. Pages pinned to the host that the device could not map have gone to the device.
- * This moves them back, so that the host need not fault. */
-nsd_status nsd_return_pinned(nsd_pages pages);
+ * This moves them back, so that the host need not wait for a copy. */
+nsd_status nsd_return_pinned(nsd_pages pages, const nsd_device *launcher);
 
 #endif

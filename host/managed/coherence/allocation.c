@@ -4,25 +4,81 @@
 #include "host/runtime/counters.h"
 #include "host/runtime/device.h"
 
-static nsd_allocation *allocations;
+#include <stdlib.h>
+#include <string.h>
 
-nsd_allocation *nsd_first_allocation(void)
+static struct {
+    nsd_allocation **sorted;
+    size_t count, capacity;
+} all;
+
+static LIST_HEAD(, nsd_allocation) lists[NSD_LISTS];
+
+nsd_allocation *nsd_allocation_at(size_t index)
 {
-    return allocations;
+    return index < all.count ? all.sorted[index] : NULL;
 }
 
-void nsd_register_allocation(nsd_allocation *allocation)
+size_t nsd_allocation_total(void)
 {
-    allocation->next = allocations;
-    allocations = allocation;
+    return all.count;
+}
+
+/* How many allocations start at `pointer` or below it. */
+static size_t count_up_to(const void *pointer)
+{
+    size_t low = 0, high = all.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if ((uintptr_t)all.sorted[middle]->info.start <= (uintptr_t)pointer)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+nsd_status nsd_register_allocation(nsd_allocation *allocation)
+{
+    if (all.count == all.capacity) {
+        const size_t capacity = 2 * all.capacity + 16;
+        nsd_allocation **grown = reallocarray(all.sorted, capacity, sizeof allocation);
+        NSD_REQUIRE_MEMORY(grown);
+        all.sorted = grown;
+        all.capacity = capacity;
+    }
+    const size_t place = count_up_to(allocation->info.start);
+    memmove(all.sorted + place + 1, all.sorted + place, (all.count++ - place) * sizeof allocation);
+    all.sorted[place] = allocation;
+    return NSD_OK;
 }
 
 void nsd_unregister_allocation(nsd_allocation *allocation)
 {
-    nsd_allocation **link = &allocations;
-    while (*link != allocation)
-        link = &(*link)->next;
-    *link = allocation->next;
+    const size_t after = count_up_to(allocation->info.start);
+    memmove(all.sorted + after - 1, all.sorted + after, (all.count-- - after) * sizeof allocation);
+    for (nsd_list list = 0; list < NSD_LISTS; list++)
+        nsd_delist(allocation, list);
+}
+
+bool nsd_enlist(nsd_allocation *allocation, nsd_list list)
+{
+    if (allocation->in[list].le_prev)
+        return false;
+    LIST_INSERT_HEAD(&lists[list], allocation, in[list]);
+    return true;
+}
+
+void nsd_delist(nsd_allocation *allocation, nsd_list list)
+{
+    if (allocation->in[list].le_prev)
+        LIST_REMOVE(allocation, in[list]);
+    allocation->in[list].le_prev = NULL;
+}
+
+nsd_allocation *nsd_first_in(nsd_list list)
+{
+    return LIST_FIRST(&lists[list]);
 }
 
 static size_t offset_in(const nsd_allocation *allocation, const void *pointer)
@@ -32,10 +88,9 @@ static size_t offset_in(const nsd_allocation *allocation, const void *pointer)
 
 nsd_allocation *nsd_find_allocation(const void *pointer)
 {
-    nsd_allocation *each = allocations;
-    while (each && offset_in(each, pointer) >= each->storage.bytes)
-        each = each->next;
-    return each;
+    const size_t below = count_up_to(pointer);
+    nsd_allocation *last = below ? all.sorted[below - 1] : NULL;
+    return last && offset_in(last, pointer) < last->storage.bytes ? last : NULL;
 }
 
 nsd_status nsd_locate_pages(const void *pointer, size_t bytes, nsd_pages *pages)

@@ -1,13 +1,18 @@
-/* An allocation, and the list of all allocations. The lock of vm/threads.h guards both. */
+/* An allocation, and the index of all allocations. The lock of vm/threads.h guards both. */
 #ifndef NSD_MANAGED_ALLOCATION_H
 #define NSD_MANAGED_ALLOCATION_H
 
 #include "host/managed/coherence/page.h"
+#include "host/managed/coherence/predict.h"
+#include "host/managed/coherence/ready.h"
 #include "host/managed/coherence/transfers.h"
+#include "host/managed/coherence/users.h"
 #include "host/managed/coherence/widen.h"
 #include "host/managed/vm/storage.h"
 #include "host/managed/vm/threads.h"
 #include "host/runtime/system.h"
+
+#include <sys/queue.h>
 
 enum {
     NSD_MANAGED_COUNTERS = NSD_MANAGED_BYTES_TO_HOST + 1,
@@ -17,6 +22,13 @@ enum {
     NSD_FAULT_PRIORITY_SECONDS = 1
 };
 
+/* The allocations that have work pending, so that nothing has to visit the idle ones. */
+typedef enum {
+    NSD_WATCHED,  /* the service thread polls its transfers */
+    NSD_UNMARKED, /* it may have users or transfers without an event */
+    NSD_LISTS
+} nsd_list;
+
 typedef struct nsd_member nsd_member;
 
 struct nsd_allocation {
@@ -24,14 +36,17 @@ struct nsd_allocation {
     nsd_device *device;
     nsd_storage storage;
     nsd_transfers transfers;
+    nsd_user *users;
     nsd_widening widening;
+    nsd_prediction prediction;
     nsd_member *member; /* of a cache, or NULL */
     nsd_page *pages;
     size_t page_count;
-    nsd_pages ready[2]; /* ranges ready for a launch to read, and to write; it skips them */
+    nsd_readiness *ready;
     size_t held_pages;
     size_t splits;               /* neighbouring pages whose protections differ */
     uint64_t protection_version; /* of its latest change; unique over all allocations */
+    uint64_t latest_launch;      /* its number among all launches */
     uint32_t launches;           /* that have used it */
     unsigned references;         /* calls that use it with the lock released */
     unsigned loans;              /* of loan.h, all to one side */
@@ -40,12 +55,25 @@ struct nsd_allocation {
     bool has_waiter;     /* a faulting thread waits for one of its pages */
     nsd_failure failure; /* of a transfer or mprotect(); the contents are then unknown */
     uint64_t counts[NSD_MANAGED_COUNTERS];
-    nsd_allocation *next;
+    LIST_ENTRY(nsd_allocation) in[NSD_LISTS]; /* zeros while it is not in the list */
 };
 
-nsd_allocation *nsd_first_allocation(void);
-void nsd_register_allocation(nsd_allocation *allocation);
+nsd_status nsd_register_allocation(nsd_allocation *allocation);
 void nsd_unregister_allocation(nsd_allocation *allocation);
+
+/* The allocations are in the order of their addresses. NULL beyond the last. */
+nsd_allocation *nsd_allocation_at(size_t index);
+size_t nsd_allocation_total(void);
+
+/* Returns false if it was in the list already. */
+bool nsd_enlist(nsd_allocation *allocation, nsd_list list);
+void nsd_delist(nsd_allocation *allocation, nsd_list list);
+nsd_allocation *nsd_first_in(nsd_list list);
+
+static inline nsd_allocation *nsd_next_in(const nsd_allocation *allocation, nsd_list list)
+{
+    return LIST_NEXT(allocation, in[list]);
+}
 
 /* NULL if `pointer` points into none. */
 nsd_allocation *nsd_find_allocation(const void *pointer);
@@ -102,23 +130,17 @@ static inline size_t nsd_clipped_bytes(nsd_pages pages)
     return nsd_min(nsd_pages_bytes(pages), pages.allocation->info.bytes - nsd_pages_offset(pages));
 }
 
+/* One page outside a cache, and so small that its copy costs about what a fault does. */
+static inline bool nsd_is_lone(nsd_pages pages)
+{
+    return pages.end == pages.first + 1 && nsd_pages_bytes(pages) <= 4 * NSD_DEFAULT_PAGE_BYTES &&
+           !pages.allocation->member;
+}
+
 static inline bool nsd_is_on_device(const nsd_allocation *allocation, size_t page)
 {
     return allocation->info.kind != NSD_SHARED_MEMORY &&
            allocation->pages[page].resident & NSD_DEVICE;
-}
-
-static inline bool nsd_is_ready(nsd_pages pages, bool writes)
-{
-    const nsd_pages *ready = pages.allocation->ready;
-    return nsd_pages_include(ready[true], pages) ||
-           (!writes && nsd_pages_include(ready[false], pages));
-}
-
-/* Call when anything but a launch changes pages. */
-static inline void nsd_forget_readiness(nsd_allocation *allocation)
-{
-    allocation->ready[false] = allocation->ready[true] = (nsd_pages){0};
 }
 
 static inline nsd_status nsd_first_failure(nsd_status first, nsd_status second)

@@ -17,11 +17,14 @@ static bool is_repeat(const nsd_host_fault *fault, const nsd_allocation *allocat
            fault->history.protection_version == allocation->protection_version;
 }
 
-static nsd_status migrate_to_host(const nsd_host_fault *fault, nsd_pages pages,
-                                  nsd_pages *write_back)
+static nsd_status migrate_to_host(nsd_pages pages, bool writes, nsd_pages *write_back)
 {
+    const nsd_touch touch = {.by = NSD_HOST,
+                             .writes = writes,
+                             .in_device_queue =
+                                 nsd_is_lone(pages) && nsd_waits_only_for_device_queue(pages)};
     bool needs_write_back;
-    NSD_TRY(nsd_migrate(pages, (nsd_touch){NSD_HOST, fault->writes, false}, &needs_write_back));
+    NSD_TRY(nsd_migrate(pages, touch, &needs_write_back));
     if (needs_write_back)
         *write_back = pages;
     return NSD_OK;
@@ -46,8 +49,11 @@ static nsd_status begin(nsd_host_fault *fault, nsd_allocation *allocation, size_
     const nsd_pages wide = nsd_widen_fault(allocation, index, fault->writes, &sequential);
     if (!sequential && nsd_page_note_return(page, allocation->launches))
         nsd_allocation_count(allocation, NSD_MANAGED_PINS, 1);
+    if (fault->writes)
+        nsd_note_write(allocation, index);
+    const bool writes = fault->writes || (!sequential && nsd_predict_write(wide));
     const nsd_span span = nsd_span_begin("managed", fault->writes ? "write fault" : "read fault");
-    const nsd_status status = migrate_to_host(fault, wide, write_back);
+    const nsd_status status = migrate_to_host(wide, writes, write_back);
     nsd_span_end(span);
     return status;
 }
@@ -77,7 +83,7 @@ nsd_fault_result nsd_serve_host_fault(nsd_host_fault *fault, nsd_pages *write_ba
     /* While it waits, a prefetch may take the page away again. */
     const nsd_status status =
         fault->begun
-            ? migrate_to_host(fault, (nsd_pages){allocation, index, index + 1}, write_back)
+            ? migrate_to_host((nsd_pages){allocation, index, index + 1}, fault->writes, write_back)
             : begin(fault, allocation, index, inferred_write && fault->history.counted, write_back);
     if (status != NSD_OK)
         return NSD_FAULT_FOREIGN;

@@ -57,7 +57,12 @@ static nsd_status migrate_piece(nsd_pages piece, nsd_touch touch)
     const bool any_due = touch_pages(piece, touch);
     /* Protection changes first, so that no thread can store to a page after it was copied. */
     NSD_TRY(nsd_update_protection(piece));
-    return any_due ? nsd_issue_transfer(piece, touch.by) : NSD_OK;
+    if (any_due)
+        NSD_TRY(nsd_issue_transfer(piece, touch));
+    uint64_t awaited = 0;
+    for (size_t i = piece.first; i < piece.end && touch.by == NSD_HOST; i++)
+        awaited = nsd_max(awaited, piece.allocation->pages[i].transfer);
+    return nsd_watch_transfers(piece.allocation, awaited);
 }
 
 static bool host_lacks(const nsd_allocation *allocation, size_t page)
@@ -75,7 +80,7 @@ nsd_status nsd_migrate(nsd_pages pages, nsd_touch touch, bool *needs_write_back)
     if (shared || *needs_write_back)
         return NSD_OK;
     if (touch.by == NSD_HOST || touch.prefetch)
-        nsd_forget_readiness(allocation);
+        nsd_forget_readiness(pages);
     for (piece = nsd_before(pages); piece.end < pages.end;) {
         piece = piece_at(pages, piece.end, touch.by);
         NSD_TRY(nsd_keep_failure(allocation, migrate_piece(piece, touch)));
@@ -113,7 +118,7 @@ nsd_status nsd_note_load(nsd_pages pages)
     if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
     nsd_note_eviction(pages);
-    touch_pages(pages, (nsd_touch){NSD_DEVICE, false, true});
+    touch_pages(pages, (nsd_touch){.by = NSD_DEVICE, .prefetch = true});
     return nsd_restrict_protection_around(pages);
 }
 
@@ -121,6 +126,6 @@ nsd_status nsd_note_device_use(nsd_pages pages, bool writes)
 {
     if (pages.allocation->info.kind == NSD_SHARED_MEMORY)
         return NSD_OK;
-    touch_pages(pages, (nsd_touch){NSD_DEVICE, writes, false});
+    touch_pages(pages, (nsd_touch){.by = NSD_DEVICE, .writes = writes});
     return nsd_restrict_protection(pages);
 }

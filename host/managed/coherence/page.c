@@ -49,6 +49,8 @@ static nsd_outcome bring(nsd_page *page, nsd_touch touch)
 
 nsd_outcome nsd_page_touch(nsd_page *page, nsd_touch touch, bool can_map)
 {
+    page->unclaimed = touch.for_pin;
+    page->sampled &= touch.by == NSD_HOST;
     if (touch.by == NSD_DEVICE && !touch.prefetch && nsd_page_would_map(page, can_map))
         return use_on_host(page, touch.writes);
 
@@ -64,6 +66,7 @@ nsd_outcome nsd_page_touch(nsd_page *page, nsd_touch touch, bool can_map)
 void nsd_page_evict(nsd_page *page, bool can_map)
 {
     page->resident = page->current = NSD_HOST;
+    page->unclaimed = false;
     update_mapping(page, can_map);
 }
 
@@ -108,8 +111,12 @@ bool nsd_page_note_return(nsd_page *page, uint32_t launches)
 
 void nsd_page_age_pin(nsd_page *page, uint32_t launches, bool can_map)
 {
-    if (!page->pinned || page->holds || launches - page->fault_launch <= PIN_LAUNCHES)
+    if (!page->pinned || page->holds)
+        return;
+    page->bounces = (uint8_t)(page->unclaimed ? page->bounces + 1 : 0);
+    if (page->bounces < BOUNCE_WITHIN_LAUNCHES && launches - page->fault_launch <= PIN_LAUNCHES)
         return;
     page->pinned = false;
+    page->bounces = 0;
     update_mapping(page, can_map);
 }

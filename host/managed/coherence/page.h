@@ -27,17 +27,21 @@ typedef struct {
     uint8_t accessed_by;
     uint8_t preferred; /* a location, or 0 */
     uint8_t prefetched;
-    uint8_t bounces;
+    uint8_t bounces; /* returns in quick succession; while it is pinned, unclaimed ones */
     bool read_mostly : 1;
     bool mapped : 1;
     bool pinned : 1;
     bool copy_due : 1;
+    bool unclaimed : 1; /* it was returned for its pin, and the host has not used it since */
+    bool sampled : 1;   /* it came to the host for a lone read, to see whether a write follows */
 } nsd_page;
 
 typedef struct {
     nsd_location by;
     bool writes;
     bool prefetch;
+    bool for_pin;         /* nobody asked for the page */
+    bool in_device_queue; /* where its copy goes: see transfers.h */
 } nsd_touch;
 
 typedef struct {
@@ -64,7 +68,8 @@ nsd_protection nsd_page_allowed_protection(const nsd_page *page);
  */
 bool nsd_page_note_return(nsd_page *page, uint32_t launches);
 
-/* Ends a pin after enough launches that the access pattern may have changed. */
+/* Call before a launch. Ends a pin that the host makes no use of, or after enough launches that the
+ * access pattern may have changed. */
 void nsd_page_age_pin(nsd_page *page, uint32_t launches, bool can_map);
 
 typedef struct nsd_allocation nsd_allocation;

@@ -13,6 +13,9 @@ _Static_assert(+NSD_PROT_READ == +NSD_READ_VIEW && +NSD_PROT_READ_WRITE == +NSD_
 
 typedef unsigned (*protection_rule)(const nsd_allocation *allocation, const nsd_page *page);
 
+/* At least the splits of all allocations. Those of freed ones go at the next recount. */
+static size_t all_splits;
+
 static size_t count_splits(nsd_pages run)
 {
     const nsd_page *pages = run.allocation->pages;
@@ -33,10 +36,12 @@ static nsd_status set_protection(nsd_pages run, unsigned protection)
     nsd_count(NSD_COUNT_MANAGED_PROTECTIONS, 1);
     nsd_count_time_since(NSD_COUNT_MANAGED_PROTECT_NS, start);
     allocation->protection_version = ++changes;
-    allocation->splits -= count_splits(run);
+    const size_t splits_before = count_splits(run);
     for (size_t i = run.first; i < run.end; i++)
         allocation->pages[i].protection = (uint8_t)protection;
-    allocation->splits += count_splits(run);
+    const size_t gained = count_splits(run) - splits_before; /* a loss wraps around */
+    allocation->splits += gained;
+    all_splits += gained;
     return NSD_OK;
 }
 
@@ -79,21 +84,24 @@ static nsd_status limit_splits(void)
     static size_t limit;
     if (!limit)
         limit = nsd_min(nsd_mapping_limit(), 1 << 16) / 4;
-    size_t splits = 0;
-    nsd_allocation *worst = NULL;
-    for (nsd_allocation *each = nsd_first_allocation(); each; each = each->next) {
-        splits += each->splits;
-        if (!worst || each->splits > worst->splits)
+    if (all_splits <= limit)
+        return NSD_OK;
+    nsd_allocation *worst = nsd_allocation_at(0);
+    all_splits = 0;
+    for (size_t i = 0; i < nsd_allocation_total(); i++) {
+        nsd_allocation *each = nsd_allocation_at(i);
+        all_splits += each->splits;
+        if (each->splits > worst->splits)
             worst = each;
     }
-    return worst && splits > limit ? merge_mappings(worst) : NSD_OK;
+    return all_splits > limit ? merge_mappings(worst) : NSD_OK;
 }
 
 static unsigned target_protection(const nsd_allocation *allocation, const nsd_page *page)
 {
     if (page->exposures && (page->protection == EXPOSED || page->resident & NSD_DEVICE))
         return EXPOSED;
-    const unsigned allowed = nsd_page_allowed_protection(page);
+    const unsigned allowed = page->unclaimed ? NSD_PROT_NONE : nsd_page_allowed_protection(page);
     const unsigned kept = page->protection == EXPOSED ? NSD_PROT_NONE : page->protection;
     return page->transfer > allocation->transfers.completed && kept < allowed ? kept : allowed;
 }

@@ -9,111 +9,71 @@
 
 #include <stdlib.h>
 
-/* The launches of one queue. They get an event only when something has to wait for them, so that
- * a launch on resident pages costs what any launch does. */
-struct nsd_user {
-    nsd_device *device;
-    nsd_pages used, written; /* each covers all its launches; `written` may be empty */
-    cl_event marker;         /* NULL means the whole queue */
-    uint64_t followed;       /* the latest transfer that the queue waits for */
-    nsd_user *next;
-};
-
 struct nsd_transfer_in_flight {
     nsd_pages pages;
-    cl_event done;
+    cl_event done; /* or NULL */
     nsd_transfer_in_flight *next;
 };
 
-static nsd_pages covering(nsd_pages a, nsd_pages b)
+/* A smaller copy to the device starts with the command that needs it. */
+static const size_t flushed_bytes = (size_t)1 << 20;
+
+static cl_command_queue newest_queue(const nsd_allocation *allocation)
 {
-    if (a.first == a.end)
-        return b;
-    return (nsd_pages){b.allocation, nsd_min(a.first, b.first), nsd_max(a.end, b.end)};
+    const nsd_transfers *transfers = &allocation->transfers;
+    return transfers->in_device_queue ? allocation->device->queue : transfers->queue;
 }
 
-static bool overlap(nsd_pages a, nsd_pages b)
+static bool is_unmarked_in(const nsd_allocation *allocation, const nsd_device *device)
 {
-    return a.first < b.end && b.first < a.end;
+    const nsd_transfers *transfers = &allocation->transfers;
+    return transfers->in_device_queue && allocation->device == device &&
+           transfers->marked < transfers->issued;
 }
 
-static nsd_user *find_user(const nsd_allocation *allocation, const nsd_device *device)
+/* Some transfer must be in flight. */
+static nsd_status mark_newest(nsd_allocation *allocation)
 {
-    nsd_user *user = allocation->transfers.users;
-    while (user && user->device != device)
-        user = user->next;
-    return user;
-}
-
-nsd_status nsd_note_user(nsd_pages pages, nsd_device *device, bool writes)
-{
-    nsd_transfers *transfers = &pages.allocation->transfers;
-    nsd_user *user = find_user(pages.allocation, device);
-    if (!user) {
-        user = malloc(sizeof *user);
-        NSD_REQUIRE_MEMORY(user);
-        *user = (nsd_user){.device = nsd_device_retain(device), .next = transfers->users};
-        transfers->users = user;
-    }
-    nsd_release_event(&user->marker);
-    user->used = covering(user->used, pages);
-    if (writes)
-        user->written = covering(user->written, pages);
+    nsd_transfers *transfers = &allocation->transfers;
+    NSD_TRY(nsd_mark_queue(allocation->device, newest_queue(allocation), &transfers->newest->done));
+    transfers->marked = transfers->issued;
     return NSD_OK;
 }
 
-static void drop_user(nsd_user **link)
+static nsd_status follow_newest(nsd_allocation *allocation, nsd_device *device,
+                                cl_command_queue queue)
 {
-    nsd_user *user = *link;
-    *link = user->next;
-    nsd_release_event(&user->marker);
-    nsd_device_close(user->device);
-    free(user);
-}
-
-/* Another queue may wait for an event only once its own has been flushed. */
-nsd_status nsd_mark_queue(nsd_device *device, cl_command_queue queue, cl_event *marker)
-{
-    if (*marker)
+    if (!allocation->transfers.oldest || queue == newest_queue(allocation))
         return NSD_OK;
-    NSD_TRY(nsd_enqueue_marker(device, &(nsd_ordering){.queue = queue, .done = marker}));
-    return nsd_opencl(clFlush(queue), "flush a queue");
+    NSD_TRY(mark_newest(allocation));
+    return nsd_enqueue_barrier(
+        device, &(nsd_ordering){.queue = queue, .after = allocation->transfers.newest->done});
 }
 
-static nsd_status wait_in(nsd_device *device, cl_command_queue queue, cl_event event)
+static nsd_status begin_transfer(nsd_pages pages, bool in_device_queue)
 {
-    return nsd_enqueue_barrier(device, &(nsd_ordering){.queue = queue, .after = event});
-}
-
-nsd_status nsd_mark_users(nsd_allocation *allocation, const nsd_device *device)
-{
-    nsd_user *user = find_user(allocation, device);
-    return user ? nsd_mark_queue(user->device, device->queue, &user->marker) : NSD_OK;
-}
-
-/* A copy to the host conflicts only with launches that write, and one to the device with all. */
-static nsd_status follow_users(nsd_pages pages, nsd_location to)
-{
-    nsd_transfers *transfers = &pages.allocation->transfers;
-    for (nsd_user **link = &transfers->users; *link;) {
-        nsd_user *user = *link;
-        if (!overlap(pages, to == NSD_HOST ? user->written : user->used)) {
-            link = &user->next;
-            continue;
-        }
-        NSD_TRY(nsd_mark_queue(user->device, user->device->queue, &user->marker));
-        NSD_TRY(wait_in(pages.allocation->device, transfers->queue, user->marker));
-        drop_user(link);
-    }
+    nsd_allocation *allocation = pages.allocation;
+    nsd_transfers *transfers = &allocation->transfers;
+    NSD_TRY(follow_newest(allocation, allocation->device,
+                          in_device_queue ? allocation->device->queue : transfers->queue));
+    nsd_transfer_in_flight *transfer = malloc(sizeof *transfer);
+    NSD_REQUIRE_MEMORY(transfer);
+    *transfer = (nsd_transfer_in_flight){.pages = pages};
+    *(transfers->oldest ? &transfers->newest->next : &transfers->oldest) = transfer;
+    transfers->newest = transfer;
+    transfers->in_device_queue = in_device_queue;
+    transfers->issued++;
+    nsd_enlist(allocation, NSD_UNMARKED);
     return NSD_OK;
 }
 
 static nsd_status copy_run(nsd_pages run, nsd_location to, cl_event *done)
 {
     nsd_allocation *allocation = run.allocation;
-    const nsd_ordering ordering = {.queue = allocation->transfers.queue, .done = done};
+    const nsd_ordering ordering = {.queue = newest_queue(allocation),
+                                   .done = to == NSD_HOST ? done : NULL};
     nsd_release_event(done);
-    NSD_TRY(follow_users(run, to));
+    NSD_TRY(nsd_follow_users(run, to, ordering.queue));
     nsd_allocation_count(allocation,
                          to == NSD_HOST ? NSD_MANAGED_BYTES_TO_HOST : NSD_MANAGED_BYTES_TO_DEVICE,
                          nsd_pages_bytes(run));
@@ -126,85 +86,156 @@ static bool has_copy_due(const nsd_allocation *allocation, size_t page)
     return allocation->pages[page].copy_due;
 }
 
-static nsd_status copy_due_pages(nsd_transfer_in_flight *transfer, nsd_location to)
-{
-    const nsd_pages all = transfer->pages;
-    for (nsd_pages run = nsd_before(all); nsd_next_run(&run, all.end, has_copy_due);)
-        NSD_TRY(copy_run(run, to, &transfer->done));
-    return nsd_opencl(clFlush(all.allocation->transfers.queue), "flush a queue");
-}
-
-nsd_status nsd_issue_transfer(nsd_pages pages, nsd_location to)
+static nsd_status issue(nsd_pages pages, nsd_touch touch)
 {
     nsd_transfers *transfers = &pages.allocation->transfers;
-    nsd_transfer_in_flight *transfer = malloc(sizeof *transfer);
-    NSD_REQUIRE_MEMORY(transfer);
-    *transfer = (nsd_transfer_in_flight){.pages = pages};
-    *(transfers->oldest ? &transfers->newest->next : &transfers->oldest) = transfer;
-    transfers->newest = transfer;
-    transfers->issued++;
+    NSD_TRY(begin_transfer(pages, touch.in_device_queue));
+    for (nsd_pages run = nsd_before(pages); nsd_next_run(&run, pages.end, has_copy_due);)
+        NSD_TRY(copy_run(run, touch.by, &transfers->newest->done));
+    if (touch.by == NSD_HOST)
+        transfers->marked = transfers->issued;
+    else if (nsd_pages_bytes(pages) < flushed_bytes)
+        return NSD_OK;
+    return nsd_opencl(clFlush(newest_queue(pages.allocation)), "flush a queue");
+}
+
+nsd_status nsd_issue_transfer(nsd_pages pages, nsd_touch touch)
+{
     const double start = nsd_now();
-    const nsd_status status = copy_due_pages(transfer, to);
+    const nsd_status status = issue(pages, touch);
     nsd_count_time_since(NSD_COUNT_MANAGED_ENQUEUE_NS, start);
-    if (transfers->oldest == transfer)
-        nsd_ring_doorbell();
     return status;
+}
+
+bool nsd_waits_only_for_device_queue(nsd_pages pages)
+{
+    const nsd_allocation *allocation = pages.allocation;
+    const nsd_user *user = allocation->users;
+    if ((allocation->transfers.oldest && !allocation->transfers.in_device_queue) ||
+        (user && (user->next || user->device != allocation->device)))
+        return false;
+    return is_unmarked_in(allocation, allocation->device) ||
+           (user && !user->marker && nsd_conflicts(user, pages, NSD_HOST));
 }
 
 nsd_status nsd_follow_transfers(nsd_allocation *allocation, nsd_device *device)
 {
-    nsd_user *user = find_user(allocation, device);
-    if (!allocation->transfers.oldest || (user && user->followed == allocation->transfers.issued))
+    nsd_user *user = nsd_find_user(allocation, device);
+    if (user && user->followed == allocation->transfers.issued)
         return NSD_OK;
-    cl_event marker = NULL;
-    nsd_status status = nsd_mark_queue(allocation->device, allocation->transfers.queue, &marker);
-    if (status == NSD_OK)
-        status = wait_in(device, device->queue, marker);
-    if (status == NSD_OK && user)
+    NSD_TRY(follow_newest(allocation, device, device->queue));
+    if (user)
         user->followed = allocation->transfers.issued;
-    nsd_release_event(&marker);
+    return NSD_OK;
+}
+
+/* Makes `*shared` if it is the first to need it. */
+static nsd_status share_marker(nsd_device *device, cl_event *shared, cl_event *marker)
+{
+    nsd_release_event(marker);
+    NSD_TRY(nsd_mark_queue(device, device->queue, shared));
+    NSD_TRY(nsd_opencl(clRetainEvent(*shared), "keep an event"));
+    *marker = *shared;
+    return NSD_OK;
+}
+
+/* If the launch writes all of the allocation, the host waits for it anyway: copies stay unmarked.
+ */
+static nsd_status mark_one(nsd_allocation *allocation, nsd_device *device, uint64_t launch,
+                           cl_event *shared)
+{
+    nsd_transfers *transfers = &allocation->transfers;
+    nsd_user *user = nsd_find_user(allocation, device);
+    const bool is_launched = user && allocation->latest_launch == launch;
+    if (user && !user->marker && !is_launched)
+        NSD_TRY(share_marker(device, shared, &user->marker));
+    if (is_unmarked_in(allocation, device) &&
+        !(is_launched && nsd_pages_include(user->written, nsd_all_pages(allocation)))) {
+        NSD_TRY(share_marker(device, shared, &transfers->newest->done));
+        transfers->marked = transfers->issued;
+    }
+    bool any_left = is_unmarked_in(allocation, allocation->device);
+    for (user = allocation->users; user; user = user->next)
+        any_left |= !user->marker;
+    if (!any_left)
+        nsd_delist(allocation, NSD_UNMARKED);
+    return NSD_OK;
+}
+
+nsd_status nsd_mark_before_launch(nsd_device *device, uint64_t launch)
+{
+    cl_event shared = NULL;
+    nsd_status status = NSD_OK;
+    for (nsd_allocation *each = nsd_first_in(NSD_UNMARKED), *next; each && status == NSD_OK;
+         each = next) {
+        next = nsd_next_in(each, NSD_UNMARKED);
+        status = mark_one(each, device, launch, &shared);
+    }
+    nsd_release_event(&shared);
     return status;
 }
 
-static void drop_oldest(nsd_transfers *transfers)
+nsd_status nsd_watch_transfers(nsd_allocation *allocation, uint64_t number)
+{
+    if (number <= allocation->transfers.completed)
+        return NSD_OK;
+    if (number > allocation->transfers.marked)
+        NSD_TRY(nsd_keep_failure(allocation, mark_newest(allocation)));
+    if (nsd_enlist(allocation, NSD_WATCHED))
+        nsd_ring_doorbell();
+    return NSD_OK;
+}
+
+static nsd_pages drop_oldest(nsd_transfers *transfers)
 {
     nsd_transfer_in_flight *oldest = transfers->oldest;
+    const nsd_pages pages = oldest->pages;
     transfers->oldest = oldest->next;
     transfers->completed++;
     nsd_release_event(&oldest->done);
     free(oldest);
+    return pages;
 }
 
-bool nsd_complete_transfer(nsd_allocation *allocation)
+void nsd_retire_transfers(nsd_allocation *allocation, uint64_t number)
 {
-    const nsd_transfer_in_flight *oldest = allocation->transfers.oldest;
-    if (!oldest)
-        return false;
+    nsd_transfers *transfers = &allocation->transfers;
+    while (transfers->completed < number) {
+        const nsd_pages pages = drop_oldest(transfers);
+        if (allocation->failure.status == NSD_OK)
+            nsd_update_protection(pages);
+    }
+    transfers->marked = nsd_max(transfers->marked, number);
+    if (transfers->completed == transfers->marked)
+        nsd_delist(allocation, NSD_WATCHED);
+}
+
+bool nsd_poll_transfers(nsd_allocation *allocation)
+{
+    const nsd_transfer_in_flight *marked = allocation->transfers.oldest;
+    uint64_t number = allocation->transfers.completed + 1;
+    for (; !marked->done; marked = marked->next)
+        number++;
     cl_int state = CL_COMPLETE;
     const cl_int code =
-        clGetEventInfo(oldest->done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+        clGetEventInfo(marked->done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state > CL_COMPLETE)
         return false;
-    const nsd_pages pages = oldest->pages;
-    drop_oldest(&allocation->transfers);
     nsd_keep_failure(allocation, nsd_opencl(code ? code : state, "move managed pages"));
-    if (allocation->failure.status == NSD_OK)
-        nsd_update_protection(pages);
+    nsd_retire_transfers(allocation, number);
     return true;
 }
 
 void nsd_close_transfers(nsd_allocation *allocation)
 {
     nsd_transfers *transfers = &allocation->transfers;
-    while (transfers->users) {
-        if (transfers->users->marker)
-            clWaitForEvents(1, &transfers->users->marker);
-        else
-            clFinish(transfers->users->device->queue);
-        drop_user(&transfers->users);
-    }
+    nsd_close_users(allocation);
     if (!transfers->queue)
         return;
+    if (transfers->oldest && transfers->newest->done)
+        clWaitForEvents(1, &transfers->newest->done);
+    else if (transfers->oldest)
+        clFinish(newest_queue(allocation));
     clFinish(transfers->queue);
     while (transfers->oldest)
         drop_oldest(transfers);

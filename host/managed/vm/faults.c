@@ -27,6 +27,7 @@ static atomic_bool tolerated_any;
 
 static _Atomic(nsd_host_fault *) queued;
 static atomic_uint doorbell;
+static atomic_bool service_sleeps;
 static _Atomic pid_t serving; /* the process that has the service thread */
 
 /* Waking a sleeping thread costs as much as a small transfer, so both sides spin first. */
@@ -42,18 +43,17 @@ static void wake(atomic_uint *word)
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
 }
 
-static void await_change(atomic_uint *word, unsigned value)
+static void spin_while(const atomic_uint *word, unsigned value)
 {
     for (const double until = nsd_now() + spin_seconds; *word == value && nsd_now() < until;)
         sched_yield();
-    while (*word == value)
-        sleep_while(word, value, NULL);
 }
 
 void nsd_ring_doorbell(void)
 {
     doorbell++;
-    wake(&doorbell);
+    if (service_sleeps)
+        wake(&doorbell);
 }
 
 unsigned nsd_doorbell_count(void)
@@ -61,14 +61,23 @@ unsigned nsd_doorbell_count(void)
     return doorbell;
 }
 
+static void sleep_on_doorbell(unsigned seen, const struct timespec *limit)
+{
+    service_sleeps = true;
+    sleep_while(&doorbell, seen, limit);
+    service_sleeps = false;
+}
+
 void nsd_wait_for_doorbell(unsigned seen)
 {
-    await_change(&doorbell, seen);
+    spin_while(&doorbell, seen);
+    while (doorbell == seen)
+        sleep_on_doorbell(seen, NULL);
 }
 
 void nsd_sleep_on_doorbell(unsigned seen, double seconds)
 {
-    sleep_while(&doorbell, seen, &(struct timespec){0, (long)(1e9 * seconds)});
+    sleep_on_doorbell(seen, &(struct timespec){0, (long)(1e9 * seconds)});
 }
 
 void nsd_open_fault_queue(void)
@@ -88,8 +97,17 @@ nsd_host_fault *nsd_take_faults(void)
 
 void nsd_complete_fault(nsd_host_fault *fault, nsd_fault_result result)
 {
-    fault->result = result;
-    wake(&fault->result);
+    if (atomic_exchange(&fault->result, result) == NSD_FAULT_ASLEEP)
+        wake(&fault->result);
+}
+
+static void await_result(nsd_host_fault *fault)
+{
+    unsigned pending = NSD_FAULT_PENDING;
+    spin_while(&fault->result, pending);
+    atomic_compare_exchange_strong(&fault->result, &pending, NSD_FAULT_ASLEEP);
+    while (fault->result == NSD_FAULT_ASLEEP)
+        sleep_while(&fault->result, NSD_FAULT_ASLEEP, NULL);
 }
 
 /* Returns true if the access can be retried. */
@@ -107,7 +125,7 @@ static bool queue_and_wait(const void *address, bool writes)
     while (!atomic_compare_exchange_weak(&queued, &fault.next, &fault))
         continue;
     nsd_ring_doorbell();
-    await_change(&fault.result, NSD_FAULT_PENDING);
+    await_result(&fault);
     history = fault.history;
     nsd_count_time_since(NSD_COUNT_MANAGED_TRAP_NS, start);
     return fault.result == NSD_FAULT_RESOLVED;

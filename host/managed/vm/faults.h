@@ -11,6 +11,7 @@
 
 typedef enum {
     NSD_FAULT_PENDING,
+    NSD_FAULT_ASLEEP,   /* pending, and its thread has stopped spinning */
     NSD_FAULT_RESOLVED, /* the access can be retried */
     NSD_FAULT_FOREIGN   /* it goes to the previous handler */
 } nsd_fault_result;

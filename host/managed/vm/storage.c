@@ -282,10 +282,13 @@ nsd_status nsd_storage_show(nsd_storage *storage, nsd_view from, nsd_view to, si
 {
     static const int protections[NSD_VIEWS] = {PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE,
                                                PROT_READ | PROT_WRITE};
-    nsd_hide_view(&storage->views, from, offset, bytes);
-    if (nsd_show_view(&storage->views, to, offset, bytes))
-        return NSD_OK;
-    if (from == NSD_DEVICE_VIEW || to == NSD_DEVICE_VIEW)
+    const bool changes_side = from == NSD_DEVICE_VIEW || to == NSD_DEVICE_VIEW;
+    if (changes_side || bytes > NSD_MAX_BYTES_WITHOUT_VIEWS) {
+        nsd_hide_view(&storage->views, from, offset, bytes);
+        if (nsd_show_view(&storage->views, to, offset, bytes))
+            return NSD_OK;
+    }
+    if (changes_side)
         return map_file(storage, to == NSD_DEVICE_VIEW ? NSD_DEVICE : NSD_HOST, offset, bytes,
                         protections[to]);
     NSD_REQUIRE(mprotect(storage->start + offset, bytes, protections[to]) == 0, NSD_OUT_OF_MEMORY,

@@ -2,6 +2,7 @@
 
 #include "host/runtime/system.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <time.h>
@@ -12,9 +13,21 @@ static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 /* The initial-exec model never allocates on first use, which a signal handler must not do. */
 static _Thread_local volatile sig_atomic_t locked_here __attribute__((tls_model("initial-exec")));
 
+/* The service thread takes the lock for each poll, and a thread that slept on it would wake long
+ * after its release. */
+static bool spin_for_lock(void)
+{
+    const double seconds = 50e-6;
+    for (const double until = nsd_now() + seconds; nsd_now() < until; sched_yield())
+        if (pthread_mutex_trylock(&lock) == 0)
+            return true;
+    return false;
+}
+
 void nsd_managed_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    if (pthread_mutex_trylock(&lock) != 0 && !spin_for_lock())
+        pthread_mutex_lock(&lock);
     locked_here = 1;
 }
 

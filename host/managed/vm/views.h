@@ -10,6 +10,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum {
+    /* For so few entries one mprotect() takes half the time of two moves. */
+    NSD_MAX_BYTES_WITHOUT_VIEWS = 64 << 10
+};
+
 typedef enum {
     NSD_NO_VIEW,
     NSD_READ_VIEW,
