@@ -167,6 +167,9 @@ static nsd_status report_fault(nsd_pager *pager)
     NSD_REQUIRE(fault.kind != NSD_FAULT_RANGE, NSD_BAD_ARGUMENT,
                 "a kernel used index %ju of %s, which has %ju elements", (uintmax_t)fault.index,
                 name, (uintmax_t)fault.length);
+    NSD_REQUIRE(fault.kind != NSD_FAULT_VALUE, NSD_BAD_DATA,
+                "%s is damaged: it holds %ju, and its values must be below %ju", name,
+                (uintmax_t)fault.index, (uintmax_t)fault.length);
     NSD_REQUIRE(fault.kind != NSD_FAULT_STRADDLE, NSD_BAD_ARGUMENT,
                 "a kernel took a pointer to index %ju of %s, but such an element may not straddle "
                 "pages: it has %ju bytes and a page %zu. Use nsd_read_TYPE() and nsd_write_TYPE()",
