@@ -16,6 +16,7 @@ static const cli_option options[] = {
     {"source", "VERTEX", "where bfs starts, by the file's ids (default: the first with an edge)"},
     {"format", NSD_GRAPH_FORMATS, "of FILE (default: auto, by its contents)"},
     {"columns", "A,B", "an edge list's columns with the two ends, by number from 1 or by name"},
+    {"weights", "auto|COLUMN", "import them too: the format's own, or an edge list's column"},
     {"cache", "SIZE", "of the page cache (default: the edges' size, up to 1 GiB)"},
     {"page", "SIZE", "a power of two from 512 to 2M (default: 4k)"},
     {"mode", "auto|live|replay", "serve misses while the kernel runs, or between launches"},
@@ -55,6 +56,8 @@ static nsd_status read_action(request *job)
                 action == IMPORT ? "FILE and OUT" : "one FILE");
     NSD_REQUIRE(action == BFS || !cli_value(run, "source"), NSD_BAD_ARGUMENT,
                 "--source is for graph bfs");
+    NSD_REQUIRE(action == IMPORT || !cli_value(run, "weights"), NSD_BAD_ARGUMENT,
+                "--weights is for graph import");
     return NSD_OK;
 }
 
@@ -73,6 +76,7 @@ static nsd_status read_options(request *job)
                 "--page '%s': give a power of two from 512 to 2M", cli_value(run, "page"));
     job->reading.format = cli_value(run, "format");
     job->reading.columns = cli_value(run, "columns");
+    job->reading.weights = cli_value(run, "weights");
     job->caching.page_bytes = page;
     job->caching.mode = (nsd_paging_mode)mode;
     return NSD_OK;
@@ -103,7 +107,7 @@ static void describe_graph(request *job)
 
 static nsd_status check_outputs(const cli_run *run, const char *out)
 {
-    static const char *const suffixes[] = {".col", ".dst", ".ids"};
+    static const char *const suffixes[] = {".col", ".dst", ".ids", ".val"};
     char stem[PATH_MAX], path[PATH_MAX];
     NSD_TRY(nsd_csr_stem(out, stem));
     for (size_t i = 0; i < NSD_COUNT_OF(suffixes); i++) {
@@ -122,6 +126,8 @@ static nsd_status import(request *job)
     const double seconds = nsd_now() - start;
     describe_graph(job);
     set_count(job, "bytes_read", nsd_graph_get_info(job->graph)->source_bytes);
+    json_object_set_new(job->result, "weighted",
+                        json_boolean(nsd_graph_get_info(job->graph)->weighted));
     json_object_set_new(job->result, "written", json_text(out));
     json_set_figure(job->result, "seconds", seconds, NULL);
     table_row(&job->table, "written\t%s, in %.3g s", out, seconds);

@@ -15,6 +15,7 @@ target_sources(nearside PRIVATE
   matrix_market.c
   messages.c
   metis.c
+  parts.c
   sorter.c
   text_graph.c
   traversal.c

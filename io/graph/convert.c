@@ -18,11 +18,11 @@ typedef struct {
     uint64_t seen, last_id; /* the number of vertices so far in this pass, and the latest id */
 } conversion;
 
-static nsd_status take_edge(void *context, uint64_t from, uint64_t to)
+static nsd_status take_edge(void *context, uint64_t from, uint64_t to, float weight)
 {
     const conversion *job = context;
-    NSD_TRY(nsd_sorter_add(job->by_id, (nsd_pair){from, to}));
-    return nsd_sorter_add(job->by_id, (nsd_pair){to, from});
+    NSD_TRY(nsd_sorter_add(job->by_id, (nsd_pair){from, to, weight}));
+    return nsd_sorter_add(job->by_id, (nsd_pair){to, from, weight});
 }
 
 static nsd_status read_text(const char *path, nsd_edge_sink *sink)
@@ -42,7 +42,11 @@ static nsd_status read_csr(conversion *job)
     const nsd_csr *csr = job->source;
     job->sink.format = "csr";
     job->sink.vertices = csr->vertices;
-    job->sink.bytes_read = csr->offsets.bytes + csr->targets.bytes;
+    job->sink.bytes_read = csr->offsets.bytes + csr->targets.bytes + csr->weights.bytes;
+    if (csr->integer_weights)
+        nsd_add_warning(&job->sink.warning,
+                        "%s was read as integers, since as floats all its weights are tiny",
+                        csr->weights.path);
     return nsd_csr_for_each(csr, take_edge, job, job->sink.options);
 }
 
@@ -60,11 +64,12 @@ static nsd_status add_vertices_below(conversion *job, uint64_t end)
 static nsd_status write_dense(void *context, nsd_pair edge)
 {
     conversion *job = context;
-    edge = (nsd_pair){nsd_final_id(&job->sink, edge.first), nsd_final_id(&job->sink, edge.second)};
+    edge.first = nsd_final_id(&job->sink, edge.first);
+    edge.second = nsd_final_id(&job->sink, edge.second);
     NSD_TRY(add_vertices_below(job, edge.first - job->sink.first_id + 1));
     if (edge.first == edge.second)
         return NSD_OK;
-    return nsd_csr_add_target(job->writer, edge.second - job->sink.first_id);
+    return nsd_csr_add_target(job->writer, edge.second - job->sink.first_id, edge.weight);
 }
 
 static bool meets_new_vertex(conversion *job, uint64_t id)
@@ -79,7 +84,7 @@ static nsd_status index_first_end(void *context, nsd_pair edge)
 {
     conversion *job = context;
     meets_new_vertex(job, edge.first);
-    return nsd_sorter_add(job->by_index, (nsd_pair){edge.second, job->seen - 1});
+    return nsd_sorter_add(job->by_index, (nsd_pair){edge.second, job->seen - 1, edge.weight});
 }
 
 /* Loops are dropped only here, because a loop may be the only mention of its vertex. */
@@ -88,7 +93,8 @@ static nsd_status write_sparse(void *context, nsd_pair edge)
     conversion *job = context;
     if (meets_new_vertex(job, edge.first))
         NSD_TRY(nsd_csr_add_vertex(job->writer, nsd_final_id(&job->sink, edge.first)));
-    return edge.second == job->seen - 1 ? NSD_OK : nsd_csr_add_target(job->writer, edge.second);
+    return edge.second == job->seen - 1 ? NSD_OK
+                                        : nsd_csr_add_target(job->writer, edge.second, edge.weight);
 }
 
 bool nsd_source_is_csr(const char *source, const nsd_graph_options *options)
@@ -105,10 +111,12 @@ static nsd_status convert(conversion *job, const char *source, const char *stem,
     const bool is_kronecker = !sink->options->format && nsd_is_kronecker(source);
     if (is_csr) {
         NSD_TRY(nsd_csr_open(source, csr));
+        if (sink->weighted)
+            NSD_TRY(nsd_csr_open_weights(csr));
         job->source = csr;
     }
-    NSD_TRY(nsd_csr_begin(stem, job->source, &job->writer));
-    NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_id));
+    NSD_TRY(nsd_csr_begin(stem, job->source, sink->weighted, &job->writer));
+    NSD_TRY(nsd_sorter_create(memory_each, sink->weighted, stem, &job->by_id));
     NSD_TRY(is_kronecker ? nsd_generate_kronecker(source, sink)
             : is_csr     ? read_csr(job)
                          : read_text(source, sink));
@@ -116,7 +124,7 @@ static nsd_status convert(conversion *job, const char *source, const char *stem,
         NSD_TRY(nsd_sorter_drain(job->by_id, write_dense, job, sink->options));
         return add_vertices_below(job, sink->vertices);
     }
-    NSD_TRY(nsd_sorter_create(memory_each, stem, &job->by_index));
+    NSD_TRY(nsd_sorter_create(memory_each, sink->weighted, stem, &job->by_index));
     NSD_TRY(nsd_sorter_drain(job->by_id, index_first_end, job, sink->options));
     job->seen = 0;
     return nsd_sorter_drain(job->by_index, write_sparse, job, sink->options);
@@ -125,9 +133,17 @@ static nsd_status convert(conversion *job, const char *source, const char *stem,
 nsd_status nsd_graph_convert(const char *source, const char *stem, const nsd_graph_options *options,
                              nsd_graph_info *info)
 {
-    conversion job = {.sink = {.take = take_edge, .context = &job, .options = options}};
+    conversion job = {.sink = {.take = take_edge,
+                               .context = &job,
+                               .options = options,
+                               .weighted = options->weights != NULL}};
     nsd_csr csr = {0};
     nsd_status status = convert(&job, source, stem, &csr);
+    if (status == NSD_OK && nsd_sorter_conflicts(job.by_id) > 0)
+        nsd_add_warning(&job.sink.warning,
+                        "%s repeats edges with other weights, in the same direction or in reverse: "
+                        "each keeps its least",
+                        source);
     if (status == NSD_OK && job.sink.warning.failed)
         status = NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     nsd_csr_close(&csr);

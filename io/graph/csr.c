@@ -3,20 +3,26 @@
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    WINDOW_WORDS = 4096,
+    WINDOW_BYTES = 32 << 10,
+    UPLOAD_BYTES = 1 << 20,
     VERTICES_PER_REPORT = 1 << 16
 };
 
-/* Reads a file's 64-bit numbers in order, through a buffer. */
+/* As a float, a word below this is 0 or under 3e-29. */
+#define MAX_INTEGER_WEIGHT (1U << 28)
+
+/* Reads the numbers after a file's header in order, through a buffer. */
 typedef struct {
     const nsd_file *file;
     uint64_t next, count;
-    uint64_t window[WINDOW_WORDS];
+    char window[WINDOW_BYTES];
 } reader;
 
 static bool ends_with(const char *text, const char *suffix)
@@ -56,12 +62,56 @@ nsd_status nsd_csr_read(const nsd_file *file, uint64_t first, size_t count, uint
                          count * sizeof *numbers, numbers);
 }
 
+static nsd_status upload(const nsd_file *file, uint64_t bytes, char *window, nsd_buffer *buffer)
+{
+    for (uint64_t done = 0; done < bytes; done += UPLOAD_BYTES) {
+        const size_t count = nsd_min(UPLOAD_BYTES, bytes - done);
+        NSD_TRY(nsd_file_read(file, NSD_CSR_HEAD_BYTES + done, count, window));
+        NSD_TRY(nsd_buffer_write(buffer, done, count, window));
+    }
+    return NSD_OK;
+}
+
+/* A graph may have no edges, but a buffer cannot be empty. */
+nsd_status nsd_csr_upload(const nsd_file *file, uint64_t bytes, nsd_device *device,
+                          nsd_buffer **buffer)
+{
+    char *window = malloc(UPLOAD_BYTES);
+    NSD_REQUIRE_MEMORY(window);
+    nsd_status status = nsd_buffer_create(device, nsd_max(bytes, 1), buffer);
+    if (status == NSD_OK && (status = upload(file, bytes, window, *buffer)) != NSD_OK) {
+        nsd_buffer_destroy(*buffer);
+        *buffer = NULL;
+    }
+    free(window);
+    return status;
+}
+
+static inline nsd_status read_next_of(reader *from, size_t size, void *number)
+{
+    const uint64_t position = from->next * size;
+    if (position % WINDOW_BYTES == 0)
+        NSD_TRY(nsd_file_read(from->file, NSD_CSR_HEAD_BYTES + position,
+                              nsd_min(WINDOW_BYTES, from->count * size - position), from->window));
+    memcpy(number, from->window + position % WINDOW_BYTES, size);
+    from->next++;
+    return NSD_OK;
+}
+
 static nsd_status read_next(reader *from, uint64_t *number)
 {
-    if (from->next % WINDOW_WORDS == 0)
-        NSD_TRY(nsd_csr_read(from->file, from->next,
-                             nsd_min(WINDOW_WORDS, from->count - from->next), from->window));
-    *number = from->window[from->next++ % WINDOW_WORDS];
+    return read_next_of(from, sizeof *number, number);
+}
+
+static nsd_status read_weight(const nsd_csr *csr, reader *from, float *weight)
+{
+    uint32_t word;
+    NSD_TRY(read_next_of(from, sizeof word, &word));
+    memcpy(weight, &word, sizeof word);
+    if (csr->integer_weights)
+        *weight = (float)word;
+    NSD_REQUIRE(isfinite(*weight), NSD_BAD_DATA, "%s is damaged: weight %ju is no finite float",
+                csr->weights.path, (uintmax_t)from->next - 1);
     return NSD_OK;
 }
 
@@ -70,9 +120,12 @@ uint64_t nsd_digest_with(uint64_t digest, uint64_t number)
     return nsd_mix(digest ^ number);
 }
 
-uint64_t nsd_edge_imbalance(uint64_t from, uint64_t to)
+uint64_t nsd_edge_imbalance(uint64_t from, uint64_t to, float weight)
 {
-    return nsd_mix(from << 32 | to) - nsd_mix(to << 32 | from);
+    uint32_t bits;
+    memcpy(&bits, &weight, sizeof bits);
+    const uint64_t key = nsd_mix(bits);
+    return nsd_mix(key + (from << 32 | to)) - nsd_mix(key + (to << 32 | from));
 }
 
 /* BaM's own converter writes a wrong count in the header, so the file's length is used. */
@@ -81,8 +134,7 @@ static nsd_status open_part(const char *stem, const char *suffix, nsd_file *file
     char path[PATH_MAX + 8];
     snprintf(path, sizeof path, "%s%s", stem, suffix);
     NSD_TRY(nsd_file_open(path, false, 0, file));
-    NSD_REQUIRE(file->bytes % sizeof(uint64_t) == 0 &&
-                    file->bytes >= NSD_CSR_HEAD_WORDS * sizeof(uint64_t),
+    NSD_REQUIRE(file->bytes % sizeof(uint64_t) == 0 && file->bytes >= NSD_CSR_HEAD_BYTES,
                 NSD_BAD_DATA, "%s is cut short: its %ju bytes are not a header and 64-bit numbers",
                 path, (uintmax_t)file->bytes);
     *words = file->bytes / sizeof(uint64_t) - NSD_CSR_HEAD_WORDS;
@@ -148,20 +200,43 @@ nsd_status nsd_csr_open(const char *path, nsd_csr *csr)
     return open_ids(stem, digest, csr);
 }
 
+/* BaM's programs keep either integers or floats there, and only the values tell which. */
+nsd_status nsd_csr_open_weights(nsd_csr *csr)
+{
+    char stem[PATH_MAX], path[PATH_MAX + 8];
+    NSD_TRY(nsd_csr_stem(csr->targets.path, stem));
+    snprintf(path, sizeof path, "%s.val", stem);
+    NSD_REQUIRE(access(path, F_OK) == 0, NSD_BAD_DATA,
+                "%s has no weights, as there is no %s: import it with --weights", stem, path);
+    NSD_TRY(nsd_file_open(path, false, 0, &csr->weights));
+    NSD_REQUIRE(
+        csr->weights.bytes == NSD_CSR_HEAD_BYTES + csr->target_count * sizeof(float), NSD_BAD_DATA,
+        "%s is cut short or of another graph: it is not a header and %ju weights of 4 bytes", path,
+        (uintmax_t)csr->target_count);
+    reader weights = {.file = &csr->weights, .count = csr->target_count};
+    uint32_t bits = 0;
+    for (uint32_t word; weights.next < weights.count && bits < MAX_INTEGER_WEIGHT; bits |= word)
+        NSD_TRY(read_next_of(&weights, sizeof word, &word));
+    csr->integer_weights = bits > 0 && bits < MAX_INTEGER_WEIGHT;
+    return NSD_OK;
+}
+
 void nsd_csr_close(nsd_csr *csr)
 {
+    nsd_file_close(&csr->weights);
     nsd_file_close(&csr->offsets);
     nsd_file_close(&csr->targets);
     nsd_file_close(&csr->ids);
 }
 
-nsd_status nsd_csr_for_each(const nsd_csr *csr,
-                            nsd_status (*take)(void *context, uint64_t from, uint64_t to),
-                            void *context, const nsd_graph_options *options)
+nsd_status nsd_csr_for_each(const nsd_csr *csr, nsd_take_edge take, void *context,
+                            const nsd_graph_options *options)
 {
     reader offsets = {.file = &csr->offsets, .count = csr->vertices + 1};
     reader targets = {.file = &csr->targets, .count = csr->target_count};
+    reader weights = {.file = &csr->weights, .count = csr->target_count};
     uint64_t end, target;
+    float weight = 0;
     NSD_TRY(read_next(&offsets, &end));
     for (uint64_t vertex = 0; vertex < csr->vertices; vertex++) {
         if (vertex % VERTICES_PER_REPORT == 0)
@@ -173,7 +248,9 @@ nsd_status nsd_csr_for_each(const nsd_csr *csr,
             NSD_REQUIRE(target < csr->vertices, NSD_BAD_DATA,
                         "%s is damaged: an edge leads to vertex %ju of %ju", csr->targets.path,
                         (uintmax_t)target, (uintmax_t)csr->vertices);
-            NSD_TRY(take(context, vertex, target));
+            if (csr->weights.path)
+                NSD_TRY(read_weight(csr, &weights, &weight));
+            NSD_TRY(take(context, vertex, target, weight));
         }
     }
     return NSD_OK;

@@ -38,6 +38,7 @@ static nsd_status take_edge(const nsd_lines *lines, nsd_edge_sink *sink, uint64_
 {
     nsd_field letter;
     uint64_t ends[2] = {0};
+    float weight = 0;
     const char *rest = lines->line;
     if (!nsd_next_field(&rest, '\0', &letter) || !nsd_is_one_of(letter, "a|e"))
         rest = lines->line;
@@ -49,7 +50,9 @@ static nsd_status take_edge(const nsd_lines *lines, nsd_edge_sink *sink, uint64_
                                "expected a DIMACS 'a' or 'e', and two vertices from 1 to %ju, or "
                                "from 0 to %ju throughout the file",
                                (uintmax_t)sink->vertices, (uintmax_t)sink->vertices - 1);
-    return sink->take(sink->context, ends[0], ends[1]);
+    if (sink->weighted)
+        NSD_TRY(nsd_read_next_weight(lines, rest, &weight));
+    return sink->take(sink->context, ends[0], ends[1], weight);
 }
 
 nsd_status nsd_read_dimacs(nsd_lines *lines, nsd_edge_sink *sink)

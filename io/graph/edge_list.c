@@ -190,12 +190,18 @@ static void use_header(nsd_edge_list *list, const nsd_column_header *header)
         (char)(header->named && header->from + header->to > 1 ? header->separator : '\0');
 }
 
+/* The part of a comment that may name columns. */
+static const char *names_in_comment(const char *line)
+{
+    const char *colon = strrchr(line, ':');
+    const char *text = colon ? colon + 1 : line;
+    return text + strspn(text, "#%/ \t");
+}
+
 /* A comment chooses the columns only if the options name them. */
 static void read_comment(nsd_edge_list *list)
 {
-    const char *line = list->lines->line, *colon = strrchr(line, ':');
-    const char *text = colon ? colon + 1 : line;
-    text += strspn(text, "#%/ \t");
+    const char *text = names_in_comment(list->lines->line);
     const nsd_field *names = list->names[0].text ? list->names : NULL;
     const nsd_column_header comment = nsd_read_column_header(list->lines, text, names);
     if (names && comment.named)
@@ -274,6 +280,52 @@ static void find_first_edge(nsd_edge_list *list)
     list->first.width = width;
 }
 
+/* Returns NSD_MAX_FIELDS if the header has no such column. */
+static size_t find_column(const nsd_edge_list *list, const char *name)
+{
+    nsd_field fields[NSD_MAX_FIELDS];
+    const nsd_column_header *header = &list->header;
+    const char *text = nsd_is_comment(header->text) ? names_in_comment(header->text) : header->text;
+    const size_t count = nsd_split_fields(text, header->separator, fields);
+    for (size_t i = 0; i < count; i++)
+        if (nsd_is_one_of(fields[i], name))
+            return i + has_row_name(list);
+    return NSD_MAX_FIELDS;
+}
+
+/* Below a header, a column that is not called a weight may be anything, so it is never guessed. */
+static nsd_status choose_weights(nsd_edge_list *list)
+{
+    const char *given = list->sink->options->weights;
+    const bool is_auto = strcasecmp(given, "auto") == 0;
+    uint64_t number;
+    if (nsd_field_to_id((nsd_field){given, strlen(given)}, &number))
+        list->weight = number - 1;
+    else if (is_auto && list->header.width == 0 && list->from + list->to == 1)
+        list->weight = 2;
+    else
+        list->weight = find_column(list, is_auto ? "weight|weights" : given);
+    NSD_REQUIRE(
+        list->weight < NSD_MAX_FIELDS && list->weight != list->from && list->weight != list->to,
+        NSD_BAD_ARGUMENT,
+        "--weights '%s' finds no column beside the ends in %s: give one by number from 1, or "
+        "by its name in the header",
+        given, list->lines->path);
+    return NSD_OK;
+}
+
+static nsd_status read_weight(const nsd_edge_list *list, float *weight)
+{
+    nsd_field fields[NSD_MAX_FIELDS];
+    uint64_t ends[2];
+    /* Between tabs a cell may be empty or hold blanks, which must not shift the columns. */
+    const bool by_tabs = read_ends(list, '\t', ends) > list->weight;
+    const size_t count =
+        nsd_split_fields(list->lines->line, (char)(by_tabs ? '\t' : separator_of(list)), fields);
+    return nsd_read_weight(list->lines,
+                           list->weight < count ? fields[list->weight] : (nsd_field){0}, weight);
+}
+
 static void count_edge(nsd_edge_list *list, const uint64_t ends[2])
 {
     if (list->edges > 0)
@@ -310,8 +362,13 @@ static nsd_status take_edge(nsd_edge_list *list)
                                "it has %zu columns and the first edge has %zu; if that was no "
                                "edge, begin it with #, and for adjacency lists try --format metis",
                                width, list->first.width);
+    float weight = 0;
+    if (list->sink->weighted && list->edges == 0)
+        NSD_TRY(choose_weights(list));
+    if (list->sink->weighted)
+        NSD_TRY(read_weight(list, &weight));
     count_edge(list, ends);
-    return list->sink->take(list->sink->context, ends[0], ends[1]);
+    return list->sink->take(list->sink->context, ends[0], ends[1], weight);
 }
 
 nsd_status nsd_edge_list_take_line(nsd_edge_list *list)

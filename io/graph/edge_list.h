@@ -18,6 +18,7 @@ typedef struct {
 
     nsd_field names[2]; /* of the ends' columns, if the options give names */
     size_t from, to;    /* the ends' columns, from 0 */
+    size_t weight;      /* the weights' column, if the sink takes them */
     char delimiter;     /* 0 if each line shows its own */
 
     nsd_column_header titles[NSD_MAX_TITLE_LINES]; /* the skipped lines, without comments */

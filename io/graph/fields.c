@@ -3,6 +3,8 @@
 #include "host/runtime/error.h"
 
 #include <ctype.h>
+#include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -130,6 +132,19 @@ bool nsd_field_to_id(nsd_field field, uint64_t *id)
         if (!append_digit(id, *text))
             return false;
     return text == end || apply_fraction(text, end, id);
+}
+
+bool nsd_field_to_float(nsd_field field, float *number)
+{
+    if (field.length == 0 || strspn(field.text, "0123456789+-.eE") < field.length)
+        return false;
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    char *end = NULL;
+    if (plain) {
+        *number = strtof_l(field.text, &end, plain);
+        freelocale(plain);
+    }
+    return end == field.text + field.length && isfinite(*number);
 }
 
 size_t nsd_read_numbers(const char **text, size_t count, uint64_t *numbers)

@@ -39,4 +39,7 @@ bool nsd_is_one_of(nsd_field field, const char *words);
 /* Accepts a whole number below 2^63, as in "12", "+12", "12.0" or "1.2e+01". */
 bool nsd_field_to_id(nsd_field field, uint64_t *id);
 
+/* Accepts a decimal number whose nearest float is finite, whatever the locale. */
+bool nsd_field_to_float(nsd_field field, float *number);
+
 #endif

@@ -14,11 +14,11 @@ typedef struct {
     bool not_simple;
 } inspection;
 
-static nsd_status inspect_edge(void *context, uint64_t from, uint64_t to)
+static nsd_status inspect_edge(void *context, uint64_t from, uint64_t to, float weight)
 {
     inspection *seen = context;
     seen->not_simple |= from == to || (seen->count++ > 0 && from == seen->from && to <= seen->to);
-    seen->imbalance += nsd_edge_imbalance(from, to);
+    seen->imbalance += nsd_edge_imbalance(from, to, weight);
     seen->from = from;
     seen->to = to;
     return NSD_OK;
@@ -30,12 +30,15 @@ static nsd_status open_in_place(const char *path, const nsd_graph_options *optio
 {
     inspection seen = {0};
     NSD_TRY(nsd_csr_open(path, &graph->csr));
+    if (options->weights)
+        NSD_TRY(nsd_csr_open_weights(&graph->csr));
     graph->info.format = "csr";
     if (!graph->csr.ids.path) {
         NSD_TRY(nsd_csr_for_each(&graph->csr, inspect_edge, &seen, options));
-        graph->info.source_bytes = graph->csr.offsets.bytes + graph->csr.targets.bytes;
+        graph->info.source_bytes =
+            graph->csr.offsets.bytes + graph->csr.targets.bytes + graph->csr.weights.bytes;
     }
-    *usable = !seen.not_simple && seen.imbalance == 0;
+    *usable = !seen.not_simple && seen.imbalance == 0 && !graph->csr.integer_weights;
     if (!*usable)
         nsd_csr_close(&graph->csr);
     return NSD_OK;
@@ -56,8 +59,9 @@ static nsd_status set_up(const char *source, const char *out, const nsd_graph_op
             nsd_is_one_of((nsd_field){options.format, strlen(options.format)}, NSD_GRAPH_FORMATS),
         NSD_BAD_ARGUMENT, "--format '%s': choose one of " NSD_GRAPH_FORMATS, options.format);
     const bool is_csr = nsd_source_is_csr(source, &options);
-    NSD_REQUIRE(!options.columns || !(is_csr || nsd_is_kronecker(source)), NSD_BAD_ARGUMENT,
-                "--columns is for edge lists, and %s is none", source);
+    NSD_REQUIRE(!nsd_column_option(&options) || !(is_csr || nsd_is_kronecker(source)),
+                NSD_BAD_ARGUMENT, "%s is for edge lists, and %s is none",
+                nsd_column_option(&options), source);
     bool usable = false;
     if (!out && is_csr)
         NSD_TRY(open_in_place(source, &options, graph, &usable));
@@ -71,7 +75,8 @@ static nsd_status set_up(const char *source, const char *out, const nsd_graph_op
     }
     NSD_TRY(nsd_csr_stem(out ? out : temporary, stem));
     NSD_TRY(nsd_graph_convert(source, stem, &options, &graph->info));
-    return nsd_csr_open(stem, &graph->csr);
+    NSD_TRY(nsd_csr_open(stem, &graph->csr));
+    return options.weights ? nsd_csr_open_weights(&graph->csr) : NSD_OK;
 }
 
 static nsd_status create(const char *source, const char *out, const nsd_graph_options *options,
@@ -87,6 +92,7 @@ static nsd_status create(const char *source, const char *out, const nsd_graph_op
     made->info.vertices = made->csr.vertices;
     made->info.edges = made->csr.target_count / 2;
     made->info.edge_bytes = made->csr.targets.bytes;
+    made->info.weighted = made->csr.weights.path != NULL;
     *graph = made;
     return NSD_OK;
 }

@@ -30,7 +30,7 @@ bool nsd_is_konect(const nsd_lines *lines)
     return nsd_is_one_of(format_of(lines->line), "sym|asym|bip");
 }
 
-static nsd_status take_edge(void *context, uint64_t from, uint64_t to)
+static nsd_status take_edge(void *context, uint64_t from, uint64_t to, float weight)
 {
     konect_file *file = context;
     const uint64_t ends[2] = {from, to};
@@ -38,7 +38,8 @@ static nsd_status take_edge(void *context, uint64_t from, uint64_t to)
         file->min_ids[i] = nsd_min(file->min_ids[i], ends[i]);
         file->max_ids[i] = nsd_max(file->max_ids[i], ends[i]);
     }
-    return file->sink->take(file->sink->context, from, file->bipartite ? to | NSD_RIGHT_SIDE : to);
+    return file->sink->take(file->sink->context, from, file->bipartite ? to | NSD_RIGHT_SIDE : to,
+                            weight);
 }
 
 /* Without sizes that fit the ids, the vertices are the ids in use. The right side then keeps its
@@ -76,9 +77,11 @@ static nsd_status number_vertices(const konect_file *file, const nsd_edge_list *
 
 static nsd_status read_edges(nsd_lines *lines, konect_file *file)
 {
-    const char *columns = file->sink->options->columns;
-    const nsd_graph_options options = {.format = "konect", .columns = columns};
-    nsd_edge_sink edges = {.take = take_edge, .context = file, .options = &options};
+    const nsd_graph_options *given = file->sink->options;
+    const nsd_graph_options options = {
+        .format = "konect", .columns = given->columns, .weights = given->weights};
+    nsd_edge_sink edges = {
+        .take = take_edge, .context = file, .options = &options, .weighted = file->sink->weighted};
     nsd_edge_list list;
     uint64_t sizes[3] = {0};
     NSD_TRY(nsd_lines_next(lines));

@@ -1,5 +1,6 @@
 /* Kronecker graphs with the Graph500 parameters: 2^scale vertices, and 16 edges drawn for each, by
- * choosing a quadrant at every scale with the probabilities 0.57, 0.19, 0.19 and 0.05. */
+ * choosing a quadrant at every scale with the probabilities 0.57, 0.19, 0.19 and 0.05. Weights
+ * are uniform in [0, 1). */
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 #include "io/graph/sources.h"
@@ -40,7 +41,10 @@ static nsd_status draw_edge(uint64_t key, unsigned scale, uint64_t number, nsd_e
         from = from << 1 | (percent >= 76);
         to = to << 1 | ((percent >= 57) ^ (percent >= 76) ^ (percent >= 95));
     }
-    return sink->take(sink->context, scramble(from, scale, key), scramble(to, scale, key));
+    /* The weight depends only on the ends, so that a repeated edge has just one. */
+    const float weight =
+        (float)(nsd_mix(~key + (nsd_min(from, to) << 32 | nsd_max(from, to))) >> 40) * 0x1p-24F;
+    return sink->take(sink->context, scramble(from, scale, key), scramble(to, scale, key), weight);
 }
 
 nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink)

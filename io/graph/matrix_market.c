@@ -24,13 +24,16 @@ static bool read_numbers(const char *line, size_t count, uint64_t *numbers)
     return nsd_read_numbers(&line, count, numbers) == count;
 }
 
-static nsd_status read_sizes(nsd_lines *lines, uint64_t *order, uint64_t *entries)
+static nsd_status read_sizes(nsd_lines *lines, bool weighted, uint64_t *order, uint64_t *entries)
 {
     uint64_t sizes[3];
     bool commented_out = false;
     while (lines->line && nsd_is_comment(lines->line)) {
         if (has_banner(lines->line) && !strcasestr(lines->line, "coordinate"))
             return nsd_refuse_line(lines, "only a matrix in coordinate form is a graph");
+        if (has_banner(lines->line) && weighted &&
+            (strcasestr(lines->line, "complex") || strcasestr(lines->line, "skew")))
+            return nsd_refuse_line(lines, "such a matrix has no weights for undirected edges");
         commented_out = read_numbers(lines->line + strspn(lines->line, "%# "), 3, sizes);
         NSD_TRY(nsd_lines_next(lines));
     }
@@ -53,11 +56,15 @@ static nsd_status read_sizes(nsd_lines *lines, uint64_t *order, uint64_t *entrie
 static nsd_status take_entry(const nsd_lines *lines, nsd_edge_sink *sink)
 {
     uint64_t ends[2];
-    if (!read_numbers(lines->line, 2, ends) || ends[0] - 1 >= sink->vertices ||
+    float weight = 0;
+    const char *rest = lines->line;
+    if (nsd_read_numbers(&rest, 2, ends) < 2 || ends[0] - 1 >= sink->vertices ||
         ends[1] - 1 >= sink->vertices)
         return nsd_refuse_line(lines, "expected a row and a column from 1 to %ju",
                                (uintmax_t)sink->vertices);
-    return sink->take(sink->context, ends[0], ends[1]);
+    if (sink->weighted)
+        NSD_TRY(nsd_read_next_weight(lines, rest, &weight));
+    return sink->take(sink->context, ends[0], ends[1], weight);
 }
 
 nsd_status nsd_read_matrix_market(nsd_lines *lines, nsd_edge_sink *sink)
@@ -65,7 +72,7 @@ nsd_status nsd_read_matrix_market(nsd_lines *lines, nsd_edge_sink *sink)
     uint64_t stated = 0, found = 0;
     sink->format = "matrix-market";
     sink->first_id = 1;
-    NSD_TRY(read_sizes(lines, &sink->vertices, &stated));
+    NSD_TRY(read_sizes(lines, sink->weighted, &sink->vertices, &stated));
     for (; lines->line; found++) {
         NSD_TRY(take_entry(lines, sink));
         NSD_TRY(nsd_lines_next(lines));

@@ -52,3 +52,20 @@ nsd_status nsd_check_stated_size(const nsd_lines *lines, uint64_t vertices, uint
                                       "give the entries alone, as an edge list");
     return NSD_OK;
 }
+
+nsd_status nsd_read_weight(const nsd_lines *lines, nsd_field field, float *weight)
+{
+    if (field.length == 0)
+        return nsd_refuse_line(lines, "weights were asked for, and it has none");
+    if (!nsd_field_to_float(field, weight))
+        return nsd_refuse_line(lines,
+                               "a weight is a decimal number, such as 2.5 or -1e3, below 3e38");
+    return NSD_OK;
+}
+
+nsd_status nsd_read_next_weight(const nsd_lines *lines, const char *text, float *weight)
+{
+    nsd_field field = {text, 0};
+    nsd_next_field(&text, '\0', &field);
+    return nsd_read_weight(lines, field, weight);
+}

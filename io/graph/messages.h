@@ -21,4 +21,10 @@ void nsd_add_warning(nsd_text *warning, const char *format, ...)
 bool nsd_is_plausible_size(uint64_t vertices, uint64_t edges);
 nsd_status nsd_check_stated_size(const nsd_lines *lines, uint64_t vertices, uint64_t edges);
 
+/* Refuses the current line unless `field` is a number that a float holds. */
+nsd_status nsd_read_weight(const nsd_lines *lines, nsd_field field, float *weight);
+
+/* The same for the first field of `text`, between blanks. */
+nsd_status nsd_read_next_weight(const nsd_lines *lines, const char *text, float *weight);
+
 #endif

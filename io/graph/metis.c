@@ -9,6 +9,7 @@ typedef struct {
     uint64_t vertices, edges;
     uint64_t leading, stride; /* numbers before a line's first neighbour, and for each neighbour */
     uint64_t vertex, numbers; /* the current line, and the numbers so far on it */
+    uint64_t neighbour;       /* the last one */
     uint64_t ends, loops;     /* neighbours so far; a loop is not counted among the ends */
     uint64_t imbalance;       /* 0 if every edge is listed at both of its ends */
 } metis_file;
@@ -33,6 +34,15 @@ bool nsd_may_be_metis(const nsd_lines *lines)
            file.edges <= file.vertices * (file.vertices - 1) / 2;
 }
 
+/* Both ends' weights are taken, in case they differ. */
+static nsd_status take_weight(const nsd_lines *lines, nsd_field field, const metis_file *file,
+                              nsd_edge_sink *sink)
+{
+    float weight;
+    NSD_TRY(nsd_read_weight(lines, field, &weight));
+    return sink->take(sink->context, file->vertex, file->neighbour, weight);
+}
+
 static nsd_status take_number(const nsd_lines *lines, nsd_field field, metis_file *file,
                               nsd_edge_sink *sink)
 {
@@ -41,18 +51,21 @@ static nsd_status take_number(const nsd_lines *lines, nsd_field field, metis_fil
     if (from > file->vertices)
         return nsd_refuse_line(lines, "the METIS header states only %ju vertices",
                                (uintmax_t)file->vertices);
-    if (position < file->leading || (position - file->leading) % file->stride != 0)
+    if (position < file->leading)
         return NSD_OK;
+    if ((position - file->leading) % file->stride != 0)
+        return sink->weighted ? take_weight(lines, field, file, sink) : NSD_OK;
     if (!nsd_field_to_id(field, &to) || to - 1 >= file->vertices)
         return nsd_refuse_line(lines, "a neighbour in this METIS graph is from 1 to %ju",
                                (uintmax_t)file->vertices);
+    file->neighbour = to;
     file->loops += to == from;
     file->ends += to != from;
-    file->imbalance += nsd_edge_imbalance(from, to);
+    file->imbalance += nsd_edge_imbalance(from, to, 0);
     if (file->ends > 2 * file->edges)
         return nsd_refuse_line(lines, "the METIS header states only %ju edges",
                                (uintmax_t)file->edges);
-    return from < to ? sink->take(sink->context, from, to) : NSD_OK;
+    return from < to && !sink->weighted ? sink->take(sink->context, from, to, 0) : NSD_OK;
 }
 
 /* A hub's line can be of any length, so it comes in parts. */
@@ -104,6 +117,9 @@ nsd_status nsd_read_metis(nsd_lines *lines, nsd_edge_sink *sink)
     NSD_REQUIRE(lines->line, NSD_BAD_DATA, "%s ends before its METIS header", lines->path);
     if (!read_header(lines->line, &file))
         return nsd_refuse_line(lines, "expected a METIS header: VERTICES EDGES [FMT [NCON]]");
+    if (sink->weighted && file.stride == 1)
+        return nsd_refuse_line(lines,
+                               "weights were asked for, and this METIS header has none for edges");
     NSD_TRY(nsd_check_stated_size(lines, file.vertices, file.edges));
     sink->format = "metis";
     sink->first_id = 1;

@@ -19,28 +19,43 @@ enum {
     PAIRS_PER_REPORT = 1 << 20
 };
 
+/* A pair is stored as these words. Only a weighted sorter has the last. */
+enum {
+    FIRST,
+    SECOND,
+    WEIGHT
+};
+
 /* A sorted run in the spill file, and the buffer through which it is read. */
 typedef struct {
     uint64_t next, end; /* pairs of the file that are yet to be read */
-    nsd_pair *window, *head, *window_end;
+    uint64_t *window, *head, *window_end;
 } run;
 
 struct nsd_sorter {
-    nsd_pair *pairs, *scratch;
+    uint64_t *pairs, *scratch;
+    size_t words; /* of a pair */
     size_t capacity, count;
     const char *beside;
     nsd_draft spill; /* runs of `capacity` pairs */
-    uint64_t spilled;
+    uint64_t spilled, conflicts;
 };
 
-nsd_status nsd_sorter_create(uint64_t memory_bytes, const char *beside, nsd_sorter **sorter)
+static uint64_t bytes_of(const nsd_sorter *sorter, uint64_t pairs)
+{
+    return pairs * sorter->words * sizeof(uint64_t);
+}
+
+nsd_status nsd_sorter_create(uint64_t memory_bytes, bool weighted, const char *beside,
+                             nsd_sorter **sorter)
 {
     nsd_sorter *made = *sorter = calloc(1, sizeof *made);
     NSD_REQUIRE_MEMORY(made);
     made->beside = beside;
     made->spill.descriptor = -1;
-    made->capacity = nsd_max(memory_bytes / 2 / sizeof(nsd_pair), MIN_PAIRS);
-    const uint64_t bytes = made->capacity * sizeof(nsd_pair);
+    made->words = weighted ? WEIGHT + 1 : WEIGHT;
+    made->capacity = nsd_max(memory_bytes / 2 / bytes_of(made, 1), MIN_PAIRS);
+    const uint64_t bytes = bytes_of(made, made->capacity);
     NSD_TRY(nsd_host_allocate(bytes, "sorting edges", (void **)&made->pairs));
     return nsd_host_allocate(bytes, "sorting edges", (void **)&made->scratch);
 }
@@ -56,21 +71,27 @@ void nsd_sorter_destroy(nsd_sorter *sorter)
     free(sorter);
 }
 
-static size_t digit_of(nsd_pair pair, bool of_first, unsigned shift)
+static size_t digit_of(uint64_t id, unsigned shift)
 {
-    return (of_first ? pair.first : pair.second) >> shift & (DIGITS - 1);
+    return id >> shift & (DIGITS - 1);
 }
 
-static void sort_by_digit(nsd_sorter *sorter, bool of_first, unsigned shift)
+static void sort_by_digit(nsd_sorter *sorter, unsigned key, unsigned shift)
 {
     size_t starts[DIGITS + 1] = {0};
-    nsd_pair *from = sorter->pairs, *to = sorter->scratch;
-    for (size_t i = 0; i < sorter->count; i++)
-        starts[digit_of(from[i], of_first, shift) + 1]++;
+    const size_t words = sorter->words;
+    uint64_t *from = sorter->pairs, *to = sorter->scratch;
+    const uint64_t *end = from + sorter->count * words;
+    for (const uint64_t *pair = from; pair < end; pair += words)
+        starts[digit_of(pair[key], shift) + 1]++;
     for (size_t digit = 1; digit < DIGITS; digit++)
         starts[digit] += starts[digit - 1];
-    for (size_t i = 0; i < sorter->count; i++)
-        to[starts[digit_of(from[i], of_first, shift)]++] = from[i];
+    for (const uint64_t *pair = from; pair < end; pair += words) {
+        uint64_t *place = to + starts[digit_of(pair[key], shift)]++ * words;
+        memcpy(place, pair, WEIGHT * sizeof *pair);
+        if (words > WEIGHT)
+            place[WEIGHT] = pair[WEIGHT];
+    }
     sorter->pairs = to;
     sorter->scratch = from;
 }
@@ -78,15 +99,15 @@ static void sort_by_digit(nsd_sorter *sorter, bool of_first, unsigned shift)
 /* A radix sort that skips the digits that are 0 in every id. */
 static void sort_in_memory(nsd_sorter *sorter)
 {
-    nsd_pair used = {0, 0};
+    uint64_t used[2] = {0, 0};
     for (size_t i = 0; i < sorter->count; i++) {
-        used.first |= sorter->pairs[i].first;
-        used.second |= sorter->pairs[i].second;
+        used[FIRST] |= sorter->pairs[i * sorter->words + FIRST];
+        used[SECOND] |= sorter->pairs[i * sorter->words + SECOND];
     }
-    for (int of_first = 0; of_first < 2; of_first++)
+    for (unsigned key = SECOND + 1; key-- > FIRST;)
         for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS)
-            if (digit_of(used, of_first, shift))
-                sort_by_digit(sorter, of_first, shift);
+            if (digit_of(used[key], shift))
+                sort_by_digit(sorter, key, shift);
 }
 
 static nsd_status open_spill(nsd_sorter *sorter)
@@ -105,8 +126,8 @@ static nsd_status spill_run(nsd_sorter *sorter)
     if (sorter->spill.descriptor < 0)
         NSD_TRY(open_spill(sorter));
     sort_in_memory(sorter);
-    NSD_TRY(nsd_draft_write(&sorter->spill, sorter->spilled * sizeof(nsd_pair), sorter->pairs,
-                            sorter->count * sizeof(nsd_pair)));
+    NSD_TRY(nsd_draft_write(&sorter->spill, bytes_of(sorter, sorter->spilled), sorter->pairs,
+                            bytes_of(sorter, sorter->count)));
     sorter->spilled += sorter->count;
     sorter->count = 0;
     return NSD_OK;
@@ -116,7 +137,13 @@ nsd_status nsd_sorter_add(nsd_sorter *sorter, nsd_pair pair)
 {
     if (sorter->count == sorter->capacity)
         NSD_TRY(spill_run(sorter));
-    sorter->pairs[sorter->count++] = pair;
+    uint64_t *place = sorter->pairs + sorter->count++ * sorter->words;
+    place[FIRST] = pair.first;
+    place[SECOND] = pair.second;
+    if (sorter->words > WEIGHT) {
+        place[WEIGHT] = 0;
+        memcpy(&place[WEIGHT], &pair.weight, sizeof pair.weight);
+    }
     return NSD_OK;
 }
 
@@ -124,7 +151,7 @@ typedef struct {
     nsd_sorter *sorter;
     run *heap; /* a min-heap by each run's next pair */
     size_t runs, window_pairs;
-    uint64_t total;
+    uint64_t taken, total;
 } merge;
 
 static nsd_status refill(const merge *all, run *each)
@@ -132,17 +159,17 @@ static nsd_status refill(const merge *all, run *each)
     nsd_draft *spill = &all->sorter->spill;
     const nsd_file file = {.path = spill->path, .plain = spill->descriptor};
     const size_t count = nsd_min(all->window_pairs, each->end - each->next);
-    NSD_TRY(nsd_file_read(&file, each->next * sizeof(nsd_pair), count * sizeof(nsd_pair),
+    NSD_TRY(nsd_file_read(&file, bytes_of(all->sorter, each->next), bytes_of(all->sorter, count),
                           each->window));
     each->next += count;
     each->head = each->window;
-    each->window_end = each->window + count;
+    each->window_end = each->window + count * all->sorter->words;
     return NSD_OK;
 }
 
-static bool precedes(const nsd_pair *a, const nsd_pair *b)
+static bool precedes(const uint64_t *a, const uint64_t *b)
 {
-    return a->first != b->first ? a->first < b->first : a->second < b->second;
+    return a[FIRST] != b[FIRST] ? a[FIRST] < b[FIRST] : a[SECOND] < b[SECOND];
 }
 
 static void sift_down(const merge *all, size_t index)
@@ -173,12 +200,12 @@ static nsd_status begin_merge(merge *all)
         run *each = &all->heap[all->runs];
         each->next = all->runs * sorter->capacity;
         each->end = each->next + sorter->capacity;
-        each->window = sorter->scratch + all->runs * all->window_pairs;
+        each->window = sorter->scratch + all->runs * all->window_pairs * sorter->words;
         NSD_TRY(refill(all, each));
     }
     if (sorter->count > 0)
-        all->heap[all->runs++] =
-            (run){.head = sorter->pairs, .window_end = sorter->pairs + sorter->count};
+        all->heap[all->runs++] = (run){.head = sorter->pairs,
+                                       .window_end = sorter->pairs + sorter->count * sorter->words};
     for (size_t index = all->runs; index-- > 0;)
         sift_down(all, index);
     return NSD_OK;
@@ -187,7 +214,11 @@ static nsd_status begin_merge(merge *all)
 static nsd_status take_least(merge *all, nsd_pair *least)
 {
     run *top = &all->heap[0];
-    *least = *top->head++;
+    *least = (nsd_pair){top->head[FIRST], top->head[SECOND], 0};
+    if (all->sorter->words > WEIGHT)
+        memcpy(&least->weight, &top->head[WEIGHT], sizeof least->weight);
+    all->taken++;
+    top->head += all->sorter->words;
     if (top->head == top->window_end && top->next < top->end)
         NSD_TRY(refill(all, top));
     else if (top->head == top->window_end)
@@ -196,20 +227,38 @@ static nsd_status take_least(merge *all, nsd_pair *least)
     return NSD_OK;
 }
 
+static nsd_status take_with_repeats(merge *all, nsd_pair *pair)
+{
+    NSD_TRY(take_least(all, pair));
+    for (nsd_pair repeat; all->runs > 0 && all->heap->head[FIRST] == pair->first &&
+                          all->heap->head[SECOND] == pair->second;) {
+        NSD_TRY(take_least(all, &repeat));
+        all->sorter->conflicts += repeat.weight != pair->weight && pair->first < pair->second;
+        if (repeat.weight < pair->weight)
+            pair->weight = repeat.weight;
+    }
+    return NSD_OK;
+}
+
 nsd_status nsd_sorter_drain(nsd_sorter *sorter, nsd_status (*take)(void *context, nsd_pair pair),
                             void *context, const nsd_graph_options *options)
 {
     merge all = {.sorter = sorter, .total = sorter->spilled + sorter->count};
     nsd_status status = begin_merge(&all);
-    nsd_pair pair = {0, 0};
-    for (uint64_t done = 0; status == NSD_OK && all.runs > 0; done++) {
-        const nsd_pair previous = pair;
-        if (done % PAIRS_PER_REPORT == 0)
-            nsd_report_progress(options, "sorting the edges", (double)done / (double)all.total);
-        status = take_least(&all, &pair);
-        if (status == NSD_OK && (done == 0 || precedes(&previous, &pair)))
+    for (uint64_t distinct = 0; status == NSD_OK && all.runs > 0; distinct++) {
+        nsd_pair pair;
+        if (distinct % PAIRS_PER_REPORT == 0)
+            nsd_report_progress(options, "sorting the edges",
+                                (double)all.taken / (double)all.total);
+        status = take_with_repeats(&all, &pair);
+        if (status == NSD_OK)
             status = take(context, pair);
     }
     free(all.heap);
     return status;
+}
+
+uint64_t nsd_sorter_conflicts(const nsd_sorter *sorter)
+{
+    return sorter->conflicts;
 }

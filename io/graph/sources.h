@@ -6,14 +6,17 @@
 #include "io/graph/messages.h"
 #include "io/graph/progress.h"
 
+#include <strings.h>
+
 /* Marks an id in the second column of a bipartite graph. The vertex's final id is the unmarked one
  * plus `right_offset`, which is known only when all edges have been read. */
 #define NSD_RIGHT_SIDE (UINT64_C(1) << 63)
 
 typedef struct {
-    nsd_status (*take)(void *context, uint64_t from, uint64_t to); /* the ends are ids */
+    nsd_take_edge take; /* the ends are ids */
     void *context;
     const nsd_graph_options *options;
+    bool weighted; /* false in a trial reading, whatever the options say */
 
     /* The source sets the rest. If `vertices` stays 0, the vertices are the ids that edges use. */
     const char *format;
@@ -25,6 +28,15 @@ typedef struct {
 static inline uint64_t nsd_final_id(const nsd_edge_sink *sink, uint64_t id)
 {
     return id & NSD_RIGHT_SIDE ? (id ^ NSD_RIGHT_SIDE) + sink->right_offset : id;
+}
+
+/* The option in use that only an edge list can have, or NULL. */
+static inline const char *nsd_column_option(const nsd_graph_options *options)
+{
+    if (options->columns)
+        return "--columns";
+    return options->weights && strcasecmp(options->weights, "auto") != 0 ? "--weights COLUMN"
+                                                                         : NULL;
 }
 
 /* Reads the format that the options name, or else the one that the file has. */

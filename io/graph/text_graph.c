@@ -25,9 +25,10 @@ static const text_format formats[] = {
 
 static nsd_status read_as(const text_format *format, nsd_lines *lines, nsd_edge_sink *sink)
 {
-    NSD_REQUIRE(format->has_columns || !sink->options->columns, NSD_BAD_ARGUMENT,
-                "%s is read as %s, and --columns needs --format edge-list", lines->path,
-                format->name);
+    const char *option = nsd_column_option(sink->options);
+    NSD_REQUIRE(format->has_columns || !option, NSD_BAD_ARGUMENT,
+                "%s is read as %s, and %s needs --format edge-list", lines->path, format->name,
+                option);
     return format->read(lines, sink);
 }
 
@@ -45,9 +46,9 @@ static nsd_status read_edge_list(nsd_lines *lines, nsd_edge_sink *sink)
     return nsd_edge_list_end(&list);
 }
 
-static nsd_status discard_edge(void *context, uint64_t from, uint64_t to)
+static nsd_status discard_edge(void *context, uint64_t from, uint64_t to, float weight)
 {
-    (void)context, (void)from, (void)to;
+    (void)context, (void)from, (void)to, (void)weight;
     return NSD_OK;
 }
 
@@ -86,7 +87,7 @@ static nsd_status read_unknown(nsd_lines *lines, nsd_edge_sink *sink)
 {
     nsd_failure trial = {0};
     bool is_metis = false;
-    if (lines->rewinds && !sink->options->columns)
+    if (lines->rewinds && !nsd_column_option(sink->options))
         NSD_TRY(try_metis(lines, sink->options, &is_metis, &trial));
     if (is_metis)
         return read_metis_or_edge_list(lines, sink);

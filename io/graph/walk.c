@@ -17,26 +17,6 @@ enum {
 
 _Static_assert(HEAD_WORDS == NSD_CSR_HEAD_WORDS, "the kernels skip the file's header");
 
-static nsd_status upload_offsets(const nsd_walk *walk)
-{
-    enum {
-        WINDOW_WORDS = 1 << 17
-    };
-    uint64_t *window = malloc(WINDOW_WORDS * sizeof *window);
-    NSD_REQUIRE_MEMORY(window);
-    nsd_status status = NSD_OK;
-    const uint64_t total = walk->csr->vertices + 1;
-    for (uint64_t first = 0; first < total && status == NSD_OK; first += WINDOW_WORDS) {
-        const size_t count = nsd_min(WINDOW_WORDS, total - first);
-        status = nsd_csr_read(&walk->csr->offsets, first, count, window);
-        if (status == NSD_OK)
-            status = nsd_buffer_write(walk->offsets, first * sizeof *window, count * sizeof *window,
-                                      window);
-    }
-    free(window);
-    return status;
-}
-
 nsd_status nsd_walk_create(nsd_device *device, const nsd_csr *csr, nsd_edge_pass pass,
                            void *context, nsd_walk *walk)
 {
@@ -54,14 +34,14 @@ nsd_status nsd_walk_create(nsd_device *device, const nsd_csr *csr, nsd_edge_pass
     NSD_REQUIRE(tasks < UINT32_MAX, NSD_UNSUPPORTED, "the graph has too many edges to traverse");
     NSD_TRY(nsd_device_require_room(device, 12 * vertices + 4 * tasks + 8 * list_room,
                                     nsd_max(8 * vertices, 4 * tasks), "the graph's vertices"));
-    NSD_TRY(nsd_buffer_create(device, (vertices + 1) * sizeof(cl_ulong), &walk->offsets));
+    NSD_TRY(
+        nsd_csr_upload(&csr->offsets, (vertices + 1) * sizeof(cl_ulong), device, &walk->offsets));
     NSD_TRY(nsd_buffer_create(device, tasks * sizeof(cl_uint), &walk->owners));
     NSD_TRY(nsd_buffer_create(device, vertices * sizeof(cl_uint), &walk->marks));
     NSD_TRY(nsd_buffer_create(device, sizeof(walk_findings) + 2 * list_room * sizeof(cl_uint),
                               &walk->lists));
-    NSD_TRY(nsd_kernel_build(device, "#include <nearside/io/walk_start.cl>", NULL, "start_walk",
-                             &walk->start));
-    return upload_offsets(walk);
+    return nsd_kernel_build(device, "#include <nearside/io/walk_start.cl>", NULL, "start_walk",
+                            &walk->start);
 }
 
 void nsd_walk_destroy(nsd_walk *walk)

@@ -5,10 +5,10 @@
 
 #include <stdio.h>
 
-static nsd_status check_edge(void *context, uint64_t from, uint64_t to)
+static nsd_status check_edge(void *context, uint64_t from, uint64_t to, float weight)
 {
     const nsd_csr *csr = context;
-    ENSURE(from < csr->vertices && to < csr->vertices);
+    ENSURE(from < csr->vertices && to < csr->vertices && weight == 0);
     return NSD_OK;
 }
 

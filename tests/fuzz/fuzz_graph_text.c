@@ -3,6 +3,7 @@
 #include "io/graph/sources.h"
 #include "tests/fuzz/fuzz.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -10,10 +11,10 @@ typedef struct {
     uint64_t min_id, max_id, min_right, max_right;
 } findings;
 
-static nsd_status note_edge(void *context, uint64_t from, uint64_t to)
+static nsd_status note_edge(void *context, uint64_t from, uint64_t to, float weight)
 {
     findings *seen = context;
-    ENSURE(from <= INT64_MAX);
+    ENSURE(from <= INT64_MAX && isfinite(weight));
     for (int end = 0; end < 2; end++, from = to) {
         uint64_t *min = from & NSD_RIGHT_SIDE ? &seen->min_right : &seen->min_id;
         uint64_t *max = from & NSD_RIGHT_SIDE ? &seen->max_right : &seen->max_id;
@@ -43,12 +44,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                                 {0},
                                                 {.format = "metis"},
                                                 {.format = "dimacs"},
-                                                {.format = "edge-list", .columns = "3,2"}};
+                                                {.format = "edge-list", .columns = "3,2"},
+                                                {.weights = "auto"},
+                                                {.weights = "w"}};
     findings seen = {.sink = {.take = note_edge,
                               .context = &seen,
                               .options = &options[size % NSD_COUNT_OF(options)]},
                      .min_id = UINT64_MAX,
                      .min_right = UINT64_MAX};
+    seen.sink.weighted = seen.sink.options->weights != NULL;
     nsd_lines lines;
     const char *path = as_file(names[size % NSD_COUNT_OF(names)], data, size);
     if (accepted(nsd_lines_open(path, NULL, &lines)) &&

@@ -24,6 +24,9 @@ typedef struct {
     const char *format; /* of the source, one of NSD_GRAPH_FORMATS; default "auto" */
     /* The columns of an edge list that hold the ends, by number from 1 or by name: "2,3", "a,b". */
     const char *columns;
+    /* NULL ignores weights. "auto" takes the format's own, and an edge list's column may be given
+     * by number or name. A source without them is refused. A repeated edge keeps its least. */
+    const char *weights;
 } nsd_graph_options;
 
 #define NSD_GRAPH_OPTIONS_INIT NSD_DEFAULTS(nsd_graph_options)
@@ -35,9 +38,11 @@ typedef struct {
     uint64_t edge_bytes;   /* of the file behind the cache */
     uint64_t source_bytes; /* read to convert or to check the source */
     const char *warning;   /* NULL, or one line on how the source may have been misread */
+    bool weighted;         /* it was opened with `weights` */
 } nsd_graph_info;
 
-/* Converts `source` to OUT.bel.col, OUT.bel.dst and OUT.bel.ids, and opens those. `out` may end in
+/* Converts `source` to OUT.bel.col, .dst, .ids and with weights .val, and opens those. `out` may
+ * end in
  * ".bel". Its folder also takes the sort's temporary files. It replaces an older CSR graph, but
  * neither the source nor a non-empty file of another kind. */
 nsd_status nsd_graph_import(const char *source, const char *out, const nsd_graph_options *options,
@@ -53,6 +58,31 @@ const nsd_graph_info *nsd_graph_get_info(const nsd_graph *graph);
 /* Gives the lowest id that has an edge, or the lowest id if there are no edges. */
 nsd_status nsd_graph_first_vertex(const nsd_graph *graph, uint64_t *id);
 
+/* The parts of a graph, for kernels of your own; <nearside/io/graph.clh> has their side. They
+ * number the vertices from 0 by rising id. Vertex v has the edges from offsets[v] to before
+ * offsets[v + 1], by rising target, and each edge is there at both of its ends. */
+typedef enum {
+    NSD_GRAPH_OFFSETS = 0, /* uint64_t, `vertices` + 1 */
+    NSD_GRAPH_TARGETS = 1, /* uint64_t, 2 * `edges` */
+    NSD_GRAPH_WEIGHTS = 2  /* float, as many */
+} nsd_graph_part;
+
+/* A part behind a cache, read-only. Close it with nsd_array_close(), before the graph. */
+nsd_status nsd_graph_open_array(const nsd_graph *graph, nsd_graph_part part, nsd_cache *cache,
+                                nsd_array **array);
+
+/* A copy of a part in device memory, which the caller destroys. */
+nsd_status nsd_graph_create_buffer(const nsd_graph *graph, nsd_graph_part part, nsd_device *device,
+                                   nsd_buffer **buffer);
+
+/* Copies `count` elements to the host. */
+nsd_status nsd_graph_read(const nsd_graph *graph, nsd_graph_part part, uint64_t first, size_t count,
+                          void *elements);
+
+/* Between a vertex's number in the parts and its id in the source. */
+nsd_status nsd_graph_id_of(const nsd_graph *graph, uint64_t vertex, uint64_t *id);
+nsd_status nsd_graph_vertex_of(const nsd_graph *graph, uint64_t id, uint64_t *vertex);
+
 /* A graph on a device: its vertices in device memory, and its edges behind a cache. */
 typedef struct nsd_traversal nsd_traversal;
 
@@ -61,7 +91,7 @@ nsd_status nsd_traversal_create(nsd_device *device, nsd_cache *cache, const nsd_
                                 nsd_traversal **traversal);
 void nsd_traversal_destroy(nsd_traversal *traversal);
 
-/* The array of its edges, which belongs to the traversal. */
+/* The array of its edges' whole file, header included. It belongs to the traversal. */
 nsd_array *nsd_traversal_edges(const nsd_traversal *traversal);
 
 /* A breadth-first search. `*levels` gets the number of vertices at each distance from the vertex
