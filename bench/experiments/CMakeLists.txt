@@ -2,6 +2,7 @@ target_sources(nearside-cli PRIVATE
   bandwidth.c
   blas.c
   cache/cache.c
+  cache/gather.c
   cache/graphs.c
   cache/host_reads.c
   cache/lookups.c

@@ -164,6 +164,10 @@ static nsd_status report_fault(nsd_pager *pager)
         return NSD_OK;
     const nsd_space *space = nsd_space_holding(&pager->spaces, fault.first_page);
     const char *name = space ? space->options.name : "a closed array";
+    NSD_REQUIRE(!space || space->options.skew % fault.alignment == 0, NSD_BAD_ARGUMENT,
+                "a kernel used a type that needs the offset of %s to be a multiple of %ju: use a "
+                "range of smaller elements",
+                name, (uintmax_t)fault.alignment);
     NSD_REQUIRE(fault.kind != NSD_FAULT_RANGE, NSD_BAD_ARGUMENT,
                 "a kernel used index %ju of %s, which has %ju elements", (uintmax_t)fault.index,
                 name, (uintmax_t)fault.length);
@@ -174,10 +178,6 @@ static nsd_status report_fault(nsd_pager *pager)
                 "a kernel took a pointer to index %ju of %s, but such an element may not straddle "
                 "pages: it has %ju bytes and a page %zu. Use nsd_read_TYPE() and nsd_write_TYPE()",
                 (uintmax_t)fault.index, name, (uintmax_t)fault.length, pager->options.page_bytes);
-    NSD_REQUIRE(fault.kind != NSD_FAULT_ALIGNMENT, NSD_BAD_ARGUMENT,
-                "a kernel used a type that needs the offset of %s to be a multiple of %ju: use a "
-                "range of smaller elements",
-                name, (uintmax_t)fault.length);
     NSD_REQUIRE(fault.kind != NSD_FAULT_TOO_LONG, NSD_DEVICE_ERROR,
                 "a kernel needs %ju pages of %s at once, and the cache has %u: enlarge it, or "
                 "take the range in several steps",

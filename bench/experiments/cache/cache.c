@@ -13,9 +13,10 @@ static size_t ram_file_bytes(const bench_session *session, const nsd_device_info
 static nsd_status run_cache(bench_session *session)
 {
     static nsd_status (*const cases[])(cache_suite *) = {
-        cache_measure_random_reads, cache_measure_hits,     cache_measure_vector_add,
-        cache_measure_queries,      cache_measure_graphs,   cache_measure_misses,
-        cache_sweep_page_size,      cache_sweep_cache_size, cache_sweep_stripes};
+        cache_measure_random_reads, cache_measure_hits,      cache_measure_vector_add,
+        cache_measure_queries,      cache_sweep_selectivity, cache_measure_gathers,
+        cache_measure_graphs,       cache_measure_misses,    cache_sweep_page_size,
+        cache_sweep_cache_size,     cache_sweep_stripes};
     const nsd_device_info *info = nsd_device_get_info(session->run->device);
     cache_suite suite = {.session = session,
                          .device = session->run->device,
@@ -34,6 +35,15 @@ static nsd_status run_cache(bench_session *session)
 static const bench_plot plots[] = {
     {.title = "Adding vectors from disk to disk, against tiling", .rows = "cache/vector-add"},
     {.title = "A query of columns, against tiling", .rows = "cache/column-query"},
+    {.title = "A query by the share of rows that pass",
+     .kind = BENCH_LINES,
+     .rows = "cache/selectivity/",
+     .x = "selected",
+     .x_label = "share of rows",
+     .y_label = "million rows a second",
+     .log_x = true,
+     .log_y = true},
+    {.title = "Gathering rows from disk, against mmap", .rows = "cache/gather/"},
     {.title = "Graphs, against tiling and with all edges in memory", .rows = "cache/graph/"},
     {.title = "Random lookups from disk, beside the host's own", .rows = "cache/random-read"},
     {.title = "Misses from a file in RAM", .rows = "cache/misses"},
@@ -68,8 +78,8 @@ const bench_experiment cache_experiment = {
     .name = "cache",
     .plots = plots,
     .run = run_cache,
-    .headlines = {"cache/vector-add", "cache/column-query", "cache/graph/bfs",
-                  "cache/graph/components"},
+    .headlines = {"cache/gather/*", "cache/vector-add", "cache/selectivity/worst",
+                  "cache/graph/bfs", "cache/graph/components"},
     .references = {"cache/random-read*", "cache/hit*", "cache/misses*", "cache/*/in-memory",
                    "cache/*-size/*", "cache/stripes/*"},
 };

@@ -141,7 +141,8 @@ static cache_usage usage_since(const cache_fixture *fixture, cache_usage start)
     return (cache_usage){(double)info->pages->misses - start.misses,
                          (double)(info->reads + info->writes) - start.requests,
                          (double)(info->bytes_read + info->bytes_written) - start.bytes,
-                         (double)info->pages->launches - start.launches};
+                         (double)info->pages->launches - start.launches,
+                         (double)info->pages->pages_loaded - start.loads};
 }
 
 void cache_fixture_begin(cache_fixture *fixture)

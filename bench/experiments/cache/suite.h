@@ -52,7 +52,7 @@ nsd_status cache_write_stripe(const char *path, size_t bytes, size_t stripe_byte
 nsd_status cache_plain_kernel(const cache_suite *suite, const char *name, cl_kernel *kernel);
 
 typedef struct {
-    double misses, requests, bytes, launches;
+    double misses, requests, bytes, launches, loads;
 } cache_usage;
 
 /* A cache with one array, and the kernel "paged" with that as its first argument. */
@@ -106,6 +106,8 @@ nsd_status cache_measure_hits(cache_suite *suite);
 nsd_status cache_sweep_stripes(cache_suite *suite);
 nsd_status cache_measure_vector_add(cache_suite *suite);
 nsd_status cache_measure_queries(cache_suite *suite);
+nsd_status cache_sweep_selectivity(cache_suite *suite);
+nsd_status cache_measure_gathers(cache_suite *suite);
 nsd_status cache_measure_graphs(cache_suite *suite);
 
 #endif

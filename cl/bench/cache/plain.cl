@@ -24,11 +24,12 @@ __kernel void add_tile(TILE_PARAMETERS)
 __kernel void query_tile(TILE_PARAMETERS, __global uint *sums, ulong2 filter)
 {
     (void)offset;
-    const size_t row = get_global_id(0);
-    if (row >= bytes / sizeof(ulong) || !IS_SELECTED(STREAM(ulong, 0)[row], filter))
+    const size_t row = get_global_id(0) * RUN_ROWS;
+    if (row >= bytes / sizeof(ulong))
         return;
-    for (uint column = 0; column < SUMMED_COLUMNS; column++)
-        atomic_add(&sums[column], (uint)STREAM(ulong, column + 1)[row]);
+    const ulong selected = select_rows(STREAM(ulong, 0) + row, filter);
+    for (uint column = 0; selected && column < SUMMED_COLUMNS; column++)
+        add_selected(STREAM(ulong, column + 1) + row, selected, &sums[column]);
 }
 
 /* With all the edges in memory, they are one tile. */

@@ -1,9 +1,7 @@
-/* A task scans a run of rows, and fetches the other columns of each one that it selects. */
-// lint: -DLANES=32 -DNSD_STATE_BYTES=16
+/* A task scans a run of rows, and fetches the other columns if it selects any. */
+// lint: -DNSD_STATE_BYTES=16
 #include <nearside/bench/cache/query.clh>
 #include <nearside/paging/array.clh>
-
-#define TASK_ROWS (512 / LANES)
 
 typedef struct {
     nsd_array table; /* column after column */
@@ -13,54 +11,54 @@ typedef struct {
 } task_context;
 
 typedef struct {
-    ulong row;
-    uint left;
-    uint missing; /* a bit for each column that the row before `row` has yet to add */
+    ulong selected; /* 0 until the keys are scanned */
+    uint run;
+    uint missing; /* a bit for each column that is yet to be added */
 } task_state;
 
 NSD_INLINE void task_begin(const task_context *context, task_state *state, ulong task)
 {
     (void)context;
-    *state = (task_state){task * TASK_ROWS, TASK_ROWS, 0};
+    *state = (task_state){0, (uint)task, (1U << SUMMED_COLUMNS) - 1};
 }
 
-NSD_INLINE bool add_columns(const task_context *context, task_state *state)
+NSD_INLINE const __global ulong *seek_run(const task_context *context, const task_state *state,
+                                          nsd_cursor *cursor, uint column)
+{
+    const ulong index = column * context->rows + (ulong)state->run * RUN_ROWS;
+    return NSD_SEEK(ulong, &context->table, cursor, index, NSD_TO_READ);
+}
+
+NSD_INLINE nsd_step scan_keys(const task_context *context, task_state *state, nsd_cursor *cursor)
+{
+    const __global ulong *keys = seek_run(context, state, cursor, 0);
+    if (!keys)
+        return NSD_STALLED;
+    state->selected = select_rows(keys, context->filter);
+    return state->selected ? NSD_READY : NSD_DONE;
+}
+
+NSD_INLINE nsd_step add_columns(const task_context *context, task_state *state, nsd_cursor *cursor)
 {
     const uint missing_before = state->missing;
     for (uint column = 0; column < SUMMED_COLUMNS; column++) {
-        ulong value;
-        const ulong index = (column + 1) * context->rows + state->row - 1;
-        if (state->missing >> column & 1 && nsd_read_ulong(&context->table, index, &value)) {
-            atomic_add(&context->sums[column], (uint)value);
+        const __global ulong *values =
+            state->missing >> column & 1 ? seek_run(context, state, cursor, column + 1) : 0;
+        if (values) {
+            add_selected(values, state->selected, &context->sums[column]);
             state->missing ^= 1U << column;
         }
     }
-    return state->missing != missing_before;
-}
-
-NSD_INLINE bool scan_to_next_selected(const task_context *context, task_state *state)
-{
-    nsd_cursor cursor = NSD_NO_CURSOR;
-    const __global ulong *keys = NSD_SEEK(ulong, &context->table, &cursor, state->row, NSD_TO_READ);
-    if (!keys)
-        return false;
-    const uint span = min(state->left, NSD_SPAN(ulong, &context->table, state->row));
-    uint passed = 0;
-    bool selected = false;
-    for (; passed < span && !selected; passed++)
-        selected = IS_SELECTED(keys[passed], context->filter);
-    nsd_release(&context->table, &cursor);
-    state->row += passed;
-    state->left -= passed;
-    state->missing = selected ? (1U << SUMMED_COLUMNS) - 1 : 0;
-    return true;
+    return !state->missing ? NSD_DONE : state->missing == missing_before ? NSD_STALLED : NSD_READY;
 }
 
 NSD_INLINE nsd_step task_step(const task_context *context, task_state *state)
 {
-    if (!(state->missing ? add_columns(context, state) : scan_to_next_selected(context, state)))
-        return NSD_STALLED;
-    return state->missing || state->left ? NSD_READY : NSD_DONE;
+    nsd_cursor cursor = NSD_NO_CURSOR;
+    const nsd_step result =
+        state->selected ? add_columns(context, state, &cursor) : scan_keys(context, state, &cursor);
+    nsd_release(&context->table, &cursor);
+    return result;
 }
 
 #include <nearside/schedule/run.clh>
