@@ -4,10 +4,12 @@ target_sources(nearside PRIVATE
   check.c
   coherence.c
   commands.c
+  density.c
   frames.c
   intake.c
   io_queue.c
   miss_queue.c
+  mode.c
   pager.c
   pool.c
   range.c

@@ -110,6 +110,9 @@ bool nsd_clock_complete(nsd_frames *frames, const nsd_page_command *visit)
     if (visit->found & NSD_PAGE_PINS || (visit->kind == NSD_CMD_AGE && !used))
         return false;
     nsd_clock_restart(frames);
+    if (frame->unproven)
+        nsd_density_judge(&frame->space->density, used, frames->pool.size);
+    frame->unproven = false;
     if (used) {
         frame->protected_until = 0;
         return false;

@@ -59,6 +59,8 @@ static nsd_status set_up(nsd_pager *pager)
     NSD_REQUIRE(pager->live || options->mode != NSD_PAGING_LIVE, NSD_UNSUPPORTED,
                 "a running kernel on %s cannot call the host: use replay mode",
                 pager->device->info.name);
+    /* On a CPU, tasks that wait take the cores from the threads that serve them. */
+    pager->race.live_leads = options->mode == NSD_PAGING_LIVE || !pager->device->traits.on_host;
     /* Replay uses only OpenCL 1.2, so no SVM. */
     const nsd_area_kind shared = pager->coherence.kind == NSD_AREA_SVM && !pager->live
                                      ? NSD_AREA_MIRRORED

@@ -42,8 +42,9 @@ typedef struct {
     const char *name; /* for messages; must outlive the space */
     bool writable;
     bool no_read_ahead;
-    uint64_t address; /* where kernels can reach the store's own bytes, or 0 */
-    uint32_t skew;    /* the first so many bytes, less than a page, are out of kernels' reach */
+    uint64_t address;     /* where kernels can reach the store's own bytes, or 0 */
+    size_t request_bytes; /* that take the store as long as one more request; 0: never widen */
+    uint32_t skew;        /* the first so many bytes, less than a page, are out of kernels' reach */
 } nsd_space_options;
 
 nsd_status nsd_pager_add(nsd_pager *pager, const nsd_space_options *options, nsd_space **space);

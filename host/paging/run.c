@@ -186,18 +186,23 @@ static nsd_status report_fault(nsd_pager *pager)
                     (uintmax_t)fault.index, name);
 }
 
-static nsd_status launch_and_wait(run_state *run)
+/* After a launch without misses, replay is faster: it fills the device and needs fewer pins. */
+static bool may_be_live(const run_state *run)
+{
+    return run->pager->live && run->pager->last_launch_missed && run->job->options.patience > 1 &&
+           !nsd_admission_is_guessing(&run->admission);
+}
+
+static nsd_status launch_and_wait(run_state *run, bool live)
 {
     nsd_pager *pager = run->pager;
     const uint64_t misses_before = pager->counts.misses;
     const uint64_t new_tasks = nsd_admit(&run->admission);
-    /* After a launch without misses, replay is faster: it fills the device and needs fewer pins. */
-    const bool live = pager->live && pager->last_launch_missed && run->job->options.patience > 1 &&
-                      !nsd_admission_is_guessing(&run->admission);
     NSD_TRY(set_paging_args(pager, run->job, live));
     NSD_TRY(nsd_job_advance_paged(run->job, choose_schedule(run, live), new_tasks, live));
     pager->frames.launches_begun++;
     pager->counts.launches++;
+    pager->counts.live_launches += live;
     if (live)
         nsd_pager_note_failure(pager, serve_launch(run));
     NSD_TRY(nsd_job_wait(run->job, &run->progress));
@@ -257,19 +262,34 @@ static nsd_status require_progress(run_state *run)
     return NSD_OK;
 }
 
-static nsd_status run_tasks(run_state *run, uint64_t count)
+static bool is_over(const run_state *run)
+{
+    return run->pager->failure.status || nsd_tasks_ended(&run->admission) == run->job->count;
+}
+
+static nsd_status run_round(run_state *run, bool live)
+{
+    NSD_TRY(launch_and_wait(run, live));
+    if (is_over(run))
+        return NSD_OK;
+    NSD_TRY(require_progress(run));
+    NSD_TRY(nsd_adjust_admission(&run->admission, run->starved_rounds > 0));
+    return serve_between_launches(run);
+}
+
+static nsd_status run_tasks(run_state *run)
 {
     nsd_pager *pager = run->pager;
-    for (;;) {
-        NSD_TRY(launch_and_wait(run));
-        if (pager->failure.status || nsd_tasks_ended(&run->admission) == count)
-            return NSD_OK;
-        NSD_TRY(require_progress(run));
-        NSD_TRY(nsd_adjust_admission(&run->admission, run->starved_rounds > 0));
-        NSD_TRY(serve_between_launches(run));
-        if (pager->failure.status)
-            return NSD_OK;
-    }
+    do {
+        const bool has_choice = may_be_live(run);
+        const uint64_t loaded = pager->counts.pages_loaded;
+        const double began = nsd_now();
+        NSD_TRY(run_round(run, has_choice && nsd_race_picks_live(&pager->race)));
+        if (has_choice && pager->options.mode == NSD_PAGING_AUTO)
+            nsd_race_note_round(&pager->race, run->job,
+                                (double)(pager->counts.pages_loaded - loaded), nsd_now() - began);
+    } while (!is_over(run));
+    return NSD_OK;
 }
 
 /* After a failure, the tasks that hold pins are never resumed. */
@@ -297,7 +317,7 @@ nsd_status nsd_pager_run(nsd_pager *pager, nsd_job *job, uint64_t count,
                      .admission = nsd_admission_begin(pager, job),
                      .round_began = nsd_now(),
                      .loaded = pager->counts.pages_loaded};
-    nsd_pager_note_failure(pager, run_tasks(&run, count));
+    nsd_pager_note_failure(pager, run_tasks(&run));
     nsd_admission_end(&run.admission);
     if (pager->failure.status) {
         clFinish(pager->device->queue);

@@ -177,6 +177,7 @@ static bool start_loads(nsd_pager *pager)
             continue;
         const uint32_t frame = nsd_frames_assign(&pager->frames, space, page);
         pager->loading++;
+        pager->frames.at[frame].unproven = entry != page;
         pager->counts.pages_ahead += entry != page;
         add_transfer(pager, nsd_io_take_slot(&pager->io, frame), false);
     }

@@ -8,6 +8,7 @@
 #include "host/paging/frames.h"
 #include "host/paging/io_queue.h"
 #include "host/paging/miss_queue.h"
+#include "host/paging/mode.h"
 #include "host/runtime/error.h"
 #include "host/runtime/system.h"
 
@@ -16,6 +17,7 @@ struct nsd_pager {
     nsd_pager_options options;
     nsd_coherence_mode coherence;
     bool live, last_launch_missed;
+    nsd_mode_race race; /* where the mode is auto, and can be live */
     nsd_spaces spaces;
 
     nsd_frames frames;

@@ -31,10 +31,13 @@ nsd_status nsd_spaces_insert(nsd_spaces *spaces, const nsd_space *fields, nsd_sp
     made->serial = ++spaces_made;
     made->frame_of = calloc(made->pages, sizeof *made->frame_of);
     made->evicted_in = calloc(made->pages, sizeof *made->evicted_in);
+    if (made->options.request_bytes)
+        made->density.stamps = calloc(made->pages, sizeof *made->density.stamps);
     made->next = *link;
     *link = made;
     spaces->pages += made->pages;
-    if (!made->frame_of || !made->evicted_in) {
+    if (!made->frame_of || !made->evicted_in ||
+        (made->options.request_bytes && !made->density.stamps)) {
         nsd_spaces_delete(spaces, made);
         return NSD_FAIL(NSD_OUT_OF_MEMORY, "out of host memory");
     }
@@ -48,6 +51,7 @@ void nsd_spaces_delete(nsd_spaces *spaces, nsd_space *space)
     spaces->pages -= space->pages;
     free(space->frame_of);
     free(space->evicted_in);
+    free(space->density.stamps);
     free(space);
 }
 

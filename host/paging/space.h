@@ -2,6 +2,7 @@
 #ifndef NSD_PAGING_SPACE_H
 #define NSD_PAGING_SPACE_H
 
+#include "host/paging/density.h"
 #include "host/paging/pager.h"
 #include "host/paging/readahead.h"
 
@@ -14,6 +15,7 @@ struct nsd_space {
     uint32_t *frame_of;  /* the frame plus one, from when the load begins; or 0 */
     uint8_t *evicted_in; /* a stamp of the launch in which it was evicted; or 0 */
     nsd_readahead readahead;
+    nsd_density density;
     uint64_t misses;
     bool has_pages_in_place;
     nsd_space *next;

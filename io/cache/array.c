@@ -136,12 +136,14 @@ static nsd_status set_up(nsd_array *array, const char *const *paths,
     describe_io(array);
     if (creates)
         NSD_TRY(blank_all_pages(array));
-    const nsd_space_options space = {.bytes = array->space_bytes,
-                                     .skew = nsd_array_skew(array),
-                                     .object = array,
-                                     .name = array->files[0].path,
-                                     .writable = array->writable,
-                                     .no_read_ahead = options->no_read_ahead};
+    const nsd_space_options space = {
+        .bytes = array->space_bytes,
+        .skew = nsd_array_skew(array),
+        .object = array,
+        .name = array->files[0].path,
+        .writable = array->writable,
+        .request_bytes = array->reads_ahead && !array->files[0].in_memory ? NSD_REQUEST_BYTES : 0,
+        .no_read_ahead = options->no_read_ahead};
     NSD_TRY(nsd_pager_add(array->cache->pager, &space, &array->space));
     return creates ? publish_files(array) : NSD_OK;
 }

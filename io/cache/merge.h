@@ -6,6 +6,7 @@
 #include "io/cache/requests.h"
 
 enum {
+    NSD_REQUEST_BYTES = 16 << 10,
     NSD_MERGE_BUFFER_BYTES = 2 << 20
 };
 

@@ -7,10 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MAX_GAP_BYTES = 16 << 10
-};
-
 typedef struct {
     nsd_transfer *transfer;
     nsd_file *file;
@@ -152,7 +148,7 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
         .memory = (char *)transfer->memory + start,
         .bytes = bytes,
         .padding = transfer->writes ? 0 : padding,
-        .max_gap = array->reads_ahead && !transfer->writes ? MAX_GAP_BYTES : 0,
+        .max_gap = array->reads_ahead && !transfer->writes ? NSD_REQUEST_BYTES : 0,
         /* Writing to a file that has shrunk would extend it, and hide the loss behind zeros. */
         .error = transfer->writes && nsd_file_has_shrunk(file) ? NSD_FILE_ENDED : 0};
     if (transfer->writes && padding) {

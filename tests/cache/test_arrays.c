@@ -183,6 +183,29 @@ static void reads_that_lie_close_together_are_merged(void **state)
         assert_in_range(nsd_cache_get_info(r->cache)->reads, 1, 10);
 }
 
+static void dense_misses_load_their_neighbours_and_sparse_ones_do_not(void **state)
+{
+    const rig *r = set_up(state, (rig_plan){.cache.bytes = 2048 * PAGE, .bytes = 1024 * PAGE});
+    const nsd_paging_counts *counts = nsd_cache_get_info(r->cache)->pages;
+    skip_unless(nsd_array_get_info(r->array)->direct, "the file is not on a disk");
+    assert_ok(read_pages(r, 512, 50, 10));
+    assert_int_equal(counts->pages_loaded, 50);
+    assert_ok(read_pages(r, 0, 85, 3));
+    assert_in_range(counts->pages_loaded, 50 + 256, 50 + 512);
+}
+
+/* Every third page fits the cache, but not with the pages between. */
+static void widening_stops_where_it_would_keep_a_working_set_out(void **state)
+{
+    const rig *r = set_up(state, (rig_plan){.cache.bytes = 2048 * PAGE, .bytes = 4500 * PAGE});
+    const nsd_paging_counts *counts = nsd_cache_get_info(r->cache)->pages;
+    for (unsigned pass = 0; pass < 6; pass++)
+        assert_ok(read_pages(r, 0, 1500, 3));
+    const uint64_t loaded = counts->pages_loaded;
+    assert_ok(read_pages(r, 0, 1500, 3));
+    assert_int_equal(counts->pages_loaded, loaded);
+}
+
 static void a_discarded_array_is_written_without_being_read(void **state)
 {
     const rig *r = set_up_small(state, 100, NSD_READ_WRITE);
@@ -238,7 +261,7 @@ static void scan_zeros(rig *r, size_t pages)
         assert_ok(read_pages(r, first, PAGES_A_RUN, 1));
 }
 
-/* The table takes 13 bytes a page. The allowance is for the allocator's huge pages. */
+/* The table takes 14 bytes a page. The allowance is for the allocator's huge pages. */
 static void host_memory_does_not_grow_with_the_file(void **state)
 {
     skip_under_thread_sanitizer();
@@ -248,7 +271,7 @@ static void host_memory_does_not_grow_with_the_file(void **state)
     assert_ok(nsd_array_close(r->array));
     const size_t before = resident_bytes();
     scan_zeros(r, pages);
-    assert_in_range(resident_bytes(), 0, before + 13 * pages + allowance);
+    assert_in_range(resident_bytes(), 0, before + 14 * pages + allowance);
     assert_true(nsd_cache_get_info(r->cache)->bytes_read >= pages * PAGE);
 }
 
@@ -296,6 +319,8 @@ int main(void)
         TEST(hits_and_prefetched_pages_are_not_read_again),
         TEST(without_read_ahead_only_the_wanted_pages_are_read),
         TEST(reads_that_lie_close_together_are_merged),
+        TEST(dense_misses_load_their_neighbours_and_sparse_ones_do_not),
+        TEST(widening_stops_where_it_would_keep_a_working_set_out),
         TEST(a_discarded_array_is_written_without_being_read),
         TEST(arrays_share_a_cache_which_flushes_them_at_its_end),
         TEST(host_memory_does_not_grow_with_the_file),

@@ -142,6 +142,7 @@ static cache_usage usage_since(const cache_fixture *fixture, cache_usage start)
                          (double)(info->reads + info->writes) - start.requests,
                          (double)(info->bytes_read + info->bytes_written) - start.bytes,
                          (double)info->pages->launches - start.launches,
+                         (double)info->pages->live_launches - start.live_launches,
                          (double)info->pages->pages_loaded - start.loads};
 }
 
@@ -167,15 +168,18 @@ void cache_annotate(json_t *row, const bench_subject *subject, const cache_fixtu
     const double iops = fixture->last.requests / subject->seconds;
     const double amplification = fixture->last.bytes / needed_bytes;
     json_object_update_new(
-        row, json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:s, s:b, s:b, s:s?}", "hit_rate", hit_rate,
-                       "iops", iops, "amplification", amplification, "launches",
-                       (json_int_t)fixture->last.launches, "cache_bytes", (json_int_t)info->bytes,
-                       "page_bytes", (json_int_t)info->page_bytes, "mode",
+        row, json_pack("{s:f, s:f, s:f, s:I, s:I, s:I, s:I, s:s, s:b, s:b, s:s?}", "hit_rate",
+                       hit_rate, "iops", iops, "amplification", amplification, "launches",
+                       (json_int_t)fixture->last.launches, "live_launches",
+                       (json_int_t)fixture->last.live_launches, "cache_bytes",
+                       (json_int_t)info->bytes, "page_bytes", (json_int_t)info->page_bytes, "mode",
                        nsd_paging_mode_name(info->mode), "io_uring", array->io_uring, "direct",
                        array->direct, "fallback", array->fallback));
-    json_object_set_new(row, "remark",
-                        json_sprintf("%s, hit rate %.4g%%, %.0f IOPS, amplification %.2f%s%s",
-                                     nsd_paging_mode_name(info->mode), 100 * hit_rate, iops,
-                                     amplification, array->fallback ? "; plain reads: " : "",
-                                     array->fallback ? array->fallback : ""));
+    json_object_set_new(
+        row, "remark",
+        json_sprintf(
+            "%.0f of %.0f launches live, hit rate %.4g%%, %.0f IOPS, amplification %.2f%s%s",
+            fixture->last.live_launches, fixture->last.launches, 100 * hit_rate, iops,
+            amplification, array->fallback ? "; plain reads: " : "",
+            array->fallback ? array->fallback : ""));
 }

@@ -52,7 +52,7 @@ nsd_status cache_write_stripe(const char *path, size_t bytes, size_t stripe_byte
 nsd_status cache_plain_kernel(const cache_suite *suite, const char *name, cl_kernel *kernel);
 
 typedef struct {
-    double misses, requests, bytes, launches, loads;
+    double misses, requests, bytes, launches, live_launches, loads;
 } cache_usage;
 
 /* A cache with one array, and the kernel "paged" with that as its first argument. */

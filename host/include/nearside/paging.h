@@ -8,7 +8,7 @@
 NSD_BEGIN_DECLS
 
 typedef enum {
-    NSD_PAGING_AUTO = 0,  /* live where a self-test passes, else replay */
+    NSD_PAGING_AUTO = 0,  /* whichever measures faster; replay where a self-test fails */
     NSD_PAGING_LIVE = 1,  /* misses are served while the kernel runs */
     NSD_PAGING_REPLAY = 2 /* stalled tasks are parked, and resumed once their pages are in */
 } nsd_paging_mode;
@@ -24,6 +24,7 @@ typedef struct {
     uint64_t pages_written;
     uint64_t evictions;
     uint64_t launches;
+    uint64_t live_launches; /* of those, the ones whose misses were served as they ran */
 } nsd_paging_counts;
 
 NSD_END_DECLS
