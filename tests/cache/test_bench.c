@@ -14,6 +14,9 @@ static const struct {
     {"cache/random-read", 0, 0},
     {"cache/misses", 0, 0},
     {"cache/page-size/512", 0, 0},
+    /* Of 327 rows in 2048 pages few share one, unless they are drawn by Zipf's law. */
+    {"cache/gather/uniform", 0, 0.1},
+    {"cache/gather/zipf", 0.2, 0.6},
     /* All the data is in the cache. */
     {"cache/hit", 1, 1},
     /* The cache can hold all 64 pages, so at most 64 of the 128 lookups miss. */
@@ -25,6 +28,7 @@ static const struct {
     /* Hundreds of elements share a page, but one that is evicted early can miss a few times. */
     {"cache/vector-add", 0.98, 1 - 1e-6},
     {"cache/column-query", 0.98, 1 - 1e-6},
+    {"cache/selectivity/100", 0.98, 1 - 1e-6},
     {"cache/graph/bfs", 0.98, 1 - 1e-6},
     {"cache/graph/components", 0.98, 1 - 1e-6},
 };
