@@ -3,7 +3,9 @@ target_sources(nearside-cli PRIVATE
   blas.c
   cache/cache.c
   cache/gather.c
+  cache/graph_tiles.c
   cache/graphs.c
+  cache/host_graph.c
   cache/host_reads.c
   cache/lookups.c
   cache/query.c

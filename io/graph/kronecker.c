@@ -8,7 +8,6 @@
 #include <string.h>
 
 enum {
-    EDGES_PER_VERTEX = 16,
     MAX_SCALE = 30,
     EDGES_PER_REPORT = 1 << 20
 };
@@ -31,8 +30,9 @@ static uint64_t scramble(uint64_t vertex, unsigned scale, uint64_t key)
     return vertex;
 }
 
-static nsd_status draw_edge(uint64_t key, unsigned scale, uint64_t number, nsd_edge_sink *sink)
+void nsd_kronecker_edge(uint64_t seed, unsigned scale, uint64_t number, uint64_t ends[2])
 {
+    const uint64_t key = nsd_mix(seed);
     uint64_t from = 0, to = 0, random = 0;
     for (unsigned bit = 0; bit < scale; bit++, random >>= 16) {
         if (bit % 4 == 0)
@@ -41,10 +41,18 @@ static nsd_status draw_edge(uint64_t key, unsigned scale, uint64_t number, nsd_e
         from = from << 1 | (percent >= 76);
         to = to << 1 | ((percent >= 57) ^ (percent >= 76) ^ (percent >= 95));
     }
-    /* The weight depends only on the ends, so that a repeated edge has just one. */
-    const float weight =
-        (float)(nsd_mix(~key + (nsd_min(from, to) << 32 | nsd_max(from, to))) >> 40) * 0x1p-24F;
-    return sink->take(sink->context, scramble(from, scale, key), scramble(to, scale, key), weight);
+    ends[0] = scramble(from, scale, key);
+    ends[1] = scramble(to, scale, key);
+}
+
+/* The weight depends only on the ends, so that a repeated edge has just one. */
+static nsd_status draw_edge(uint64_t seed, unsigned scale, uint64_t number, nsd_edge_sink *sink)
+{
+    uint64_t ends[2];
+    nsd_kronecker_edge(seed, scale, number, ends);
+    const uint64_t pair = nsd_min(ends[0], ends[1]) << 32 | nsd_max(ends[0], ends[1]);
+    const float weight = (float)(nsd_mix(nsd_mix(~seed) + pair) >> 40) * 0x1p-24F;
+    return sink->take(sink->context, ends[0], ends[1], weight);
 }
 
 nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink)
@@ -58,12 +66,12 @@ nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink)
                 source, MAX_SCALE);
     sink->format = "kronecker";
     sink->vertices = (uint64_t)1 << scale;
-    const uint64_t edges = sink->vertices * EDGES_PER_VERTEX;
+    const uint64_t edges = sink->vertices * NSD_KRONECKER_EDGES;
     for (uint64_t number = 0; number < edges; number++) {
         if (number % EDGES_PER_REPORT == 0)
             nsd_report_progress(sink->options, "generating the graph",
                                 (double)number / (double)edges);
-        NSD_TRY(draw_edge(nsd_mix(seed), (unsigned)scale, number, sink));
+        NSD_TRY(draw_edge(seed, (unsigned)scale, number, sink));
     }
     return NSD_OK;
 }

@@ -52,6 +52,13 @@ nsd_status nsd_read_konect(nsd_lines *lines, nsd_edge_sink *sink);
 bool nsd_may_be_metis(const nsd_lines *lines);
 nsd_status nsd_read_metis(nsd_lines *lines, nsd_edge_sink *sink);
 
+enum {
+    NSD_KRONECKER_EDGES = 16 /* drawn for each vertex */
+};
+
+/* One of those draws, which may be a loop or a repeat. */
+void nsd_kronecker_edge(uint64_t seed, unsigned scale, uint64_t number, uint64_t ends[2]);
+
 bool nsd_is_kronecker(const char *source);
 nsd_status nsd_generate_kronecker(const char *source, nsd_edge_sink *sink);
 

@@ -44,7 +44,8 @@ static const bench_plot plots[] = {
      .log_x = true,
      .log_y = true},
     {.title = "Gathering rows from disk, against mmap", .rows = "cache/gather/"},
-    {.title = "Graphs, against tiling and with all edges in memory", .rows = "cache/graph/"},
+    {.title = "Graphs, against tiling, with all edges in memory, and against the host",
+     .rows = "cache/graph/"},
     {.title = "Random lookups from disk, beside the host's own", .rows = "cache/random-read"},
     {.title = "Misses from a file in RAM", .rows = "cache/misses"},
     {.title = "Hits beside a plain buffer",
@@ -81,5 +82,5 @@ const bench_experiment cache_experiment = {
     .headlines = {"cache/gather/*", "cache/vector-add", "cache/selectivity/worst",
                   "cache/graph/bfs", "cache/graph/components"},
     .references = {"cache/random-read*", "cache/hit*", "cache/misses*", "cache/*/in-memory",
-                   "cache/*-size/*", "cache/stripes/*"},
+                   "cache/*-size/*", "cache/stripes/*", "cache/graph/deep/*"},
 };

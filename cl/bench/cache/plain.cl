@@ -3,7 +3,6 @@
 // lint: -DLANES=32
 #include <nearside/bench/cache/blocks.clh>
 #include <nearside/bench/cache/query.clh>
-#include <nearside/io/walk.clh>
 
 #define TILE_PARAMETERS __global uchar *tile, uint skew, ulong stride, ulong offset, ulong bytes
 #define STREAM(type, number) ((__global type *)(tile + skew + (number)*stride))
@@ -30,18 +29,4 @@ __kernel void query_tile(TILE_PARAMETERS, __global uint *sums, ulong2 filter)
     const ulong selected = select_rows(STREAM(ulong, 0) + row, filter);
     for (uint column = 0; selected && column < SUMMED_COLUMNS; column++)
         add_selected(STREAM(ulong, column + 1) + row, selected, &sums[column]);
-}
-
-/* With all the edges in memory, they are one tile. */
-__kernel void visit_tile(TILE_PARAMETERS, WALK_PARAMETERS, ulong tasks)
-{
-    const walk graph = WALK_ARGUMENTS;
-    if (get_global_id(0) >= tasks)
-        return;
-    const piece own = piece_of(&graph, get_global_id(0));
-    const ulong tile_first = offset / sizeof(ulong), tile_end = (offset + bytes) / sizeof(ulong);
-    const ulong first = max(own.next, tile_first);
-    const ulong end = min(own.next + own.left, tile_end);
-    if (first < end)
-        visit(&graph, own.vertex, STREAM(ulong, 0) + (first - tile_first), (uint)(end - first));
 }
