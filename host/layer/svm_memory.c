@@ -158,7 +158,9 @@ static nsd_status create_memory(nsd_svm_block *block)
     nsd_device *device = block->context->device;
     NSD_REQUIRE(block->bytes <= device->info.max_buffer_bytes, NSD_OUT_OF_MEMORY,
                 "it is larger than the device's largest buffer");
-    const nsd_managed_options options = {.size = sizeof options, .never_map = true};
+    /* A loan is of a whole allocation, so a size of page keeps it out of the pools. */
+    const nsd_managed_options options = {
+        .size = sizeof options, .page_bytes = 64 << 10, .never_map = true};
     NSD_TRY(nsd_managed_alloc(device, block->bytes, &options, (void **)&block->start));
     const nsd_managed_info *info = nsd_managed_get_info(block->start);
     NSD_REQUIRE(info->kind != NSD_PAGED_ONLY, NSD_UNSUPPORTED, "%s", info->reason);

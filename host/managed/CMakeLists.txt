@@ -13,21 +13,27 @@ target_sources(nearside PRIVATE
   coherence/predict.c
   coherence/protect.c
   coherence/ready.c
+  coherence/slab.c
   coherence/transfers.c
   coherence/users.c
   coherence/widen.c
 
   cache/cache.c
-  cache/job.c
   cache/page_table.c
   cache/requests.c
   cache/store.c
 
+  alloc.c
   check.c
+  claims.c
   hints.c
   hold.c
+  host_copy.c
+  job.c
   launch.c
   lifetime.c
   loan.c
+  pool.c
   query.c
-  service.c)
+  service.c
+  stand_ins.c)

@@ -1,7 +1,8 @@
-/* The self-check of managed memory, and nsd_managed_alloc(), which it guards. It uses the module's
+/* The self-check of managed memory, which guards each allocation. It uses the module's
  * own kernels: one tells where an array is, and the other follows that address to copy it. */
 #include "host/managed/check.h"
 
+#include "host/managed/lifetime.h"
 #include "host/runtime/commands.h"
 #include "host/runtime/error.h"
 #include "host/runtime/self_check.h"
@@ -61,7 +62,7 @@ static nsd_status round_trip(const managed_check *check)
 
 static nsd_status allocate(managed_check *check)
 {
-    NSD_TRY(nsd_managed_alloc_unchecked(check->device, sizeof *check->memory, check->options,
+    NSD_TRY(nsd_create_allocation(check->device, sizeof *check->memory, check->options,
                                         (void **)&check->memory));
     const nsd_managed_info *info = nsd_managed_get_info(check->memory);
     NSD_REQUIRE(info->kind != NSD_PAGED_ONLY, NSD_UNSUPPORTED, "%s", info->reason);
@@ -101,26 +102,23 @@ nsd_status nsd_check_managed(nsd_device *device, const nsd_managed_options *opti
     nsd_status status = allocate(&check);
     if (status == NSD_OK)
         status = check_kind_of(&check, check.memory);
-    nsd_managed_free(check.memory);
+    nsd_destroy_allocation(check.memory);
     return status;
 }
 
-nsd_status nsd_managed_alloc(nsd_device *device, size_t bytes, const nsd_managed_options *options,
+nsd_status nsd_create_checked_allocation(nsd_device *device, size_t bytes, const nsd_managed_options *options,
                              void **pointer)
 {
-    NSD_REQUIRE_GIVEN(pointer);
-    *pointer = NULL;
-    NSD_REQUIRE_GIVEN(device);
-    NSD_TRY(nsd_managed_alloc_unchecked(device, bytes, options, pointer));
+    NSD_TRY(nsd_create_allocation(device, bytes, options, pointer));
     if (nsd_managed_get_info(*pointer)->kind == NSD_PAGED_ONLY)
         return NSD_OK;
     managed_check check = {.device = device, .options = options};
     const nsd_status status = check_kind_of(&check, *pointer);
-    nsd_managed_free(check.memory);
+    nsd_destroy_allocation(check.memory);
     /* If the caller's memory left no room for the check's, a later allocation runs it. */
     if (status == NSD_OK || status == NSD_UNSUPPORTED)
         return NSD_OK;
-    nsd_managed_free(*pointer);
+    nsd_destroy_allocation(*pointer);
     *pointer = NULL;
     return status;
 }

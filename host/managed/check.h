@@ -7,8 +7,8 @@
 /* Checks the kind of memory that `options` give. NSD_UNSUPPORTED if that is paged only. */
 nsd_status nsd_check_managed(nsd_device *device, const nsd_managed_options *options);
 
-/* lifetime.c. As nsd_managed_alloc(), without the self-check. */
-nsd_status nsd_managed_alloc_unchecked(nsd_device *device, size_t bytes,
-                                       const nsd_managed_options *options, void **pointer);
+/* As nsd_create_allocation(), and checks the kind of memory that it gives. */
+nsd_status nsd_create_checked_allocation(nsd_device *device, size_t bytes,
+                                         const nsd_managed_options *options, void **pointer);
 
 #endif

@@ -22,7 +22,8 @@ static bool have_arrived(nsd_pages pages)
         if (allocation->pages[i].transfer > allocation->transfers.completed ||
             allocation->pages[i].exposures)
             return false;
-    return !allocation->requests;
+    /* A chunk's requests are launches, which leave a held page where it is. */
+    return !allocation->requests || allocation->slabs;
 }
 
 static nsd_status bring_and_wait(nsd_pages pages, bool writes)
@@ -34,6 +35,20 @@ static nsd_status bring_and_wait(nsd_pages pages, bool writes)
     return nsd_require_intact(allocation);
 }
 
+static nsd_status release(const void *pointer, size_t bytes)
+{
+    nsd_pages pages;
+    NSD_TRY(nsd_locate_pages(pointer, bytes, &pages));
+    nsd_slot *slot = nsd_slot_at(pages.allocation, pointer);
+    for (size_t i = pages.first; i < pages.end; i++)
+        NSD_REQUIRE(slot ? slot->holds : pages.allocation->pages[i].holds, NSD_BAD_ARGUMENT,
+                    "part of that range of managed memory is not held");
+    nsd_drop_holds(pages);
+    if (slot)
+        slot->holds--;
+    return NSD_OK;
+}
+
 static nsd_status hold(const void *pointer, size_t bytes, bool writes)
 {
     nsd_pages pages;
@@ -42,10 +57,13 @@ static nsd_status hold(const void *pointer, size_t bytes, bool writes)
     for (size_t i = pages.first; i < pages.end; i++)
         NSD_REQUIRE(allocation->pages[i].holds < UINT16_MAX, NSD_BAD_ARGUMENT,
                     "a managed page is already held %u times", UINT16_MAX);
+    nsd_slot *slot = nsd_slot_at(allocation, pointer);
     nsd_add_holds(pages);
+    if (slot)
+        slot->holds++;
     const nsd_status status = bring_and_wait(pages, writes);
     if (status != NSD_OK)
-        nsd_drop_holds(pages);
+        release(pointer, bytes);
     return status;
 }
 
@@ -54,17 +72,6 @@ nsd_status nsd_managed_hold(const void *pointer, size_t bytes, nsd_managed_acces
     NSD_REQUIRE(access == NSD_MANAGED_READ || access == NSD_MANAGED_READ_WRITE, NSD_BAD_ARGUMENT,
                 "%d is no kind of access", access);
     NSD_TRY_LOCKED(hold(pointer, bytes, access == NSD_MANAGED_READ_WRITE));
-    return NSD_OK;
-}
-
-static nsd_status release(const void *pointer, size_t bytes)
-{
-    nsd_pages pages;
-    NSD_TRY(nsd_locate_pages(pointer, bytes, &pages));
-    for (size_t i = pages.first; i < pages.end; i++)
-        NSD_REQUIRE(pages.allocation->pages[i].holds, NSD_BAD_ARGUMENT,
-                    "part of that range of managed memory is not held");
-    nsd_drop_holds(pages);
     return NSD_OK;
 }
 

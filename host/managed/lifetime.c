@@ -1,6 +1,6 @@
-/* Allocating and freeing. */
+#include "host/managed/lifetime.h"
+
 #include "host/managed/cache/cache.h"
-#include "host/managed/check.h"
 #include "host/managed/service.h"
 #include "host/managed/vm/faults.h"
 #include "host/managed/vm/svm_test.h"
@@ -11,12 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static nsd_status take_options(const nsd_managed_options *given, nsd_managed_options *options)
+nsd_status nsd_take_managed_options(const nsd_managed_options *given, nsd_managed_options *options)
 {
     NSD_TRY(nsd_take_options(options, sizeof *options, given));
     options->separate_copies |= nsd_switched_on("NEARSIDE_SEPARATE_COPIES");
     if (!options->page_bytes)
-        options->page_bytes = NSD_DEFAULT_PAGE_BYTES;
+        return NSD_OK;
     const size_t page = options->page_bytes, least = nsd_storage_padding();
     NSD_REQUIRE(page >= least && page <= NSD_HUGE_PAGE_BYTES && !(page & (page - 1)),
                 NSD_BAD_ARGUMENT, "a managed page is a power of two from %s to 2 MiB, not %zu",
@@ -102,6 +102,7 @@ static void destroy(nsd_allocation *allocation)
     nsd_device_close(allocation->device);
     free(allocation->pages);
     free(allocation->ready);
+    free(allocation->slabs);
     free(allocation);
 }
 
@@ -115,12 +116,13 @@ static nsd_status require_host_room(size_t bytes)
     return NSD_OK;
 }
 
-nsd_status nsd_managed_alloc_unchecked(nsd_device *device, size_t bytes,
+nsd_status nsd_create_allocation(nsd_device *device, size_t bytes,
                                        const nsd_managed_options *options, void **pointer)
 {
-    NSD_REQUIRE(bytes > 0, NSD_BAD_ARGUMENT, "a managed allocation cannot be empty");
     nsd_managed_options taken = {0};
-    NSD_TRY(take_options(options, &taken));
+    NSD_TRY(nsd_take_managed_options(options, &taken));
+    if (!taken.page_bytes)
+        taken.page_bytes = NSD_DEFAULT_PAGE_BYTES;
     NSD_TRY(require_host_room(bytes));
 
     nsd_allocation *allocation = calloc(1, sizeof *allocation);
@@ -155,7 +157,7 @@ static nsd_status unregister(void *pointer, nsd_allocation **allocation)
     return NSD_OK;
 }
 
-nsd_status nsd_managed_free(void *pointer)
+nsd_status nsd_destroy_allocation(void *pointer)
 {
     if (!pointer)
         return NSD_OK;

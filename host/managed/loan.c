@@ -1,9 +1,9 @@
 #include "host/managed/loan.h"
 
 #include "host/managed/cache/requests.h"
+#include "host/managed/claims.h"
 #include "host/managed/coherence/protect.h"
 #include "host/managed/hold.h"
-#include "host/managed/launch.h"
 #include "host/managed/vm/faults.h"
 
 /* A page counts its holds and its exposures in 16 bits. */
@@ -17,11 +17,6 @@ static nsd_pages pages_of(const nsd_managed_use *use)
     nsd_pages pages = {0};
     nsd_locate_use(use, &pages);
     return pages;
-}
-
-static bool is_emulated(nsd_pages pages)
-{
-    return pages.allocation->info.kind == NSD_EMULATED_COPIES;
 }
 
 static nsd_status check(const nsd_loan *loan, bool *available)
@@ -59,7 +54,7 @@ static nsd_status move(const nsd_managed_use *use, nsd_location to)
     const nsd_pages pages = pages_of(use);
     const bool writes = use->access == NSD_MANAGED_READ_WRITE;
     if (to == NSD_DEVICE)
-        return nsd_bring_to_device(pages, writes || is_emulated(pages), NULL);
+        return nsd_bring_to_device(pages, writes || nsd_is_emulated(pages), NULL);
     NSD_TRY(nsd_catch_faults());
     return nsd_move_pages(pages, (nsd_touch){.by = NSD_HOST, .writes = writes});
 }
@@ -87,7 +82,7 @@ static void end(nsd_loan *loan)
         pages.allocation->loans--;
         if (loan->to == NSD_HOST)
             nsd_drop_holds(pages);
-        else if (is_emulated(pages))
+        else if (nsd_is_emulated(pages))
             nsd_conceal(pages);
         if (pages.allocation->has_waiter && !pages.allocation->loans)
             nsd_ring_doorbell();
@@ -104,7 +99,7 @@ static nsd_status try_locked(nsd_loan *loan)
     count_loan(loan);
     nsd_status status = move_and_wait(loan);
     for (size_t i = 0; i < loan->use_count && loan->to == NSD_DEVICE; i++)
-        if (is_emulated(pages_of(&loan->uses[i])))
+        if (nsd_is_emulated(pages_of(&loan->uses[i])))
             status = nsd_first_failure(status, nsd_expose(pages_of(&loan->uses[i])));
     loan->granted = true;
     if (status != NSD_OK)

@@ -3,7 +3,7 @@
  *
  * An allocation is lent to one side at a time. While the device has it, host faults on it wait. So
  * lend pages only to a command that can run without the host's help. Loans do not mix with the
- * library's own launches, prefetches or caches. */
+ * library's own launches, prefetches or caches, and are not for pooled allocations. */
 #ifndef NSD_MANAGED_LOAN_H
 #define NSD_MANAGED_LOAN_H
 

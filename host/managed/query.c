@@ -6,8 +6,13 @@ const nsd_managed_info *nsd_managed_get_info(const void *pointer)
 {
     nsd_managed_lock();
     const nsd_allocation *allocation = nsd_find_allocation(pointer);
+    const nsd_managed_info *info = allocation ? &allocation->info : NULL;
+    if (allocation && allocation->slabs) {
+        const nsd_slot *slot = nsd_slot_at(allocation, pointer);
+        info = slot ? nsd_slot_info(nsd_slab_at(allocation, pointer), slot, info) : NULL;
+    }
     nsd_managed_unlock();
-    return allocation ? &allocation->info : NULL;
+    return info;
 }
 
 static bool has_property(const nsd_page *page, nsd_page_property property)

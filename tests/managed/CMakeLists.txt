@@ -6,6 +6,6 @@ foreach(name rules host sharing signals paged)
 endforeach()
 
 # Named here, the shim comes before the OpenCL loader.
-foreach(name costs model)
+foreach(name costs pools model pool_model)
   nearside_test(${name} SOURCES card.c LIBRARIES opencl-shim test-managed-support)
 endforeach()

@@ -8,7 +8,4 @@
 /* Plays the card from now on, if the default device is a CPU that can. */
 bool play_card(void);
 
-#define run_on_card(tests)                                                                         \
-    (play_card() ? cmocka_run_group_tests(tests, open_test_device, close_test_device) : 0)
-
 #endif

@@ -60,6 +60,24 @@ void free_array(test_array *array)
     assert_ok(nsd_managed_free(array->start));
 }
 
+static void *unpooled[32];
+
+int open_pooling_device(void **state)
+{
+    open_test_device(state);
+    const nsd_managed_options options = {.size = sizeof options, .paged_only = true};
+    for (size_t i = 0; i < NSD_COUNT_OF(unpooled); i++)
+        assert_ok(nsd_managed_alloc(*state, 1, &options, &unpooled[i]));
+    return 0;
+}
+
+int close_pooling_device(void **state)
+{
+    for (size_t i = 0; i < NSD_COUNT_OF(unpooled); i++)
+        assert_ok(nsd_managed_free(unpooled[i]));
+    return close_test_device(state);
+}
+
 volatile uint32_t *page_of(const test_array *array, size_t page)
 {
     return array->words + page * array->page_words;

@@ -23,6 +23,10 @@ test_array make_paged_array(nsd_device *device, size_t pages, bool never_map,
                             const faulting *kernel);
 void free_array(test_array *array);
 
+/* Group fixtures that also keep enough small allocations alive for all others to be pooled. */
+int open_pooling_device(void **state);
+int close_pooling_device(void **state);
+
 volatile uint32_t *page_of(const test_array *array, size_t page);
 void *address_of(const test_array *array, size_t page);
 

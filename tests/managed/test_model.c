@@ -315,5 +315,5 @@ int main(void)
         cmocka_unit_test(in_threads),
     };
     const int failed = cmocka_run_group_tests(tests, open_test_device, close_test_device);
-    return failed + run_on_card(on_card);
+    return failed + (play_card() ? cmocka_run_group_tests(on_card, open_test_device, close_test_device) : 0);
 }

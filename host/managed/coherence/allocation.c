@@ -93,16 +93,33 @@ nsd_allocation *nsd_find_allocation(const void *pointer)
     return last && offset_in(last, pointer) < last->storage.bytes ? last : NULL;
 }
 
+nsd_slot *nsd_slot_at(const nsd_allocation *allocation, const void *pointer)
+{
+    return allocation->slabs ? nsd_slab_find(nsd_slab_at(allocation, pointer), pointer) : NULL;
+}
+
+nsd_managed_info nsd_extent_at(const nsd_allocation *allocation, const void *pointer)
+{
+    nsd_managed_info extent = allocation->info;
+    const nsd_slot *slot = nsd_slot_at(allocation, pointer);
+    if (slot)
+        extent.start = nsd_slot_start(nsd_slab_at(allocation, pointer), slot);
+    if (allocation->slabs)
+        extent.bytes = slot ? slot->bytes : 0;
+    return extent;
+}
+
 nsd_status nsd_locate_pages(const void *pointer, size_t bytes, nsd_pages *pages)
 {
     nsd_allocation *found = nsd_find_allocation(pointer);
-    NSD_REQUIRE(found, NSD_BAD_ARGUMENT, "%p is not in managed memory", pointer);
+    const nsd_managed_info extent = found ? nsd_extent_at(found, pointer) : (nsd_managed_info){0};
+    NSD_REQUIRE(found && extent.bytes, NSD_BAD_ARGUMENT, "%p is not in managed memory", pointer);
     NSD_REQUIRE(bytes > 0, NSD_BAD_ARGUMENT, "a range of managed memory cannot be empty");
-    const size_t offset = offset_in(found, pointer), size = found->info.bytes;
-    NSD_REQUIRE(offset < size && bytes <= size - offset, NSD_BAD_ARGUMENT,
-                "%zu bytes at offset %zu do not fit a managed allocation of %zu", bytes, offset,
-                size);
-    const size_t page_bytes = found->info.page_bytes;
+    const size_t inside = (uintptr_t)pointer - (uintptr_t)extent.start;
+    NSD_REQUIRE(inside < extent.bytes && bytes <= extent.bytes - inside, NSD_BAD_ARGUMENT,
+                "%zu bytes at offset %zu do not fit a managed allocation of %zu", bytes, inside,
+                extent.bytes);
+    const size_t offset = offset_in(found, pointer), page_bytes = found->info.page_bytes;
     *pages = (nsd_pages){found, offset / page_bytes, (offset + bytes - 1) / page_bytes + 1};
     return NSD_OK;
 }
@@ -113,10 +130,22 @@ nsd_status nsd_find_pages(const void *pointer, size_t bytes, nsd_pages *pages)
     return nsd_require_intact(pages->allocation);
 }
 
+void nsd_await_requests(nsd_allocation *allocation)
+{
+    allocation->references++;
+    allocation->waiting_calls++;
+    while (allocation->requests)
+        nsd_managed_wait();
+    allocation->waiting_calls--;
+    allocation->references--;
+    nsd_managed_broadcast();
+}
+
 nsd_status nsd_find_idle_pages(const void *pointer, size_t bytes, nsd_pages *pages)
 {
-    for (const nsd_allocation *found; (found = nsd_find_allocation(pointer)) && found->requests;)
-        nsd_managed_wait();
+    nsd_allocation *found = nsd_find_allocation(pointer);
+    if (found && found->requests)
+        nsd_await_requests(found);
     return nsd_find_pages(pointer, bytes, pages);
 }
 

@@ -5,6 +5,7 @@
 #include "host/managed/coherence/page.h"
 #include "host/managed/coherence/predict.h"
 #include "host/managed/coherence/ready.h"
+#include "host/managed/coherence/slab.h"
 #include "host/managed/coherence/transfers.h"
 #include "host/managed/coherence/users.h"
 #include "host/managed/coherence/widen.h"
@@ -30,6 +31,7 @@ typedef enum {
 } nsd_list;
 
 typedef struct nsd_member nsd_member;
+typedef struct nsd_slot_pool nsd_slot_pool;
 
 struct nsd_allocation {
     nsd_managed_info info;
@@ -43,6 +45,9 @@ struct nsd_allocation {
     nsd_page *pages;
     size_t page_count;
     nsd_readiness *ready;
+    nsd_slab *slabs; /* one for each page if it is a chunk of a pool, or NULL */
+    nsd_slot_pool *pool;
+    size_t live_slots, used_pages; /* of a chunk; the later pages have never had an allocation */
     size_t held_pages;
     size_t splits;               /* neighbouring pages whose protections differ */
     uint64_t protection_version; /* of its latest change; unique over all allocations */
@@ -51,8 +56,9 @@ struct nsd_allocation {
     unsigned references;         /* calls that use it with the lock released */
     unsigned loans;              /* of loan.h, all to one side */
     nsd_location lent_to;
-    unsigned requests;   /* cache operations, queued or running; only they may move its pages */
+    unsigned requests;   /* cache operations and exclusive claims; only they may move its pages */
     bool has_waiter;     /* a faulting thread waits for one of its pages */
+    unsigned waiting_calls; /* launches give way to them, as to a faulting thread */
     nsd_failure failure; /* of a transfer or mprotect(); the contents are then unknown */
     uint64_t counts[NSD_MANAGED_COUNTERS];
     LIST_ENTRY(nsd_allocation) in[NSD_LISTS]; /* zeros while it is not in the list */
@@ -78,6 +84,19 @@ static inline nsd_allocation *nsd_next_in(const nsd_allocation *allocation, nsd_
 /* NULL if `pointer` points into none. */
 nsd_allocation *nsd_find_allocation(const void *pointer);
 
+static inline nsd_slab *nsd_slab_at(const nsd_allocation *chunk, const void *pointer)
+{
+    return &chunk->slabs[(size_t)((const char *)pointer - chunk->storage.start) /
+                         chunk->info.page_bytes];
+}
+
+/* NULL unless `pointer`, which is in the allocation, points into a pooled one. */
+nsd_slot *nsd_slot_at(const nsd_allocation *allocation, const void *pointer);
+
+/* The caller's allocation at `pointer`: the whole, or one slot of a chunk. It has no bytes if that
+ * is free. */
+nsd_managed_info nsd_extent_at(const nsd_allocation *allocation, const void *pointer);
+
 /* The pages of a caller's range, if it is valid. The second also fails if the allocation is lost.
  */
 nsd_status nsd_locate_pages(const void *pointer, size_t bytes, nsd_pages *pages);
@@ -85,6 +104,9 @@ nsd_status nsd_find_pages(const void *pointer, size_t bytes, nsd_pages *pages);
 
 /* The same, but first waits, with the lock released, until the allocation has no requests. */
 nsd_status nsd_find_idle_pages(const void *pointer, size_t bytes, nsd_pages *pages);
+
+/* Releases the lock until the allocation has no requests. */
+void nsd_await_requests(nsd_allocation *allocation);
 
 nsd_status nsd_require_intact(const nsd_allocation *allocation);
 nsd_status nsd_require_usable_by(const nsd_allocation *allocation, const nsd_device *device);

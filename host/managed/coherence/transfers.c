@@ -226,6 +226,41 @@ bool nsd_poll_transfers(nsd_allocation *allocation)
     return true;
 }
 
+bool nsd_is_drained(nsd_pages pages)
+{
+    const nsd_user *user = pages.allocation->users;
+    while (user && !nsd_conflicts(user, pages, NSD_DEVICE))
+        user = user->next;
+    return !user && !pages.allocation->transfers.oldest;
+}
+
+/* The wait is a transfer of nothing, so the launches need not be waited for again. */
+static nsd_status drain(nsd_pages pages)
+{
+    nsd_allocation *allocation = pages.allocation;
+    nsd_transfers *transfers = &allocation->transfers;
+    NSD_TRY(begin_transfer(pages, false));
+    NSD_TRY(nsd_follow_users(pages, NSD_DEVICE, transfers->queue));
+    NSD_TRY(mark_newest(allocation));
+    const uint64_t number = transfers->issued;
+    cl_event done = transfers->newest->done;
+    NSD_TRY(nsd_opencl(clRetainEvent(done), "keep an event"));
+    allocation->references++;
+    nsd_managed_unlock();
+    const nsd_status status = nsd_await_event(&done);
+    nsd_managed_lock();
+    allocation->references--;
+    if (nsd_keep_failure(allocation, status) == NSD_OK)
+        nsd_retire_transfers(allocation, number);
+    nsd_managed_broadcast();
+    return status;
+}
+
+nsd_status nsd_drain(nsd_pages pages)
+{
+    return nsd_keep_failure(pages.allocation, drain(pages));
+}
+
 void nsd_close_transfers(nsd_allocation *allocation)
 {
     nsd_transfers *transfers = &allocation->transfers;

@@ -42,6 +42,12 @@ bool nsd_poll_transfers(nsd_allocation *allocation);
 /* Records that the transfers up to `number` have ended, and updates their pages' protection. */
 void nsd_retire_transfers(nsd_allocation *allocation, uint64_t number);
 
+/* Whether the allocation has no transfers in flight, and no launches that use the pages. */
+bool nsd_is_drained(nsd_pages pages);
+
+/* Waits for those that it has now, with the lock released. A failure loses the allocation. */
+nsd_status nsd_drain(nsd_pages pages);
+
 /* Waits for all users and transfers. Only for an allocation that is no longer registered. */
 void nsd_close_transfers(nsd_allocation *allocation);
 

@@ -110,8 +110,7 @@ static void await_result(nsd_host_fault *fault)
         sleep_while(&fault->result, NSD_FAULT_ASLEEP, NULL);
 }
 
-/* Returns true if the access can be retried. */
-static bool queue_and_wait(const void *address, bool writes)
+bool nsd_queue_fault(const void *address, bool writes)
 {
     static _Thread_local nsd_fault_history history __attribute__((tls_model("initial-exec")));
     if (!nsd_fault_queue_is_open())
@@ -203,7 +202,7 @@ static void on_fault(int number, siginfo_t *info, void *context)
     const bool served =
         info->si_code == SEGV_ACCERR &&
         (tolerate(info->si_addr) ||
-         (!nsd_managed_locked_here() && queue_and_wait(info->si_addr, is_known_write(context))));
+         (!nsd_managed_locked_here() && nsd_queue_fault(info->si_addr, is_known_write(context))));
     errno = saved_errno;
     if (!served)
         pass_on(number, info, context);

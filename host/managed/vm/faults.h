@@ -40,6 +40,10 @@ nsd_status nsd_catch_faults(void);
 void nsd_open_fault_queue(void);
 bool nsd_fault_queue_is_open(void);
 
+/* Has the service thread resolve a fault of this thread, which does not hold the lock. Returns true
+ * if the access can be retried. */
+bool nsd_queue_fault(const void *address, bool writes);
+
 /* Empties the queue into a list. A fault is invalid once it is completed. */
 nsd_host_fault *nsd_take_faults(void);
 void nsd_complete_fault(nsd_host_fault *fault, nsd_fault_result result);

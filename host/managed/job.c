@@ -2,6 +2,7 @@
 #include "host/managed/cache/page_table.h"
 #include "host/managed/cache/requests.h"
 #include "host/managed/coherence/migrate.h"
+#include "host/managed/stand_ins.h"
 #include "host/managed/vm/faults.h"
 #include "host/runtime/device.h"
 #include "host/runtime/system.h"
@@ -173,13 +174,21 @@ static nsd_status pass_arrays(const working_set *all, nsd_job *job)
     return NSD_OK;
 }
 
-static nsd_status bind_array(const nsd_managed_job *job, const array_argument *array)
+static nsd_status bind_locked(const nsd_managed_job *job, const array_argument *array)
 {
     working_set one = {.cache = job->cache, .arrays = array, .array_count = 1};
     NSD_TRY(acquire(&one));
     const nsd_status status = pass_arrays(&one, job->job);
     release(&one);
     return status;
+}
+
+static nsd_status bind_array(const nsd_managed_job *job, array_argument array,
+                             nsd_stand_in **stand_ins)
+{
+    NSD_TRY(nsd_use_stand_in(stand_ins, job->cache->device, &array.pointer));
+    NSD_TRY_LOCKED(bind_locked(job, &array));
+    return NSD_OK;
 }
 
 nsd_status nsd_managed_job_set_array(nsd_managed_job *job, unsigned index, const void *pointer)
@@ -190,7 +199,10 @@ nsd_status nsd_managed_job_set_array(nsd_managed_job *job, unsigned index, const
         place++;
     NSD_REQUIRE(place < MAX_ARRAYS, NSD_BAD_ARGUMENT, "a job has at most %d arrays", MAX_ARRAYS);
     const array_argument array = {index, pointer};
-    NSD_TRY_LOCKED(bind_array(job, &array));
+    nsd_stand_in *stand_ins = NULL;
+    const nsd_status status = bind_array(job, array, &stand_ins);
+    nsd_close_stand_ins(stand_ins);
+    NSD_TRY(status);
     job->arrays[place] = array;
     job->array_count += place == job->array_count;
     return NSD_OK;
@@ -235,13 +247,27 @@ static nsd_status run_acquired(const working_set *all, nsd_job *job, uint64_t co
     return status;
 }
 
-static nsd_status run(const nsd_managed_job *job, uint64_t count, const nsd_schedule *schedule)
+static nsd_status run_locked(const nsd_managed_job *job, const array_argument *arrays,
+                             uint64_t count, const nsd_schedule *schedule)
 {
-    working_set all = {.cache = job->cache, .arrays = job->arrays, .array_count = job->array_count};
+    working_set all = {.cache = job->cache, .arrays = arrays, .array_count = job->array_count};
     NSD_TRY(acquire(&all));
     const nsd_status status = run_acquired(&all, job->job, count, schedule);
     release(&all);
     return status;
+}
+
+static nsd_status run(const nsd_managed_job *job, uint64_t count, const nsd_schedule *schedule,
+                      nsd_stand_in **stand_ins)
+{
+    array_argument arrays[MAX_ARRAYS];
+    for (size_t i = 0; i < job->array_count; i++) {
+        arrays[i] = job->arrays[i];
+        NSD_TRY(nsd_use_stand_in(stand_ins, job->cache->device, &arrays[i].pointer));
+    }
+    NSD_TRY(nsd_fill_stand_ins(*stand_ins, job->cache->device));
+    NSD_TRY_LOCKED(run_locked(job, arrays, count, schedule));
+    return NSD_OK;
 }
 
 nsd_status nsd_managed_job_run(nsd_managed_job *job, uint64_t count, const nsd_schedule *schedule)
@@ -249,6 +275,7 @@ nsd_status nsd_managed_job_run(nsd_managed_job *job, uint64_t count, const nsd_s
     NSD_REQUIRE_GIVEN(job);
     nsd_schedule own;
     NSD_TRY(nsd_take_options(&own, sizeof own, schedule));
-    NSD_TRY_LOCKED(run(job, count, schedule ? &own : NULL));
-    return NSD_OK;
+    nsd_stand_in *stand_ins = NULL;
+    const nsd_status status = run(job, count, schedule ? &own : NULL, &stand_ins);
+    return nsd_first_failure(status, nsd_close_stand_ins(stand_ins));
 }
