@@ -26,6 +26,16 @@ if(NEARSIDE_PROGRAM)
   pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 endif()
 
+# C users need no Python. A sanitizer's library must be loaded first, which Python does not do.
+set(with_python OFF)
+if(NEARSIDE_PYTHON OR (NEARSIDE_PYTHON STREQUAL "" AND top_level AND NOT NEARSIDE_SANITIZE))
+  find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+  set(with_python ${Python_FOUND})
+endif()
+if(NEARSIDE_PYTHON AND NOT with_python)
+  message(FATAL_ERROR "No Python 3.11 or later with its headers found: install python3-dev, or pass -DNEARSIDE_PYTHON=OFF")
+endif()
+
 if(NEARSIDE_TESTS)
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 endif()
