@@ -164,7 +164,8 @@ static nsd_status report_fault(nsd_pager *pager)
         return NSD_OK;
     const nsd_space *space = nsd_space_holding(&pager->spaces, fault.first_page);
     const char *name = space ? space->options.name : "a closed array";
-    NSD_REQUIRE(!space || space->options.skew % fault.alignment == 0, NSD_BAD_ARGUMENT,
+    NSD_REQUIRE(!space || !fault.alignment || space->options.skew % fault.alignment == 0,
+                NSD_BAD_ARGUMENT,
                 "a kernel used a type that needs the offset of %s to be a multiple of %ju: use a "
                 "range of smaller elements",
                 name, (uintmax_t)fault.alignment);
