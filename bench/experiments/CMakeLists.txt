@@ -29,6 +29,7 @@ target_sources(nearside-cli PRIVATE
   managed/moves.c
   managed/patterns.c
   managed/resident.c
+  managed/tree.c
   managed/workloads.c
   managed/workspace.c
   partition.c

@@ -115,7 +115,8 @@ static nsd_status free_slot(void *pointer, void *unwanted[2])
         const nsd_slot *slot = nsd_slab_find(slab, pointer);
         NSD_REQUIRE(slot && nsd_slot_start(slab, slot) == pointer, NSD_BAD_ARGUMENT,
                     "%p is not a managed allocation, or is already free", pointer);
-        NSD_REQUIRE(!slot->holds, NSD_BAD_ARGUMENT, "this managed memory is held: release it first");
+        NSD_REQUIRE(!slot->holds, NSD_BAD_ARGUMENT,
+                    "this managed memory is held: release it first");
         const size_t page = (size_t)(slab - chunk->slabs);
         const nsd_pages pages = {chunk, page, page + 1};
         if (chunk->requests) {

@@ -63,7 +63,7 @@ static nsd_status round_trip(const managed_check *check)
 static nsd_status allocate(managed_check *check)
 {
     NSD_TRY(nsd_create_allocation(check->device, sizeof *check->memory, check->options,
-                                        (void **)&check->memory));
+                                  (void **)&check->memory));
     const nsd_managed_info *info = nsd_managed_get_info(check->memory);
     NSD_REQUIRE(info->kind != NSD_PAGED_ONLY, NSD_UNSUPPORTED, "%s", info->reason);
     return NSD_OK;
@@ -106,8 +106,8 @@ nsd_status nsd_check_managed(nsd_device *device, const nsd_managed_options *opti
     return status;
 }
 
-nsd_status nsd_create_checked_allocation(nsd_device *device, size_t bytes, const nsd_managed_options *options,
-                             void **pointer)
+nsd_status nsd_create_checked_allocation(nsd_device *device, size_t bytes,
+                                         const nsd_managed_options *options, void **pointer)
 {
     NSD_TRY(nsd_create_allocation(device, bytes, options, pointer));
     if (nsd_managed_get_info(*pointer)->kind == NSD_PAGED_ONLY)

@@ -59,7 +59,8 @@ static nsd_status claim_use(const nsd_device *device, const nsd_managed_use *use
     nsd_allocation *allocation = added.pages.allocation;
     NSD_TRY(nsd_require_intact(allocation));
     NSD_TRY(nsd_require_usable_by(allocation, device));
-    const nsd_slot *slot = takes_held_page(added.pages) ? nsd_slot_at(allocation, use->pointer) : NULL;
+    const nsd_slot *slot =
+        takes_held_page(added.pages) ? nsd_slot_at(allocation, use->pointer) : NULL;
     if (slot && !slot->holds) {
         added.staged = nsd_extent_at(allocation, use->pointer).start;
         added.staged_bytes = slot->bytes;

@@ -25,7 +25,7 @@ typedef struct {
 } launch;
 
 #define FOR_EACH_CLAIM(each, next)                                                                 \
-    for (nsd_claim *each = (next)->claims.items;                                             \
+    for (nsd_claim *each = (next)->claims.items;                                                   \
          (each) < (next)->claims.items + (next)->claims.count; (each)++)
 
 static nsd_status check_argument(const void *pointer)

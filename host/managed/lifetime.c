@@ -117,7 +117,7 @@ static nsd_status require_host_room(size_t bytes)
 }
 
 nsd_status nsd_create_allocation(nsd_device *device, size_t bytes,
-                                       const nsd_managed_options *options, void **pointer)
+                                 const nsd_managed_options *options, void **pointer)
 {
     nsd_managed_options taken = {0};
     NSD_TRY(nsd_take_managed_options(options, &taken));

@@ -53,8 +53,8 @@ static nsd_slot_pool *create_pool(const nsd_device *device, const nsd_managed_op
     if (!pool)
         return NULL;
     *pool = (nsd_slot_pool){.device = device,
-                       .separate_copies = options->separate_copies,
-                       .never_map = options->never_map};
+                            .separate_copies = options->separate_copies,
+                            .never_map = options->never_map};
     LIST_INSERT_HEAD(&pools, pool, in_all);
     return pool;
 }

@@ -45,6 +45,8 @@ static void every_row_is_checked(void **state)
     assert_null(json_object_get(checked_row(run, "managed/on-demand"), "headline"));
     checked_row(run, "managed/prefetch");
     checked_row(run, "managed/resident");
+    checked_row(run, "managed/tree/build");
+    checked_row(run, "managed/tree/launch");
     checked_row(run, "managed/oversubscribed/accessed-by");
     assert_true(number_at(checked_row(run, "managed/oversubscribed"), "managed_evictions") > 0);
     assert_true(number_at(checked_row(run, "managed/oversubscribed/replay"), "managed_evictions") >

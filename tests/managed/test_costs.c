@@ -188,5 +188,6 @@ int main(void)
         cmocka_unit_test(the_host_goes_on_beside_a_kernel_that_has_not_started),
     };
     const int failed = cmocka_run_group_tests(tests, open_test_device, close_test_device);
-    return failed + (play_card() ? cmocka_run_group_tests(tests, open_test_device, close_test_device) : 0);
+    return failed +
+           (play_card() ? cmocka_run_group_tests(tests, open_test_device, close_test_device) : 0);
 }

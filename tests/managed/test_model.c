@@ -315,5 +315,6 @@ int main(void)
         cmocka_unit_test(in_threads),
     };
     const int failed = cmocka_run_group_tests(tests, open_test_device, close_test_device);
-    return failed + (play_card() ? cmocka_run_group_tests(on_card, open_test_device, close_test_device) : 0);
+    return failed +
+           (play_card() ? cmocka_run_group_tests(on_card, open_test_device, close_test_device) : 0);
 }

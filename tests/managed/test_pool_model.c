@@ -150,9 +150,9 @@ static void hint(model *m, block *b)
 
 static void *take_steps(void *argument)
 {
-    static void (*const actions[])(model *, block *) = {
-        host_reads, host_writes, host_writes,     device_adds, device_adds,
-        device_sums, hint,       hold_or_release, destroy};
+    static void (*const actions[])(model *, block *) = {host_reads,  host_writes,     host_writes,
+                                                        device_adds, device_adds,     device_sums,
+                                                        hint,        hold_or_release, destroy};
     model *m = argument;
     for (int i = 0; i < (m->is_alone ? STEPS : STEPS / 2); i++) {
         block *b = &m->blocks[draw(m, BLOCKS)];

@@ -132,8 +132,9 @@ static void a_hold_binds_only_its_own_allocation(void **state)
     assert_fails(nsd_managed_free(held), NSD_BAD_ARGUMENT, "held");
     cl_kernel kernel = adding_kernel(*state, held, 1, 1);
     if (nsd_managed_get_info(held)->kind != NSD_SHARED_MEMORY) {
-        assert_fails(nsd_managed_launch(*state, kernel, 1, 1, &(nsd_managed_use){.pointer = held}, 1),
-                     NSD_BAD_ARGUMENT, "held");
+        assert_fails(
+            nsd_managed_launch(*state, kernel, 1, 1, &(nsd_managed_use){.pointer = held}, 1),
+            NSD_BAD_ARGUMENT, "held");
         assert_fails(nsd_managed_launch(*state, kernel, 1, 1, NULL, 0), NSD_BAD_ARGUMENT, "held");
     }
     assert_ok(nsd_managed_free(neighbour));

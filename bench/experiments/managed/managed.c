@@ -6,6 +6,7 @@ static nsd_status run_managed(bench_session *session)
     NSD_TRY(bench_managed_moves(session));
     NSD_TRY(bench_managed_resident(session));
     NSD_TRY(bench_managed_faulting(session));
+    NSD_TRY(bench_managed_tree(session));
     return bench_managed_patterns(session);
 }
 
@@ -25,5 +26,5 @@ const bench_experiment managed_experiment = {
     .run = run_managed,
     .headlines = {"managed/*/no-hint"},
     .references = {"managed/on-demand", "managed/prefetch", "managed/move/*", "managed/resident",
-                   "managed/oversubscribed*"},
+                   "managed/oversubscribed*", "managed/tree/*"},
 };

@@ -20,6 +20,7 @@ static inline size_t managed_size(const bench_session *session, unsigned quick_l
 nsd_status bench_managed_moves(bench_session *session);
 nsd_status bench_managed_resident(bench_session *session);
 nsd_status bench_managed_faulting(bench_session *session);
+nsd_status bench_managed_tree(bench_session *session);
 nsd_status bench_managed_patterns(bench_session *session);
 
 #endif

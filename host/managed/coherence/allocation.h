@@ -56,10 +56,10 @@ struct nsd_allocation {
     unsigned references;         /* calls that use it with the lock released */
     unsigned loans;              /* of loan.h, all to one side */
     nsd_location lent_to;
-    unsigned requests;   /* cache operations and exclusive claims; only they may move its pages */
-    bool has_waiter;     /* a faulting thread waits for one of its pages */
+    unsigned requests; /* cache operations and exclusive claims; only they may move its pages */
+    bool has_waiter;   /* a faulting thread waits for one of its pages */
     unsigned waiting_calls; /* launches give way to them, as to a faulting thread */
-    nsd_failure failure; /* of a transfer or mprotect(); the contents are then unknown */
+    nsd_failure failure;    /* of a transfer or mprotect(); the contents are then unknown */
     uint64_t counts[NSD_MANAGED_COUNTERS];
     LIST_ENTRY(nsd_allocation) in[NSD_LISTS]; /* zeros while it is not in the list */
 };
