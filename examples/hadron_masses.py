@@ -230,7 +230,7 @@ def warn_of_outliers(C: Array) -> None:
 
 
 def tabulate(fits: dict[tuple[float, str], Fit], compares: bool) -> bool:
-    """Prints the masses. True if all are finite and, where it compares, agree with the published."""
+    """Prints the masses. True if all are finite and, if it compares, agree with the published."""
     is_right = True
     print("\nkappa   hadron   mass             error" + "  published         apart" * compares)
     for (kappa, hadron), ours in fits.items():

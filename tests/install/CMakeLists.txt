@@ -1,5 +1,9 @@
 # These treat nearside as a stranger does: installed, packaged or fetched into another project.
-foreach(name fetched headers linking manual package)
+set(names fetched headers linking manual package)
+if(with_python)
+  list(APPEND names python)
+endif()
+foreach(name IN LISTS names)
   nearside_register_test(install/${name} bash "${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh"
                          "${CMAKE_CURRENT_BINARY_DIR}/settings.sh")
 endforeach()

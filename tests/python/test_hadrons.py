@@ -29,11 +29,13 @@ def test_the_contractions_are_wicks():
     sites = [S[..., x].transpose(0, 2, 1, 3) for x in range(2)]
 
     def meson(gamma):
-        g, g5 = np.kron(gamma, np.eye(3)), np.kron(G5, np.eye(3))
+        """The quark loop has a minus sign, and the source has gamma_t gamma^+ gamma_t."""
+        spins = gamma, GAMMA[3] @ gamma.conj().T @ GAMMA[3], G5
+        sink, source, g5 = (np.kron(each, np.eye(3)) for each in spins)
         matrices = (site.reshape(12, 12) for site in sites)
-        return sum(np.trace(g @ s @ g @ g5 @ s.conj().T @ g5) for s in matrices)
+        return -sum(np.trace(sink @ s @ source @ g5 @ s.conj().T @ g5) for s in matrices)
 
-    assert proof.mesons(S) == pytest.approx((meson(G5), -sum(map(meson, GAMMA[:3])) / 3))
+    assert proof.mesons(S) == pytest.approx((meson(G5), sum(map(meson, GAMMA[:3])) / 3))
 
     # N[g] is the sum of u[i, a] d[j, b] u[k, c] times these. The two u quarks pair in two ways.
     N = np.einsum("abc,ij,gk->giajbkc", EPSILON, proof.C_G5, np.eye(4)).reshape(4, 12, 12, 12)
@@ -73,6 +75,7 @@ def test_free_quarks_at_rest_add_their_masses():
     sources = np.zeros((4, 3, *gauge.box.shape, 4, 3))
     sources[:, :, 45] = np.eye(12).reshape(4, 3, 1, 1, 1, 4, 3)
     C = proof.correlators(nearside.Solver(gauge, kappa, CSW, rhs=4).solve(sources), 45)
+    assert (C[:, 1:8] > 0).all()
     energy = np.log(1 / (2 * kappa) - 3)
     for correlator, hadron, quarks in zip(C, proof.HADRONS, (2, 2, 3), strict=True):
         masses = proof.effective_masses(correlator, hadron)[1:8]

@@ -62,7 +62,10 @@ def test_ctrl_c_stops_a_solve_while_other_threads_run():
     solver.kappa = 0.5  # far beyond the critical one: the solve would run to its limit
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with nearside.Region(counters=["launches"], energy=False) as region, pytest.raises(KeyboardInterrupt):
+    with (
+        nearside.Region(counters=["launches"], energy=False) as region,
+        pytest.raises(KeyboardInterrupt),
+    ):
         solver.solve(b)
     signal.signal(signal.SIGINT, before)
     assert region.figures["launches"].value < 10**5

@@ -1,5 +1,5 @@
 """Runs alone and, with mpi4py, under mpiexec. A rank that fails alone would leave the others
-waiting, so ctest's runner stops them all."""
+waiting, so pytest needs -x, under `python -m mpi4py`."""
 
 import os
 import signal
