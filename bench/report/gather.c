@@ -43,11 +43,12 @@ static const json_t *x_of(const figure *plotted, const row_walk *walk)
     return json_object_get(walk->row, *plotted->x_key ? plotted->x_key : "name");
 }
 
-/* Lines need numbers along x: a plot over names becomes bars. */
+/* Lines need several numbers along x: a plot over names, or at one number, becomes bars. */
 static void choose_layout(figure *plotted, const result_set *set)
 {
     const char *unit = NULL;
-    bool has_arrays = false;
+    const json_t *last_x = NULL;
+    bool has_arrays = false, x_varies = false;
     plotted->lines = strcmp(text_in(plotted->plot, "kind"), "lines") == 0;
     for (row_walk walk = {0}; next_plotted_row(plotted, set, &walk);) {
         const json_t *x = x_of(plotted, &walk), *y = json_object_get(walk.row, plotted->y_key);
@@ -55,10 +56,12 @@ static void choose_layout(figure *plotted, const result_set *set)
         if (!json_is_number(y))
             continue;
         plotted->lines &= !x || json_is_null(x) || json_is_number(x);
+        x_varies |= last_x && !json_equal(x, last_x);
+        last_x = x;
         plotted->mixed_units |= unit && strcmp(unit, text_in(walk.row, "unit")) != 0;
         unit = text_in(walk.row, "unit");
     }
-    plotted->lines |= has_arrays;
+    plotted->lines = has_arrays || (plotted->lines && (x_varies || plotted->setting));
     plotted->panel_per_file =
         !plotted->setting && (has_arrays || *text_in(plotted->plot, "series"));
 }

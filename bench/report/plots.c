@@ -54,6 +54,11 @@ static void write_legend(nsd_text *out, const figure *plotted, bool keyed)
     put(out, "</ul>\n");
 }
 
+static size_t fewest_points(const figure *plotted)
+{
+    return plotted->lines ? 2 : 1;
+}
+
 static void draw_panels(nsd_text *out, const figure *plotted, bool keyed)
 {
     chart_panel panel = {
@@ -78,7 +83,7 @@ static void draw_panels(nsd_text *out, const figure *plotted, bool keyed)
         while (panel.points + panel.count < end &&
                panel.points[panel.count].panel == (size_t)json_integer_value(position))
             panel.count++;
-        if (panel.count > 0)
+        if (panel.count >= fewest_points(plotted))
             (plotted->lines ? draw_lines : draw_bars)(out, &panel);
     }
     put(out, "</div>");
@@ -124,7 +129,7 @@ static void ask_for_runs(nsd_text *out, const figure *plotted)
 static void write_figure(nsd_text *out, const figure *plotted, const result_set *set)
 {
     const bool lacks_runs = plotted->setting && !spans_settings(plotted);
-    const bool drawn = plotted->count > 0 && !lacks_runs;
+    const bool drawn = plotted->count >= fewest_points(plotted) && !lacks_runs;
     const bool keyed = json_object_size(plotted->series) > 1 || plotted->setting ||
                        *text_in(plotted->plot, "series") ||
                        (set->count > 1 && !plotted->panel_per_file);
@@ -150,7 +155,8 @@ static void write_plot(nsd_text *out, const result_set *set, const json_t *plot,
     figure plotted;
     if (!figure_gather(&plotted, set, plot, experiment))
         out->failed = true;
-    else if (plotted.count + plotted.missing > 0)
+    else if (plotted.count >= fewest_points(&plotted) || plotted.missing > 0 ||
+             (plotted.count > 0 && plotted.setting))
         write_figure(out, &plotted, set);
     figure_release(&plotted);
 }

@@ -155,6 +155,51 @@ static void list_kernels(nsd_text *out, const result_set *set, json_t *experimen
     put(out, "</table></div></details>");
 }
 
+/* What a marker or a label covers, in percent of a frame as wide as a desktop shows it. */
+typedef struct {
+    double left, right, y, height;
+} extent;
+
+enum {
+    MAX_LABELLED = 256
+};
+
+static bool has_room(extent box, const extent *taken, size_t count)
+{
+    for (const extent *other = taken; other < taken + count; other++)
+        if (2 * fabs(box.y - other->y) < box.height + other->height && box.left < other->right &&
+            other->left < box.right)
+            return false;
+    return box.left >= 0 && box.right <= 100;
+}
+
+/* A name goes to the left of its point, where the roof leaves room, or else to the right. A point
+ * with no room on either side has only its tip. */
+static void label_kernels(nsd_text *out, const result_set *set, const chart_frame *frame)
+{
+    const double letter_width = 0.56, line_height = 3.4, gap = 0.9;
+    extent taken[2 * MAX_LABELLED];
+    size_t points = 0;
+    for (kernel_walk kernel = {0}; points < MAX_LABELLED && next_kernel(set, &kernel);) {
+        const double x = axis_percent(&frame->x, kernel.intensity);
+        taken[points++] = (extent){x, x, axis_percent(&frame->y, kernel.gflops), 1.5};
+    }
+    kernel_walk kernel = {0};
+    for (size_t i = 0, count = points; i < points && next_kernel(set, &kernel); i++) {
+        const phrase name = kernel_name(&kernel);
+        const double x = taken[i].left, y = taken[i].y;
+        const double reach = gap + letter_width * (double)strlen(name.chars);
+        const extent left = {x - reach, x - gap, y, line_height};
+        const extent right = {x + gap, x + reach, y, line_height};
+        const bool goes_left = has_room(left, taken, count);
+        if (!goes_left && !has_room(right, taken, count))
+            continue;
+        taken[count++] = goes_left ? left : right;
+        put(out, "<text class=\"label spare%s\" x=\"%.2f%%\" y=\"%.2f%%\" dx=%s dy=4>%s</text>",
+            goes_left ? "" : " after", x, 100 - y, goes_left ? "-9" : "9", name.chars);
+    }
+}
+
 void write_roofline(nsd_text *out, const result_set *set)
 {
     if (!next_kernel(set, &(kernel_walk){0}))
@@ -168,6 +213,7 @@ void write_roofline(nsd_text *out, const result_set *set)
     for (size_t i = 0; i < set->count; i++)
         if (plotted[i])
             draw_roof(out, &frame, roof_of(set, &set->files[i]), roof_style(set, i).chars);
+    label_kernels(out, set, &frame);
     for (kernel_walk kernel = {0}; next_kernel(set, &kernel);)
         draw_marker(out, series_of(set, &kernel, experiments),
                     axis_percent(&frame.x, kernel.intensity), axis_percent(&frame.y, kernel.gflops),

@@ -33,6 +33,8 @@ const char page_style[] =
     "svg{overflow:visible}.defs{position:absolute;width:0;height:0}\n"
     "use{fill:var(--c);stroke:#fff;stroke-width:.75}\n"
     "text{font-size:12px;fill:var(--soft);text-anchor:end}.ticks text{text-anchor:middle}\n"
+    ".label{font-size:11px;stroke:#fff;stroke-width:3;paint-order:stroke}"
+    ".after{text-anchor:start}\n"
     ".grid{stroke:var(--rule)}.zero{stroke:#a3abb8}.grid,.zero{shape-rendering:crispEdges}\n"
     ".bar{stroke:var(--c);stroke-width:12;opacity:.8}\n"
     ".stem{stroke:var(--c);stroke-width:2;opacity:.3}\n"

@@ -90,6 +90,18 @@ static void declared_lines_follow_their_axes(void **state)
     assert_int_equal(occurrences(page, "class=bars"), 0);
 }
 
+static void one_point_makes_no_line(void **state)
+{
+    (void)state;
+    write_results("a.json", "", "{'name': 'e/a', 'value': 1, 'L': 8}",
+                  "{'experiment': 'e', 'kind': 'lines', 'rows': 'e/', 'x': 'L'}");
+    assert_int_equal(occurrences(page_of("a.json"), "class=bars"), 1);
+    assert_int_equal(occurrences(page_of("a.json"), "class=frame"), 0);
+    write_results("a.json", "'command': 'solve'", "{'masses': [null, 2]}",
+                  "{'kind': 'lines', 'y': 'masses'}");
+    assert_int_equal(occurrences(page_of("a.json"), "<figure"), 0);
+}
+
 static void files_are_labelled_by_what_differs(void **state)
 {
     (void)state;
@@ -138,6 +150,22 @@ static void the_roofline_takes_ceilings_from_the_same_device(void **state)
     assert_contains(page, "<td class=n>75%");
     assert_contains(page_of("a.json other.json"), "ceilings: not measured");
     assert_int_equal(occurrences(page_of("same.json"), "Roofline"), 0);
+}
+
+static void the_roofline_names_the_points_that_have_room(void **state)
+{
+    (void)state;
+    write_results("a.json", "",
+                  "{'name': 'e/low', 'value': 1, 'flops_per_byte': 0.1, 'gflops': 10},"
+                  "{'name': 'e/first', 'value': 1, 'flops_per_byte': 2, 'gflops': 150},"
+                  "{'name': 'e/second', 'value': 1, 'flops_per_byte': 2, 'gflops': 151},"
+                  "{'name': 'e/third', 'value': 1, 'flops_per_byte': 2, 'gflops': 152}",
+                  "");
+    const char *page = page_of("a.json");
+    assert_contains(page, "dy=4>e/low</text>");
+    assert_contains(page, "dx=-9 dy=4>e/first</text>");
+    assert_contains(page, "dx=9 dy=4>e/second</text>");
+    assert_int_equal(occurrences(page, "e/third</text>"), 0);
 }
 
 static void other_commands_give_tables_and_histories(void **state)
@@ -200,9 +228,11 @@ int main(void)
         cmocka_unit_test(a_version_is_ours_unless_it_names_a_code),
         cmocka_unit_test(default_bars_have_a_panel_for_each_unit),
         cmocka_unit_test(declared_lines_follow_their_axes),
+        cmocka_unit_test(one_point_makes_no_line),
         cmocka_unit_test(files_are_labelled_by_what_differs),
         cmocka_unit_test(a_line_runs_across_files),
         cmocka_unit_test(the_roofline_takes_ceilings_from_the_same_device),
+        cmocka_unit_test(the_roofline_names_the_points_that_have_room),
         cmocka_unit_test(other_commands_give_tables_and_histories),
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(extreme_values_leave_finite_places),
