@@ -7,7 +7,7 @@ set(test_costs
   lattice/forms 20  lattice/placement 20
   lattice/ranks/2-ranks 20  install/fetched 20  schedule/bench 15  lattice/samples 12
   check/command 20  lattice/self_check 20  solve/samples/no_fp64 20  check/broken_kernels 10
-  multigrid/light 20  multigrid/levels 20
+  examples/hadron_masses 30  python/module 30  multigrid/light 20  multigrid/levels 20
   paging/engine 10  examples/dslash 10  examples/solve 10  examples/schedule 10)
 
 function(nearside_set_cost name)
