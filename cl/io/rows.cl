@@ -44,8 +44,7 @@ NSD_INLINE __global uchar *values_of(const task_context *context, uint key)
     }                                                                                              \
     break
 
-NSD_INLINE void operate(uint operation, __global uchar *restrict stored,
-                        __global uchar *restrict values, uint bytes)
+NSD_INLINE void operate(uint operation, __global uchar *stored, __global uchar *values, uint bytes)
 {
     switch (operation) {
     case NSD_ADD_INT8:

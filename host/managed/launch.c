@@ -13,7 +13,7 @@
 typedef struct {
     nsd_device *device;
     cl_kernel kernel;
-    nsd_managed_use *uses; /* a copy of the caller's, or NULL for everything */
+    const nsd_managed_use *uses; /* a copy of the caller's, or NULL for everything */
     size_t use_count;
     nsd_status (*enqueue)(const void *launch);
     size_t groups, group_size;
@@ -25,7 +25,7 @@ typedef struct {
 } launch;
 
 #define FOR_EACH_CLAIM(each, next)                                                                 \
-    for (nsd_claim *each = (next)->claims.items;                                                   \
+    for (nsd_claim(*(each)) = (next)->claims.items;                                                \
          (each) < (next)->claims.items + (next)->claims.count; (each)++)
 
 static nsd_status check_argument(const void *pointer)
@@ -194,16 +194,17 @@ static nsd_status launch_locked(launch *next)
 static nsd_status launch_with(launch *next, const nsd_managed_use *uses, size_t use_count)
 {
     NSD_REQUIRE(uses || use_count == 0, NSD_BAD_ARGUMENT, "%zu uses were given as NULL", use_count);
+    nsd_managed_use *copy = NULL;
     if (uses) {
-        next->uses = calloc(nsd_max(use_count, 1), sizeof *uses);
-        NSD_REQUIRE_MEMORY(next->uses);
-        memcpy(next->uses, uses, use_count * sizeof *uses);
+        copy = calloc(nsd_max(use_count, 1), sizeof *uses);
+        NSD_REQUIRE_MEMORY(copy);
+        next->uses = memcpy(copy, uses, use_count * sizeof *uses);
         next->use_count = use_count;
     }
     nsd_managed_lock();
     const nsd_status status = launch_locked(next);
     nsd_managed_unlock();
-    free(next->uses);
+    free(copy);
     free(next->claims.items);
     free(next->staging);
     return status;

@@ -121,6 +121,11 @@ nsd_paging_mode nsd_pager_mode(const nsd_pager *pager)
     return pager->live ? NSD_PAGING_LIVE : NSD_PAGING_REPLAY;
 }
 
+uint64_t nsd_pager_live_launches(const nsd_pager *pager)
+{
+    return pager->live_launches;
+}
+
 const nsd_paging_counts *nsd_pager_counts(const nsd_pager *pager)
 {
     return &pager->counts;

@@ -35,6 +35,7 @@ bool nsd_pager_destroy(nsd_pager *pager);
 
 nsd_paging_mode nsd_pager_mode(const nsd_pager *pager); /* never auto */
 const nsd_paging_counts *nsd_pager_counts(const nsd_pager *pager);
+uint64_t nsd_pager_live_launches(const nsd_pager *pager);
 
 typedef struct {
     uint64_t bytes;

@@ -203,7 +203,7 @@ static nsd_status launch_and_wait(run_state *run, bool live)
     NSD_TRY(nsd_job_advance_paged(run->job, choose_schedule(run, live), new_tasks, live));
     pager->frames.launches_begun++;
     pager->counts.launches++;
-    pager->counts.live_launches += live;
+    pager->live_launches += live;
     if (live)
         nsd_pager_note_failure(pager, serve_launch(run));
     NSD_TRY(nsd_job_wait(run->job, &run->progress));

@@ -27,6 +27,7 @@ struct nsd_pager {
 
     uint32_t loading; /* pages that have a frame and are not yet installed */
     nsd_paging_counts counts;
+    uint64_t live_launches;
     nsd_failure failure; /* the first of the current call */
 };
 

@@ -34,13 +34,13 @@ cl_int nsd_enter_opencl(void);
     X(clFinish) X(clFlush) X(clGetCommandQueueInfo) X(clGetContextInfo) X(clGetDeviceIDs) \
     X(clGetDeviceInfo) X(clGetEventInfo) X(clGetEventProfilingInfo) \
     X(clGetExtensionFunctionAddressForPlatform) X(clGetKernelArgInfo) X(clGetKernelInfo) \
-    X(clGetKernelWorkGroupInfo) X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetProgramBuildInfo) \
-    X(clGetProgramInfo) X(clReleaseCommandQueue) X(clReleaseContext) X(clReleaseDevice) \
-    X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) X(clReleaseProgram) \
-    X(clRetainCommandQueue) X(clRetainContext) X(clRetainDevice) X(clRetainEvent) \
-    X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) X(clSVMFree) X(clSetKernelArg) \
-    X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) X(clSetMemObjectDestructorCallback) \
-    X(clWaitForEvents)
+    X(clGetKernelWorkGroupInfo) X(clGetMemObjectInfo) X(clGetPlatformIDs) X(clGetPlatformInfo) \
+    X(clGetProgramBuildInfo) X(clGetProgramInfo) X(clReleaseCommandQueue) X(clReleaseContext) \
+    X(clReleaseDevice) X(clReleaseEvent) X(clReleaseKernel) X(clReleaseMemObject) \
+    X(clReleaseProgram) X(clRetainCommandQueue) X(clRetainContext) X(clRetainDevice) \
+    X(clRetainEvent) X(clRetainKernel) X(clRetainProgram) X(clSVMAlloc) X(clSVMFree) \
+    X(clSetKernelArg) X(clSetKernelArgSVMPointer) X(clSetKernelExecInfo) \
+    X(clSetMemObjectDestructorCallback) X(clWaitForEvents)
 // clang-format on
 
 #define clBuildProgram(...) nsd_dispatch->clBuildProgram(__VA_ARGS__)
@@ -77,6 +77,7 @@ cl_int nsd_enter_opencl(void);
 #define clGetKernelArgInfo(...) nsd_dispatch->clGetKernelArgInfo(__VA_ARGS__)
 #define clGetKernelInfo(...) nsd_dispatch->clGetKernelInfo(__VA_ARGS__)
 #define clGetKernelWorkGroupInfo(...) nsd_dispatch->clGetKernelWorkGroupInfo(__VA_ARGS__)
+#define clGetMemObjectInfo(...) nsd_dispatch->clGetMemObjectInfo(__VA_ARGS__)
 #define clGetPlatformIDs(...) nsd_dispatch->clGetPlatformIDs(__VA_ARGS__)
 #define clGetPlatformInfo(...) nsd_dispatch->clGetPlatformInfo(__VA_ARGS__)
 #define clGetProgramBuildInfo(...) nsd_dispatch->clGetProgramBuildInfo(__VA_ARGS__)

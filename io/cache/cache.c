@@ -102,6 +102,7 @@ const nsd_cache_info *nsd_cache_get_info(nsd_cache *cache)
     cache->info.writes = cache->requests[1];
     cache->info.bytes_read = cache->bytes[0];
     cache->info.bytes_written = cache->bytes[1];
+    cache->info.live_launches = nsd_pager_live_launches(cache->pager);
     return &cache->info;
 }
 

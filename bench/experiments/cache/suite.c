@@ -142,7 +142,7 @@ static cache_usage usage_since(const cache_fixture *fixture, cache_usage start)
                          (double)(info->reads + info->writes) - start.requests,
                          (double)(info->bytes_read + info->bytes_written) - start.bytes,
                          (double)info->pages->launches - start.launches,
-                         (double)info->pages->live_launches - start.live_launches,
+                         (double)info->live_launches - start.live_launches,
                          (double)info->pages->pages_loaded - start.loads};
 }
 

@@ -13,7 +13,7 @@ enum {
 
 static const bench_unit milliseconds = {"ms", 1e3, false};
 
-/* Both structs of cl/bench/managed_tree.cl. */
+/* As in cl/bench/managed_tree.cl. */
 typedef struct {
     uint64_t children[2], key;
 } node;

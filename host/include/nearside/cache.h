@@ -30,6 +30,7 @@ typedef struct {
     const nsd_paging_counts *pages;
     uint64_t reads, writes; /* requests to the system since creation */
     uint64_t bytes_read, bytes_written;
+    uint64_t live_launches; /* those of pages->launches whose misses were served as they ran */
 } nsd_cache_info;
 
 /* Asking for live mode on a device that fails its self-test is NSD_UNSUPPORTED. */

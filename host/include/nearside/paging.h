@@ -24,7 +24,6 @@ typedef struct {
     uint64_t pages_written;
     uint64_t evictions;
     uint64_t launches;
-    uint64_t live_launches; /* of those, the ones whose misses were served as they ran */
 } nsd_paging_counts;
 
 NSD_END_DECLS

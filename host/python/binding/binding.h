@@ -44,7 +44,7 @@ extern const handle_kind device_kind, region_kind, comm_kind, gauge_kind, solver
 /* Takes over `object`, even if it fails. Handles that it is given outlive it, and may be NULL or
  * None. Only one thread at a time uses `owner` and what was made on it. */
 PyObject *new_handle(const handle_kind *kind, void *object, PyObject *owner, PyObject *comm);
-void *object_of(PyObject *handle, const handle_kind *kind);
+void *object_of(PyObject *value, const handle_kind *kind);
 
 /* Makes a call of the library without the GIL, and with the lock of the first argument if that is a
  * handle. False, with an exception set, if it fails or a signal's handler raises one. */
