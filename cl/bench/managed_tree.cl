@@ -12,7 +12,7 @@ __kernel void follow_pointers(const __global node *at, __global uint *total)
     uint sum = 0;
     for (uint path = get_global_id(0); at; path >>= 1) {
         sum += (uint)at->key;
-        at = (const __global node *)at->children[path & 1];
+        at = (const __global node *)at->children[path & 1]; // NOLINT(performance-no-int-to-ptr)
     }
     atomic_add(total, sum);
 }
