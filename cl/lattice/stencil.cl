@@ -36,8 +36,13 @@ NSD_INLINE spinor add_hops(spinor sum, source in, field links, const __global fa
 {
     const half_spinor ahead =
         times_link(load_link(in.s, links, c.index, mu), received(in, halo, c, mu, +1));
+    const scalar ahead_factor = boundary_factor(in.s, settings, c, mu, +1);
+    /* A GPU has the loads of both hops in flight at once. A core would spill the first hop. */
+    if (!TILED)
+        sum = accumulate(sum, ahead, mu, -in.sign, ahead_factor);
     const half_spinor behind = received(in, halo, c, mu, -1);
-    sum = accumulate(sum, ahead, mu, -in.sign, boundary_factor(in.s, settings, c, mu, +1));
+    if (TILED)
+        sum = accumulate(sum, ahead, mu, -in.sign, ahead_factor);
     return accumulate(sum, behind, mu, in.sign, boundary_factor(in.s, settings, c, mu, -1));
 }
 
