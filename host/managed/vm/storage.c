@@ -101,7 +101,7 @@ static nsd_status create_file(nsd_storage *storage, size_t bytes)
     return NSD_OK;
 }
 
-static nsd_status map_file(const nsd_storage *storage, nsd_location side, size_t offset,
+static nsd_status map_side(const nsd_storage *storage, nsd_location side, size_t offset,
                            size_t bytes, int protection)
 {
     const size_t in_file = offset + (side == NSD_DEVICE ? storage->bytes : 0);
@@ -117,7 +117,7 @@ static nsd_status create_copied(nsd_storage *storage, cl_command_queue queue)
     NSD_TRY(allocate_svm(storage, 0));
     NSD_TRY(create_file(storage, storage->bytes));
     NSD_TRY(zero_both_copies(storage, queue));
-    NSD_TRY(map_file(storage, NSD_HOST, 0, storage->bytes, PROT_NONE));
+    NSD_TRY(map_side(storage, NSD_HOST, 0, storage->bytes, PROT_NONE));
     nsd_create_views(storage->start, storage->bytes, NULL, &storage->views);
     return NSD_OK;
 }
@@ -130,7 +130,7 @@ static nsd_status create_emulated(nsd_storage *storage)
     storage->device_copy = clCreateBuffer(storage->device->context, CL_MEM_USE_HOST_PTR,
                                           storage->bytes, storage->alias + storage->bytes, &code);
     NSD_TRY(nsd_opencl(code, "allocate managed memory"));
-    NSD_TRY(map_file(storage, NSD_HOST, 0, storage->bytes, PROT_NONE));
+    NSD_TRY(map_side(storage, NSD_HOST, 0, storage->bytes, PROT_NONE));
     nsd_create_views(storage->start, storage->bytes, storage->alias + storage->bytes,
                      &storage->views);
     return NSD_OK;
@@ -289,7 +289,7 @@ nsd_status nsd_storage_show(nsd_storage *storage, nsd_view from, nsd_view to, si
             return NSD_OK;
     }
     if (changes_side)
-        return map_file(storage, to == NSD_DEVICE_VIEW ? NSD_DEVICE : NSD_HOST, offset, bytes,
+        return map_side(storage, to == NSD_DEVICE_VIEW ? NSD_DEVICE : NSD_HOST, offset, bytes,
                         protections[to]);
     NSD_REQUIRE(mprotect(storage->start + offset, bytes, protections[to]) == 0, NSD_OUT_OF_MEMORY,
                 "cannot protect managed memory: %s", strerror(errno));
