@@ -108,7 +108,7 @@ typedef struct {
     bool is_rate;
 } bench_unit;
 
-extern const bench_unit bench_gigabytes, bench_gigaflops, bench_microseconds;
+extern const bench_unit bench_gigabytes, bench_gigaflops, bench_microseconds, bench_milliseconds;
 
 /* A measured subject beside its baseline, which may be NULL. */
 json_t *bench_add_row(bench_session *session, const char *name, bench_unit unit,

@@ -8,6 +8,7 @@
 const bench_unit bench_gigabytes = {"GB/s", 1e-9, true};
 const bench_unit bench_gigaflops = {"GFLOP/s", 1e-9, true};
 const bench_unit bench_microseconds = {"us", 1e6, false};
+const bench_unit bench_milliseconds = {"ms", 1e3, false};
 
 static json_t *number_or_null(double value)
 {

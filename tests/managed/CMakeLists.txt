@@ -1,4 +1,4 @@
-add_library(test-managed-support STATIC faulting.c managed.c)
+add_library(test-managed-support STATIC faulting.c gated.c managed.c)
 target_link_libraries(test-managed-support PUBLIC test-support)
 
 foreach(name rules host sharing signals paged)

@@ -1,12 +1,10 @@
 /* Small allocations share pages, and each still is an allocation of its own to every call. */
 #include "host/runtime/system.h"
 #include "tests/managed/card.h"
-#include "tests/managed/managed.h"
+#include "tests/managed/gated.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -177,60 +175,12 @@ static void a_slot_is_cleared_for_a_thread_that_blocks_signals(void **state)
     assert_ok(nsd_managed_free(kept));
 }
 
-typedef struct {
-    nsd_device *device;
-    uint32_t *words;
-    cl_event gate, kernel_done;
-    atomic_bool enqueued;
-} gated_launch;
-
-static cl_int enqueue_behind_gate(cl_command_queue queue, cl_kernel kernel, void *context)
-{
-    gated_launch *launch = context;
-    const cl_int code = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){TEST_GROUP}, NULL,
-                                               1, &launch->gate, &launch->kernel_done);
-    launch->enqueued = true;
-    return code;
-}
-
-static void *launch_behind_gate(void *context)
-{
-    gated_launch *launch = context;
-    cl_kernel kernel = adding_kernel(launch->device, launch->words, 1, 1);
-    assert_ok(nsd_managed_enqueue(launch->device, kernel, NULL, 0, enqueue_behind_gate, launch));
-    clReleaseKernel(kernel);
-    return NULL;
-}
-
-static void *open_gate_later(void *context)
-{
-    usleep(30000);
-    clSetUserEventStatus(((gated_launch *)context)->gate, CL_COMPLETE);
-    return NULL;
-}
-
 static void a_free_waits_for_the_launch(void **state)
 {
     for (int separate = 0; separate < 2; separate++) {
         const nsd_managed_options options = {.size = sizeof options, .separate_copies = separate};
         uint32_t *kept = allocate_with(*state, 4, options);
-        gated_launch launch = {.device = *state,
-                               .words = allocate_with(*state, 4, options),
-                               .gate = clCreateUserEvent(nsd_device_context(*state), NULL)};
-        pthread_t launcher, opener;
-        assert_int_equal(pthread_create(&launcher, NULL, launch_behind_gate, &launch), 0);
-        while (!launch.enqueued)
-            sched_yield();
-        assert_int_equal(pthread_create(&opener, NULL, open_gate_later, &launch), 0);
-        assert_ok(nsd_managed_free(launch.words));
-        cl_int progress = CL_QUEUED;
-        clGetEventInfo(launch.kernel_done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress,
-                       &progress, NULL);
-        pthread_join(launcher, NULL);
-        pthread_join(opener, NULL);
-        assert_int_equal(progress, CL_COMPLETE);
-        clReleaseEvent(launch.kernel_done);
-        clReleaseEvent(launch.gate);
+        assert_free_waits_for_launch(*state, allocate_with(*state, 4, options), 1);
         assert_ok(nsd_managed_free(kept));
     }
 }

@@ -1,6 +1,6 @@
 /* Several threads, and several partitions, on one allocation. */
 #include "host/runtime/system.h"
-#include "tests/managed/managed.h"
+#include "tests/managed/gated.h"
 
 #include <nearside/partition.h>
 
@@ -153,39 +153,6 @@ static void another_context_is_refused(void **state)
     free_array(&a);
 }
 
-typedef struct {
-    cl_event gate, kernel_done;
-    atomic_bool enqueued;
-    const test_array *array;
-} gated_launch;
-
-static cl_int enqueue_behind_gate(cl_command_queue queue, cl_kernel kernel, void *context)
-{
-    gated_launch *launch = context;
-    const size_t items = launch->array->page_words, group = TEST_GROUP;
-    const cl_int code = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 1,
-                                               &launch->gate, &launch->kernel_done);
-    launch->enqueued = true;
-    return code;
-}
-
-static void *launch_behind_gate(void *context)
-{
-    gated_launch *launch = context;
-    const test_array *a = launch->array;
-    cl_kernel kernel = adding_kernel(a->device, a->words, a->page_words, 1);
-    assert_ok(nsd_managed_enqueue(a->device, kernel, NULL, 0, enqueue_behind_gate, launch));
-    clReleaseKernel(kernel);
-    return NULL;
-}
-
-static void *open_gate_later(void *context)
-{
-    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
-    clSetUserEventStatus(((gated_launch *)context)->gate, CL_COMPLETE);
-    return NULL;
-}
-
 static void a_free_waits_for_the_launch(void **state)
 {
     skip_unless(nsd_device_get_info(*state)->coarse_svm, "the device has no shared virtual memory");
@@ -193,21 +160,7 @@ static void a_free_waits_for_the_launch(void **state)
         nsd_managed_options options = NSD_MANAGED_OPTIONS_INIT;
         options.separate_copies = separate;
         test_array a = make_array_with(*state, 1, options);
-        gated_launch launch = {clCreateUserEvent(nsd_device_context(*state), NULL), .array = &a};
-        pthread_t launcher, opener;
-        assert_int_equal(pthread_create(&launcher, NULL, launch_behind_gate, &launch), 0);
-        while (!launch.enqueued)
-            sched_yield();
-        assert_int_equal(pthread_create(&opener, NULL, open_gate_later, &launch), 0);
-        free_array(&a);
-        cl_int progress = CL_QUEUED;
-        clGetEventInfo(launch.kernel_done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress,
-                       &progress, NULL);
-        pthread_join(launcher, NULL);
-        pthread_join(opener, NULL);
-        assert_int_equal(progress, CL_COMPLETE);
-        clReleaseEvent(launch.kernel_done);
-        clReleaseEvent(launch.gate);
+        assert_free_waits_for_launch(*state, a.start, a.page_words);
     }
 }
 
@@ -216,17 +169,12 @@ static void a_prefetch_does_not_disturb_a_launch_that_maps_the_page(void **state
     test_array a = make_array(*state, 1, false);
     fill_on_host(&a);
     advise_all(&a, NSD_ACCESSED_BY, NSD_DEVICE);
-    gated_launch launch = {clCreateUserEvent(nsd_device_context(*state), NULL), .array = &a};
-    pthread_t launcher;
-    assert_int_equal(pthread_create(&launcher, NULL, launch_behind_gate, &launch), 0);
-    while (!launch.enqueued)
-        sched_yield();
+    gated_launch launch = {*state, a.words, .count = a.page_words};
+    begin_gated_launch(&launch);
     prefetch_all(&a, NSD_DEVICE);
-    clSetUserEventStatus(launch.gate, CL_COMPLETE);
-    pthread_join(launcher, NULL);
+    open_gate(&launch);
     assert_int_equal(sum_all(&a), expected_sum(&a, 1));
-    clReleaseEvent(launch.kernel_done);
-    clReleaseEvent(launch.gate);
+    release_gated_launch(&launch);
     free_array(&a);
 }
 

@@ -18,8 +18,6 @@ enum {
     MAX_WAYS = 3
 };
 
-static const bench_unit milliseconds = {"ms", 1e3, false};
-
 typedef struct {
     const cache_suite *suite;
     host_graph graph;
@@ -216,7 +214,7 @@ static nsd_status compare_ways(const workload *work, const char *name, bench_sub
 {
     bench_session *session = work->suite->session;
     NSD_TRY(bench_measure(session, name, all, count));
-    json_t *row = bench_add_row(session, name, milliseconds, &all[0], &all[1]);
+    json_t *row = bench_add_row(session, name, bench_milliseconds, &all[0], &all[1]);
     if (all[0].skipped)
         return NSD_OK;
     const graph_case *paged = all[0].context, *baseline = all[1].context;
@@ -251,7 +249,7 @@ static nsd_status measure_kronecker(const cache_suite *suite)
         work.searches = i == 0;
         status = compare_ways(&work, names[i][0], all, MAX_WAYS);
         if (status == NSD_OK)
-            bench_add_row(session, names[i][1], milliseconds, &all[0], &all[2]);
+            bench_add_row(session, names[i][1], bench_milliseconds, &all[0], &all[2]);
     }
     release(&work, all);
     return status;

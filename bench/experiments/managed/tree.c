@@ -11,8 +11,6 @@ enum {
     GROUP_SIZE = 16
 };
 
-static const bench_unit milliseconds = {"ms", 1e3, false};
-
 /* As in cl/bench/managed_tree.cl. */
 typedef struct {
     uint64_t children[2], key;
@@ -184,8 +182,9 @@ static nsd_status compare(bench_session *session, const char *name, bool launche
         status = bench_admit(session, &pair[i], set_up(&trees[i], launches, &pair[i]));
     if (status == NSD_OK)
         status = bench_measure(session, name, pair, 2);
-    json_t *row =
-        status == NSD_OK ? bench_add_row(session, name, milliseconds, &pair[0], &pair[1]) : NULL;
+    json_t *row = status == NSD_OK
+                      ? bench_add_row(session, name, bench_milliseconds, &pair[0], &pair[1])
+                      : NULL;
     if (row && launches)
         set_managed_counts(&trees[0].totals, row);
     else if (row && !pair[0].skipped)
