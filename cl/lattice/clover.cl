@@ -2,7 +2,7 @@
  * A = 1 + kappa csw F and its inverse, and applies them. Building is rare, so its loops are not
  * unrolled. */
 // clang-format off
-// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/clover.clh>
 #include <nearside/lattice/sloppy.clh>
@@ -209,7 +209,7 @@ LATTICE_KERNEL apply_clover(shape s, uint cells, ALIASED_FIELD_PARAMETERS(out),
         FOR_EACH_ITEM (it, task, cells, s.rhs_count) {
             const spinor psi = load_spinor(s, SPINORS(in, s, it.rhs), it.cell);
             store_spinor(s, SPINORS(out, s, it.rhs), it.cell,
-                         times_clover(s, FIELD(clover), it.cell, psi));
+                         times_clover(load_clover(s, FIELD(clover), it.cell), psi));
         }
     }
 }

@@ -1,6 +1,6 @@
 /* Point sources, and the squares of their solutions. An item is all right-hand sides of a cell. */
 // clang-format off
-// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=64 -DTILED=1 -DLANES=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/fields.clh>
 

@@ -1,6 +1,6 @@
 /* Dot products and updates of one spinor field with up to four others, in one pass. */
 // clang-format off
-// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/sums.clh>
 

@@ -1,6 +1,6 @@
 /* A coarse level's operator and vector algebra. */
 // clang-format off
-// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128 -DVECTORS=24 -DCOLUMNS=4
+// lint: -DPRECISION=32 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128 -DVECTORS=24 -DCOLUMNS=4
 // clang-format on
 #include <nearside/lattice/multigrid.clh>
 

@@ -1,7 +1,7 @@
 /* Copies between spinor fields, in any layout and precision, and the dense fields of multigrid.clh.
  * In the DeGrand-Rossi basis the upper spins have one chirality, and the lower the other. */
 // clang-format off
-// lint: -DPRECISION=16 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=8
+// lint: -DPRECISION=16 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=8
 // clang-format on
 #include <nearside/lattice/fields.clh>
 

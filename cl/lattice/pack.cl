@@ -1,7 +1,7 @@
 /* Gathers what the input's sites on the cut faces send to other partitions and ranks: half spinors,
  * so half the bytes, and those going forward already multiplied, so no links are needed there. */
 // clang-format off
-// lint: -DPRECISION=16 -DLINK_REALS=8 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=16 -DLINK_REALS=8 -DTILED=1 -DLANES=1 -DSIDES=1 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/hop.clh>
 

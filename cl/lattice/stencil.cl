@@ -5,9 +5,9 @@
  * or one of the combinations in epilogue.clh. With BOUNDARY it covers the listed cells, whose
  * neighbours may be in the halo; with INTERIOR, all the others; and with both, all cells. */
 // clang-format off
-// lint: -DPRECISION=32 -DLINK_REALS=18 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=2 -DBOUNDARY=1 -DINTERIOR=0 -DEPILOGUE=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
-// lint: -DPRECISION=64 -DLINK_REALS=12 -DLINKS_ONCE=1 -DTILED=0 -DLANES=2 -DLANES_X=1 -DLANES_Y=2 -DLANES_Z=1 -DSIDES=0 -DBOUNDARY=0 -DINTERIOR=1 -DEPILOGUE=0 -DGROUP_SIZE=1 -DTASK_ITEMS=64 -DITEM_RHS=1 -DRUN_CELLS=64
-// lint: -DPRECISION=16 -DLINK_REALS=8 -DLINKS_ONCE=1 -DTILED=1 -DLANES=1 -DSIDES=2 -DBOUNDARY=1 -DINTERIOR=1 -DEPILOGUE=0 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128 -DFIXED_SHAPE={4,4,4,4},{0},{0},{0},{0},{0},256,1 -DORDER_COUNT=2 -DFIXED_ORDERS={{4,1,1,1},{4,4,4,4}},{{4,2,2,1},{4,4,4,4}}
+// lint: -DPRECISION=32 -DLINK_REALS=18 -DTILED=1 -DLANES=1 -DSIDES=2 -DBOUNDARY=1 -DINTERIOR=0 -DEPILOGUE=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128
+// lint: -DPRECISION=64 -DLINK_REALS=12 -DTILED=0 -DLANES=2 -DLANES_X=1 -DLANES_Y=2 -DLANES_Z=1 -DSIDES=0 -DBOUNDARY=0 -DINTERIOR=1 -DEPILOGUE=0 -DGROUP_SIZE=1 -DTASK_ITEMS=64 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=64
+// lint: -DPRECISION=16 -DLINK_REALS=8 -DTILED=1 -DLANES=1 -DSIDES=2 -DBOUNDARY=1 -DINTERIOR=1 -DEPILOGUE=0 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128 -DFIXED_SHAPE={4,4,4,4},{0},{0},{0},{0},{0},256,1 -DORDER_COUNT=2 -DFIXED_ORDERS={{4,1,1,1},{4,4,4,4}},{{4,2,2,1},{4,4,4,4}}
 // clang-format on
 #include <nearside/lattice/epilogue.clh>
 #include <nearside/lattice/hop.clh>
@@ -110,6 +110,7 @@ LATTICE_KERNEL dslash(FIELD_PARAMETERS(spinors), FIELD_PARAMETERS(links_of_in), 
             add_axis(results, in, links, halo, settings, c, Y);
             add_axis(results, in, links, halo, settings, c, Z);
             add_axis(results, in, links, halo, settings, c, T);
+            clover_on_results(s, FIELD(clover), flags, c.index, results);
             UNROLLED (k, ITEM_RHS)
                 finish_cell(s, EPILOGUE_OF(s, it.rhs + k, task_sums), c.index, results[k], k,
                             item_sums);

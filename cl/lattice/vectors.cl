@@ -1,7 +1,7 @@
 /* Linear combinations of spinor fields, their sums, and changes of precision. Fields go through
  * their accessors, so that placed ones are read from their own side. */
 // clang-format off
-// lint: -DPRECISION=64 -DSLOPPY=16 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DRUN_CELLS=128
+// lint: -DPRECISION=64 -DSLOPPY=16 -DTILED=1 -DLANES=1 -DLANES_X=1 -DLANES_Y=1 -DLANES_Z=1 -DSIDES=2 -DGROUP_SIZE=128 -DTASK_ITEMS=128 -DITEM_RHS=1 -DREADS_ONCE=1 -DRUN_CELLS=128
 // clang-format on
 #include <nearside/lattice/sloppy.clh>
 #include <nearside/lattice/sums.clh>

@@ -36,6 +36,12 @@ static nsd_status check_options(const nsd_device *device, const nsd_comm *comm,
     return NSD_OK;
 }
 
+/* Their stencil is bound by arithmetic, and the links are a small part of its traffic. */
+static bool has_many_rhs(const nsd_dslash_options *options)
+{
+    return options->rhs >= 4;
+}
+
 /* A link that is rebuilt to a few roundings of the precision is as good as a stored one. */
 unsigned nsd_fewest_link_reals(const nsd_gauge_info *gauge, const nsd_dslash_options *options)
 {
@@ -64,7 +70,7 @@ static nsd_status find_obstacle(nsd_device *device, const nsd_dslash_options *op
 /* Placement adds instructions to save traffic, which is a loss where instructions set the time. */
 static bool is_bound_by_arithmetic(const nsd_dslash_options *options)
 {
-    return options->precision == NSD_HALF || options->rhs >= 4;
+    return options->precision == NSD_HALF || has_many_rhs(options);
 }
 
 /* Collective. Turns placement off unless every rank can have it. */
@@ -97,8 +103,10 @@ static void fill_defaults(const nsd_device *device, const nsd_gauge *gauge,
         options->layout = suits_lanes ? NSD_LAYOUT_LANES : NSD_LAYOUT_TILES;
     if (options->rhs == 0)
         options->rhs = 1;
+    if (options->link_reals == 0 && options->layout == NSD_LAYOUT_TILES && has_many_rhs(options))
+        options->link_reals = 12;
     const unsigned fewest = nsd_fewest_link_reals(&gauge->info, options);
-    /* A GPU always waits for memory. A CPU with few cores may wait for arithmetic instead. */
+    /* Otherwise a GPU waits for memory. A CPU with few cores may wait for arithmetic instead. */
     if (options->link_reals != 0 || options->layout == NSD_LAYOUT_TILES || fewest == 18)
         options->link_reals = (unsigned)nsd_max(options->link_reals, fewest);
     if (options->partitions == 0)

@@ -51,9 +51,7 @@ static nsd_status build_stage(nsd_stencil *stencil, nsd_stage stage, nsd_stencil
     const nsd_domain *domain = stencil->domain;
     const bool packs = stage == NSD_PACK, is_main = stage == nsd_main_stage(stencil);
     nsd_text defines = {0};
-    nsd_text_printf(&defines, "#define LINK_REALS %u\n#define LINKS_ONCE %d\n",
-                    stencil->links[0]->format.reals,
-                    domain->layout.tiled && stencil->format.rhs == 1);
+    nsd_text_printf(&defines, "#define LINK_REALS %u\n", stencil->links[0]->format.reals);
     if (!packs)
         nsd_text_printf(&defines, "#define INTERIOR %d\n#define BOUNDARY %d\n#define EPILOGUE %d\n",
                         is_main, stage == NSD_BOUNDARY, stencil->epilogue);

@@ -34,6 +34,7 @@ static void write_source(nsd_site_format format, const nsd_cell_kernel_recipe *r
         {"TASK_ITEMS", built->task_items},
         {"ITEM_RHS", format.rhs / built->cell_items},
         {"RUN_CELLS", built->run_cells},
+        {"READS_ONCE", layout->tiled && format.rhs == 1},
     };
     for (size_t i = 0; i < NSD_COUNT_OF(defines); i++)
         nsd_text_printf(source, "#define %s %zu\n", defines[i].name, defines[i].value);
