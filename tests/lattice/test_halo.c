@@ -173,6 +173,17 @@ static void faces_of_any_size_reach_their_neighbours(void **state)
     nsd_device_close(devices[1]);
 }
 
+/* The 32 cells of a face make 3.5 MiB, which go in three unequal pieces. */
+static void large_faces_arrive_whole(void **state)
+{
+    (void)state;
+    const nsd_lattice lattice = {sizeof lattice, {4, 4, 4, 4}, {1, 1, 1, 2}, .comm = world};
+    nsd_device *device = open_device(false, true);
+    assert_labels_arrive(device, &lattice,
+                         (nsd_decomposition_options){NSD_PLACE_OFF, .tiled = true}, 7 << 12);
+    nsd_device_close(device);
+}
+
 static nsd_gauge *gauge_on(const nsd_comm *comm)
 {
     const nsd_lattice lattice = {.size = sizeof lattice, .extent = {6, 6, 6, 12}, .comm = comm};
@@ -216,6 +227,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(faces_of_any_size_reach_their_neighbours),
+        cmocka_unit_test(large_faces_arrive_whole),
         cmocka_unit_test(half_precision_sends_half_precision_faces),
         cmocka_unit_test(a_self_exchange_needs_mpi_and_real_axes),
     };

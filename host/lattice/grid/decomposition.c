@@ -120,6 +120,10 @@ nsd_status nsd_defer_failure(nsd_decomposition *decomposition, nsd_status status
 nsd_status nsd_decomposition_finish(nsd_decomposition *decomposition)
 {
     nsd_failure *failure = &decomposition->failure;
+    /* The other domains work while the host waits for the first. */
+    for (unsigned i = 1; i < decomposition->domain_count; i++)
+        nsd_failure_note(failure, nsd_opencl(clFlush(decomposition->domains[i].device->queue),
+                                             "start the device's work"));
     for (unsigned i = 0; i < decomposition->domain_count; i++)
         nsd_failure_note(failure, nsd_device_finish(decomposition->domains[i].device));
     return nsd_comm_agree(decomposition->geometry.comm, nsd_failure_take(failure));

@@ -168,7 +168,7 @@ static nsd_status compute_boundary(const nsd_halo *halo, const nsd_halo_job *job
     }
     if (job->part != NSD_COMMUNICATE)
         NSD_TRY(job->launch(job->context, &stage));
-    return flush(halo, domain);
+    return halo->host ? flush(halo, domain) : NSD_OK;
 }
 
 nsd_status nsd_halo_run(nsd_halo *halo, const nsd_halo_job *job)

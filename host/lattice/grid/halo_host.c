@@ -12,7 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What goes out by one face of a domain, and what comes in there. */
+/* A large face travels in pieces, so that its copies overlap its way between the ranks. */
+enum {
+    MAX_PIECES = 4,
+    ROUTES = NSD_FACES * MAX_PIECES
+};
+static const size_t min_piece_bytes = 1 << 20;
+
+/* What goes out by one piece of a domain's face, and what comes in there. */
 typedef struct route {
     size_t offset, bytes;
     nsd_request *send, *receive; /* NULL if the neighbour is in this process */
@@ -25,9 +32,9 @@ typedef struct route {
 typedef struct {
     nsd_device *device;
     const nsd_halo_buffers *buffers;
-    route routes[NSD_FACES]; /* by face; `bytes` is 0 for one that does not pass the host */
-    cl_command_queue queue;  /* for copies; NULL where they share the device's own */
-    cl_event uploaded;       /* of the latest copy, which stands for all, as queues are in order */
+    route routes[ROUTES];   /* by face and piece; `bytes` is 0 for one that is not used */
+    cl_command_queue queue; /* for copies; NULL where they share the device's own */
+    cl_event uploaded;      /* of the latest copy, which stands for all, as queues are in order */
     /* Where kernels write to the host's memory, one of them then stores the count in the flag. */
     cl_kernel signal;
     nsd_area flag;
@@ -42,7 +49,7 @@ struct nsd_host_faces {
 };
 
 #define FOR_EACH_ROUTE(way, end)                                                                   \
-    for (route * (way) = (end)->routes; (way) < (end)->routes + NSD_FACES; (way)++)                \
+    for (route * (way) = (end)->routes; (way) < (end)->routes + ROUTES; (way)++)                   \
         if ((way)->bytes)
 
 bool nsd_passes_host(const nsd_decomposition *decomposition, unsigned domain, unsigned face)
@@ -54,25 +61,32 @@ bool nsd_passes_host(const nsd_decomposition *decomposition, unsigned domain, un
             domains[next.domain].device->context != domains[domain].device->context);
 }
 
-/* A message is tagged with the domain and the face that it arrives at. */
+/* A message is tagged with the domain and the route that it arrives at. */
 static nsd_status create_route(nsd_host_faces *faces, const nsd_decomposition *decomposition,
-                               size_t cell_bytes, unsigned domain, unsigned face)
+                               size_t cell_bytes, unsigned domain, unsigned number)
 {
+    const unsigned face = number / MAX_PIECES, piece = number % MAX_PIECES;
+    const unsigned opposite = (face ^ 1) * MAX_PIECES + piece;
     const nsd_layout *layout = &decomposition->domains[domain].layout;
+    const size_t cells = layout->face_cells[face / 2];
+    const size_t pieces = nsd_min(nsd_max(cells * cell_bytes / min_piece_bytes, 1), MAX_PIECES);
+    if (piece >= pieces || !nsd_passes_host(decomposition, domain, face))
+        return NSD_OK;
     const nsd_neighbour next = nsd_neighbour_of(decomposition, domain, face);
     endpoint *end = &faces->ends[domain];
-    route *way = &end->routes[face];
-    way->offset = nsd_face_start(layout, face) * cell_bytes;
-    way->bytes = layout->face_cells[face / 2] * cell_bytes;
+    route *way = &end->routes[number];
+    const size_t first = cells * piece / pieces;
+    way->offset = (nsd_face_start(layout, face) + first) * cell_bytes;
+    way->bytes = (cells * (piece + 1) / pieces - first) * cell_bytes;
     way->outgoing = end->buffers->send.host + way->offset;
     way->incoming = end->buffers->receive.host + way->offset;
     if (next.is_local) {
-        way->source = &faces->ends[next.domain].routes[face ^ 1];
+        way->source = &faces->ends[next.domain].routes[opposite];
         return NSD_OK;
     }
-    const nsd_message in = {way->incoming, way->bytes, next.rank, domain * NSD_FACES + face, false};
-    const nsd_message out = {way->outgoing, way->bytes, next.rank,
-                             next.domain * NSD_FACES + (face ^ 1), true};
+    const nsd_message in = {way->incoming, way->bytes, next.rank, domain * ROUTES + number, false};
+    const nsd_message out = {way->outgoing, way->bytes, next.rank, next.domain * ROUTES + opposite,
+                             true};
     NSD_TRY(nsd_request_create(decomposition->geometry.comm, &in, &way->receive));
     return nsd_request_create(decomposition->geometry.comm, &out, &way->send);
 }
@@ -105,9 +119,8 @@ nsd_status nsd_host_faces_create(const nsd_decomposition *decomposition, size_t 
         faces->ends[i].device = decomposition->domains[i].device;
         faces->ends[i].buffers = &buffers[i];
         NSD_TRY(prepare_endpoint(&faces->ends[i]));
-        for (unsigned face = 0; face < NSD_FACES; face++)
-            if (nsd_passes_host(decomposition, i, face))
-                NSD_TRY(create_route(faces, decomposition, cell_bytes, i, face));
+        for (unsigned number = 0; number < ROUTES; number++)
+            NSD_TRY(create_route(faces, decomposition, cell_bytes, i, number));
     }
     return NSD_OK;
 }
