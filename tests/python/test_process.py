@@ -16,9 +16,12 @@ from plain import CSW, KAPPA, LATTICE, SHAPE, random_complex
 
 def test_importing_takes_no_signal():
     masks = plain.run_python("""
-import numpy
+import numpy, signal
+# This leaves out the two signals that the C library keeps for its threads.
+valid = sum(1 << (number - 1) for number in signal.valid_signals())
 def masks():
-    return [line for line in open("/proc/self/status") if line.startswith(("SigCgt", "SigIgn"))]
+    lines = [line for line in open("/proc/self/status") if line.startswith(("SigCgt", "SigIgn"))]
+    return [int(line.split()[1], 16) & valid for line in lines]
 print(masks())
 import nearside
 print(masks())
