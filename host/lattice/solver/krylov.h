@@ -90,6 +90,7 @@ typedef struct {
     void *progress_context;
     /* If not 0, a right-hand side gives up after each so many if it seems to need as many again. */
     unsigned trial_iterations;
+    double later_fall; /* the logarithm of what later corrections must gain, which a trial counts */
 } nsd_solve_goal;
 
 /* What it has done so far. `all` counts the passes that the right-hand sides share. */

@@ -89,7 +89,8 @@ static bool fails_trial(const monitor *m, unsigned j)
     const unsigned trial = m->goal->trial_iterations;
     const unsigned done = m->record->each[j].iterations - t->started_at;
     return trial && done && done % trial == 0 &&
-           done * log(t->lowest / t->target) > trial * log(t->first / t->lowest);
+           done * (log(t->lowest / t->target) + m->goal->later_fall) >
+               trial * log(t->first / t->lowest);
 }
 
 static verdict verdict_on_length(const monitor *m, unsigned j)

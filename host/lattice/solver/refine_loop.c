@@ -43,6 +43,7 @@ static nsd_solve_goal goal_of_correction(refining *whole)
     for (unsigned j = 0; j < nsd_solver_rhs(whole->solver); j++) {
         const double left = whole->goal->tolerance[j] / whole->solver->record.each[j].true_residual;
         goal.tolerance[j] = left >= 1 ? INFINITY : fmax(reach_of_single, 0.5 * left);
+        goal.later_fall = fmax(goal.later_fall, log(reach_of_single / left));
     }
     return goal;
 }
