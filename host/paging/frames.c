@@ -7,7 +7,7 @@
 
 nsd_status nsd_frames_create(uint32_t count, nsd_frames *frames)
 {
-    *frames = (nsd_frames){.at = calloc(count, sizeof *frames->at)};
+    *frames = (nsd_frames){.at = calloc(count, sizeof *frames->at), .front_hand = count / 2};
     NSD_REQUIRE_MEMORY(frames->at);
     NSD_TRY(nsd_pool_create(count, &frames->pool));
     return nsd_fifo_create(count, &frames->dirty);
@@ -84,21 +84,37 @@ size_t nsd_clock_visits(const nsd_frames *frames, size_t wanted)
     return lacking ? nsd_max(lacking, nsd_min(VISITS_WORTH_A_LAUNCH, frames->pool.size / 32)) : 0;
 }
 
+/* Moves a hand past one frame. Returns whether it visits that. */
+static bool pass_frame(nsd_frames *frames, uint32_t *hand, bool evicts, nsd_page_command *visit)
+{
+    const uint32_t number = *hand;
+    nsd_frame *frame = &frames->at[number];
+    *hand = number + 1 < frames->pool.size ? number + 1 : 0;
+    if (frame->use != NSD_FRAME_IDLE)
+        return false;
+    const bool may_evict = evicts && frames->launches_ended >= frame->protected_until;
+    frame->use = NSD_FRAME_BUSY;
+    *visit = (nsd_page_command){
+        .kind = may_evict ? NSD_CMD_SWEEP : NSD_CMD_AGE, .page = frame->page, .frame = number};
+    return true;
+}
+
 bool nsd_clock_advance(nsd_frames *frames, nsd_page_command *visit)
 {
     while (frames->passed_unchanged < frames->pool.size) {
-        const uint32_t number = frames->hand;
-        nsd_frame *frame = &frames->at[number];
-        frames->hand = (number + 1) % frames->pool.size;
         frames->passed_unchanged++;
-        if (frame->use != NSD_FRAME_IDLE)
-            continue;
-        const bool may_evict = frames->launches_ended >= frame->protected_until;
-        frame->use = NSD_FRAME_BUSY;
-        *visit = (nsd_page_command){
-            .kind = may_evict ? NSD_CMD_SWEEP : NSD_CMD_AGE, .page = frame->page, .frame = number};
-        return true;
+        if (pass_frame(frames, &frames->hand, true, visit))
+            return true;
     }
+    return false;
+}
+
+bool nsd_clock_advance_front(nsd_frames *frames, nsd_page_command *visit)
+{
+    const uint32_t goal = (frames->hand + frames->pool.size / 2) % frames->pool.size;
+    while (frames->front_hand != goal)
+        if (pass_frame(frames, &frames->front_hand, false, visit))
+            return true;
     return false;
 }
 

@@ -1,5 +1,5 @@
-/* Which page each frame holds, and replacement by the clock algorithm. The hand is on the host. The
- * referenced and dirty bits are on the device, so each visit of the hand is a command. */
+/* Which page each frame holds, and replacement by a two-handed clock. The hands are on the host.
+ * The referenced and dirty bits are on the device, so each visit of a hand is a command. */
 #ifndef NSD_PAGING_FRAMES_H
 #define NSD_PAGING_FRAMES_H
 
@@ -25,9 +25,10 @@ typedef struct {
 } nsd_frame;
 
 typedef struct {
-    nsd_frame *at; /* by frame number */
-    nsd_pool pool; /* of free frames; its size is the number of frames */
-    uint32_t hand;
+    nsd_frame *at;             /* by frame number */
+    nsd_pool pool;             /* of free frames; its size is the number of frames */
+    uint32_t hand;             /* evicts */
+    uint32_t front_hand;       /* half a turn ahead; it only clears referenced bits */
     uint32_t passed_unchanged; /* frames since the hand last changed one; it stops after a turn */
     nsd_fifo dirty;            /* frames that wait to be cleaned */
     uint32_t cleaning;         /* their number, plus the frames being written */
@@ -59,6 +60,10 @@ size_t nsd_clock_visits(const nsd_frames *frames, size_t wanted);
 /* Moves the hand past the next idle frame, marks that busy and gives the command that visits it.
  * Returns false once a whole turn has changed nothing. */
 bool nsd_clock_advance(nsd_frames *frames, nsd_page_command *visit);
+
+/* The same for the front hand, until it has caught up. A single hand would have to clear the bits
+ * of a whole scan before it evicted any page, and the store would idle meanwhile. */
+bool nsd_clock_advance_front(nsd_frames *frames, nsd_page_command *visit);
 
 /* Acts on a completed visit. Returns true if the page was evicted. */
 bool nsd_clock_complete(nsd_frames *frames, const nsd_page_command *visit);

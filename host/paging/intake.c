@@ -112,7 +112,7 @@ static void read_ahead(nsd_pager *pager)
 }
 
 /* Sorted by page, neighbours merge into one transfer. But if not all pages fit, those of one task
- * must be loaded together, or no task would ever have all of its pages at once. */
+ * must be loaded at about the same time, or no task would ever have all of its pages at once. */
 uint32_t nsd_take_misses(nsd_pager *pager)
 {
     const uint32_t count = nsd_misses_take(&pager->misses);
@@ -120,7 +120,8 @@ uint32_t nsd_take_misses(nsd_pager *pager)
         return 0;
     const nsd_span span = nsd_span_begin("paging", "misses");
     const bool all_fit = nsd_pages_outstanding(pager) + count <= pager->frames.pool.size / 4 * 3;
-    const uint64_t *posts = nsd_misses_sort(&pager->misses, count, !all_fit);
+    const uint32_t run = all_fit ? count : (nsd_max_outstanding(pager) + 1) / 2;
+    const uint64_t *posts = nsd_misses_sort(&pager->misses, count, run);
     const uint64_t misses_before = pager->counts.misses;
     take_posts(pager, posts, count, all_fit);
     nsd_count(NSD_COUNT_PAGE_MISSES, pager->counts.misses - misses_before);

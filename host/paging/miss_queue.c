@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 nsd_status nsd_misses_create(nsd_device *device, nsd_area_kind kind, nsd_miss_queue *misses)
 {
@@ -77,10 +78,19 @@ uint32_t nsd_misses_take(nsd_miss_queue *misses)
 
 /* Every miss passes through this one thread, and qsort() would be its largest cost. The page is the
  * low half of a post. */
-const uint64_t *nsd_misses_sort(nsd_miss_queue *misses, uint32_t count, bool by_work_item)
+const uint64_t *nsd_misses_sort(nsd_miss_queue *misses, uint32_t count, uint32_t run)
 {
-    return nsd_radix_sort(misses->posts, misses->posts + NSD_MAX_WAITING, count,
-                          by_work_item ? UINT64_MAX : UINT32_MAX);
+    uint64_t *posts = misses->posts, *spare = posts + NSD_MAX_WAITING;
+    if (run >= count)
+        return nsd_radix_sort(posts, spare, count, UINT32_MAX);
+    uint64_t *sorted = nsd_radix_sort(posts, spare, count, UINT64_MAX);
+    for (uint32_t i = 0; i < count; i += run) {
+        const uint32_t length = (uint32_t)nsd_min(run, count - i);
+        memmove(sorted + i,
+                nsd_radix_sort(sorted + i, sorted == posts ? spare : posts, length, UINT32_MAX),
+                length * sizeof *sorted);
+    }
+    return sorted;
 }
 
 nsd_status nsd_misses_take_fault(nsd_miss_queue *misses, const nsd_area *table, nsd_fault *fault)

@@ -33,8 +33,8 @@ nsd_status nsd_misses_pull(nsd_miss_queue *misses, const nsd_area *table);
  */
 uint32_t nsd_misses_take(nsd_miss_queue *misses);
 
-/* Sorts that batch by page, or by work-item and then page. */
-const uint64_t *nsd_misses_sort(nsd_miss_queue *misses, uint32_t count, bool by_work_item);
+/* Sorts that batch by work-item, and then each `run` of its posts by page. */
+const uint64_t *nsd_misses_sort(nsd_miss_queue *misses, uint32_t count, uint32_t run);
 
 /* After a launch: gives the fault that a task raised, or NSD_FAULT_NONE, and clears it. */
 nsd_status nsd_misses_take_fault(nsd_miss_queue *misses, const nsd_area *table, nsd_fault *fault);

@@ -43,6 +43,7 @@ typedef struct {
     const char *name; /* for messages; must outlive the space */
     bool writable;
     bool no_read_ahead;
+    uint8_t max_workers;  /* as in nsd_transfer */
     uint64_t address;     /* where kernels can reach the store's own bytes, or 0 */
     size_t request_bytes; /* that take the store as long as one more request; 0: never widen */
     uint32_t skew;        /* the first so many bytes, less than a page, are out of kernels' reach */

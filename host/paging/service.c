@@ -33,6 +33,7 @@ static void add_transfer(nsd_pager *pager, uint32_t slot, bool writes)
         .bytes = nsd_min(pager->options.page_bytes, space->options.bytes - offset),
         .memory = memory_for(commands, number, slot, writes),
         .writes = writes,
+        .max_workers = space->options.max_workers,
         .frames = commands->direct ? commands->frames.memory : NULL,
         .frames_offset = (size_t)number << commands->page_shift};
     nsd_io_add(&pager->io, slot, &page);
@@ -190,6 +191,8 @@ static void turn_clock(nsd_pager *pager)
     nsd_page_command visit;
     for (size_t visits = nsd_clock_visits(&pager->frames, wanted);
          visits > 0 && nsd_clock_advance(&pager->frames, &visit); visits--)
+        nsd_add_command(pager, visit);
+    while (nsd_clock_advance_front(&pager->frames, &visit))
         nsd_add_command(pager, visit);
 }
 

@@ -15,13 +15,14 @@ enum {
 
 /* Consecutive pages of one space. No two transfers in flight share a page. */
 typedef struct {
-    void *object;    /* as given to nsd_pager_add() */
-    uint64_t offset; /* in the space; a multiple of the page size */
-    size_t bytes;    /* whole pages, cut short only by the space's end */
-    void *memory;    /* has room for whole pages, and is aligned to a page or to 4096 bytes */
-    bool writes;     /* from `memory` to the store */
-    int error;       /* 0, until the store sets a code of its own */
-    cl_mem frames;   /* for a direct store: where the pages are, instead of `memory`; or NULL */
+    void *object;        /* as given to nsd_pager_add() */
+    uint64_t offset;     /* in the space; a multiple of the page size */
+    size_t bytes;        /* whole pages, cut short only by the space's end */
+    void *memory;        /* has room for whole pages, and is aligned to a page or to 4096 bytes */
+    bool writes;         /* from `memory` to the store */
+    uint8_t max_workers; /* it waits while so many are busy; 0 for no limit */
+    int error;           /* 0, until the store sets a code of its own */
+    cl_mem frames;       /* for a direct store: where the pages are, instead of `memory`; or NULL */
     size_t frames_offset;
 } nsd_transfer;
 

@@ -25,15 +25,31 @@ struct nsd_workers {
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_results;
     nsd_fifo submitted, finished;
+    unsigned busy;
     bool stopping;
 };
+
+/* How many may be busy once the next transfer has been taken. */
+static size_t allowed_workers(const nsd_workers *workers)
+{
+    const nsd_fifo *submitted = &workers->submitted;
+    if (submitted->count == 0)
+        return 0;
+    const unsigned limit = workers->transfers[submitted->items[submitted->first]].max_workers;
+    return limit ? nsd_min(limit, workers->store.workers) : workers->store.workers;
+}
+
+static bool has_work(const nsd_workers *workers)
+{
+    return workers->busy < allowed_workers(workers);
+}
 
 /* Takes an equal share of the submitted transfers, but at least `min_batch`. A batch completes as a
  * whole, so it also ends once it has `max_transfer_bytes`. */
 static size_t take_batch(nsd_workers *workers, uint32_t *slots)
 {
     const size_t share =
-        nsd_max(workers->submitted.count / workers->store.workers, workers->store.min_batch);
+        nsd_max(workers->submitted.count / allowed_workers(workers), workers->store.min_batch);
     const size_t max_count = nsd_min(nsd_min(share, workers->submitted.count), NSD_MAX_STORE_BATCH);
     size_t count = 0;
     for (size_t bytes = 0; count < max_count && bytes < workers->store.max_transfer_bytes;
@@ -51,7 +67,8 @@ static void serve_batch(const worker *self)
     uint32_t slots[NSD_MAX_STORE_BATCH];
     nsd_transfer batch[NSD_MAX_STORE_BATCH];
     const size_t count = take_batch(workers, slots);
-    const bool work_is_left = workers->submitted.count > 0;
+    workers->busy++;
+    const bool work_is_left = has_work(workers);
     pthread_mutex_unlock(&workers->lock);
     if (work_is_left)
         pthread_cond_signal(&workers->has_work);
@@ -69,6 +86,7 @@ static void serve_batch(const worker *self)
     pthread_mutex_lock(&workers->lock);
     for (size_t i = 0; i < count; i++)
         nsd_fifo_push(&workers->finished, slots[i]);
+    workers->busy--;
     pthread_cond_signal(&workers->has_results);
 }
 
@@ -78,7 +96,7 @@ static void *work(void *argument)
     nsd_workers *workers = self->workers;
     pthread_mutex_lock(&workers->lock);
     while (!workers->stopping) {
-        if (workers->submitted.count > 0)
+        if (has_work(workers))
             serve_batch(self);
         else
             pthread_cond_wait(&workers->has_work, &workers->lock);

@@ -92,6 +92,15 @@ static nsd_status find_extent(nsd_array *array, uint64_t length, bool is_npy)
     return NSD_OK;
 }
 
+/* A few rings keep a disk's queue full, and more slow it down. */
+static uint8_t max_workers(const nsd_array *array)
+{
+    const size_t rings_per_file = 3;
+    if (!array->cache->chose_threads || !array->info.io_uring || !array->info.direct)
+        return 0;
+    return (uint8_t)nsd_min(rings_per_file * array->file_count, NSD_MAX_STORE_WORKERS);
+}
+
 static void describe_io(nsd_array *array)
 {
     nsd_array_info *info = &array->info;
@@ -142,6 +151,7 @@ static nsd_status set_up(nsd_array *array, const char *const *paths,
         .object = array,
         .name = array->files[0].path,
         .writable = array->writable,
+        .max_workers = max_workers(array),
         .request_bytes = array->reads_ahead && !array->files[0].in_memory ? NSD_REQUEST_BYTES : 0,
         .no_read_ahead = options->no_read_ahead};
     NSD_TRY(nsd_pager_add(array->cache->pager, &space, &array->space));

@@ -31,14 +31,13 @@ static nsd_status take_cache_options(const nsd_device *device, const nsd_cache_o
         options->bytes = nsd_min(256 << 20, nsd_device_get_info(device)->memory_bytes / 4);
     if (!options->page_bytes)
         options->page_bytes = 4096;
-    if (!options->threads)
-        options->threads = default_threads();
     return NSD_OK;
 }
 
 static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_options *options)
 {
-    for (unsigned i = 0; i < options->threads && !options->plain_io; i++)
+    const unsigned threads = cache->chose_threads ? default_threads() : options->threads;
+    for (unsigned i = 0; i < threads && !options->plain_io; i++)
         cache->rings[i] = nsd_ring_create();
     const nsd_pager_options engine = {.bytes = options->bytes,
                                       .page_bytes = options->page_bytes,
@@ -46,11 +45,11 @@ static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_o
                                       .store = {.context = cache,
                                                 .transfer = nsd_cache_transfer,
                                                 .explain = nsd_cache_explain,
-                                                .workers = options->threads,
+                                                .workers = threads,
                                                 .max_transfer_bytes = MAX_TRANSFER_BYTES,
                                                 .min_batch = cache->rings[0] ? MIN_RING_BATCH : 0}};
-    NSD_TRY(nsd_host_allocate((uint64_t)options->threads * NSD_MERGE_BUFFER_BYTES,
-                              "merging requests", (void **)&cache->merge_buffers));
+    NSD_TRY(nsd_host_allocate((uint64_t)threads * NSD_MERGE_BUFFER_BYTES, "merging requests",
+                              (void **)&cache->merge_buffers));
     NSD_TRY(nsd_pager_create(device, &engine, &cache->pager));
     cache->info = (nsd_cache_info){.bytes = options->bytes - options->bytes % options->page_bytes,
                                    .page_bytes = options->page_bytes,
@@ -68,8 +67,10 @@ nsd_status nsd_cache_create(nsd_device *device, const nsd_cache_options *options
     NSD_TRY(take_cache_options(device, options, &taken));
     nsd_cache *made = malloc(sizeof *made);
     NSD_REQUIRE_MEMORY(made);
-    *made = (nsd_cache){
-        .device = device, .plain_io = taken.plain_io, .writing = PTHREAD_RWLOCK_INITIALIZER};
+    *made = (nsd_cache){.device = device,
+                        .plain_io = taken.plain_io,
+                        .chose_threads = taken.threads == 0,
+                        .writing = PTHREAD_RWLOCK_INITIALIZER};
     const nsd_status status = set_up(made, device, &taken);
     if (status == NSD_OK)
         *cache = made;

@@ -16,7 +16,7 @@ struct nsd_cache {
     nsd_device *device;
     nsd_pager *pager;
     nsd_cache_info info;
-    bool plain_io;
+    bool plain_io, chose_threads;
     nsd_ring *rings[NSD_MAX_STORE_WORKERS]; /* by worker */
     nsd_array *arrays;
     nsd_job *row_job;                       /* built when first used */
