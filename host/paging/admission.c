@@ -58,7 +58,7 @@ bool nsd_admission_is_guessing(const nsd_admission *admission)
 
 static void adjust_new_tasks(nsd_admission *admission)
 {
-    const double max_growth = 8;
+    const double max_growth = 4;
     const double change = nsd_max_outstanding(admission->pager) / fmax(admission->peak, 0.5);
     admission->new_tasks = fmin(fmax(admission->new_tasks * fmin(change, max_growth), 0.25),
                                 (double)admission->job->options.most_parked);

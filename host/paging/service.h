@@ -39,7 +39,7 @@ static inline uint32_t nsd_pages_outstanding(const nsd_pager *pager)
 /* The target for nsd_pages_outstanding(), which leaves frames for the pages in use. */
 static inline uint32_t nsd_max_outstanding(const nsd_pager *pager)
 {
-    return (uint32_t)nsd_min(nsd_divide_up(pager->frames.pool.size, 3), NSD_MAX_WAITING / 2);
+    return (uint32_t)nsd_min(nsd_divide_up(pager->frames.pool.size, 4), NSD_MAX_WAITING / 2);
 }
 
 static inline void nsd_pager_note_failure(nsd_pager *pager, nsd_status status)

@@ -95,7 +95,7 @@ static nsd_status find_extent(nsd_array *array, uint64_t length, bool is_npy)
 /* A few rings keep a disk's queue full, and more slow it down. */
 static uint8_t max_workers(const nsd_array *array)
 {
-    const size_t rings_per_file = 3;
+    const size_t rings_per_file = 4;
     if (!array->cache->chose_threads || !array->info.io_uring || !array->info.direct)
         return 0;
     return (uint8_t)nsd_min(rings_per_file * array->file_count, NSD_MAX_STORE_WORKERS);
