@@ -18,7 +18,8 @@ typedef struct {
     uint32_t page;
     uint8_t use;
     bool evict_when_clean;
-    bool unproven; /* loaded before any task wanted it, and not yet seen to be used */
+    bool speculative; /* it is being loaded, and neither a task nor the caller has asked for it */
+    bool unproven;    /* loaded before any task wanted it, and not yet seen to be used */
     /* Not evicted before it is used or this many launches have ended, so the task that missed sees
      * it once. */
     uint64_t protected_until;

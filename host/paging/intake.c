@@ -19,8 +19,10 @@ static void note_miss(nsd_pager *pager, nsd_space *space, uint32_t page)
         return;
     pager->counts.misses++;
     space->misses++;
-    if (frame)
+    if (frame) {
+        pager->frames.at[frame - 1].speculative = false;
         return;
+    }
     nsd_density_repay(&space->density);
     nsd_frames_count_refault(&pager->frames, space, page);
     nsd_fifo_push(&pager->misses.waiting, page);

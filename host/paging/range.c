@@ -132,8 +132,10 @@ static nsd_status prefetch(nsd_space *space, page_set set)
     /* This counts as a launch, so pages of earlier prefetches lose their protection. */
     pager->frames.launches_ended = ++pager->frames.launches_begun;
     set_frame_use(space, set, NSD_FRAME_BUSY);
+    pager->prefetches = true;
     load_pages(space, set);
     const nsd_status status = nsd_pager_drain(pager);
+    pager->prefetches = false;
     if (pager->io.in_flight == 0)
         set_frame_use(space, set, NSD_FRAME_IDLE);
     return status;

@@ -109,14 +109,19 @@ static void add_frame_command(nsd_pager *pager, uint32_t kind, uint32_t frame)
     nsd_add_command(pager, (nsd_page_command){kind, pager->frames.at[frame].page, frame, 0, 0});
 }
 
+static void abandon_load(nsd_pager *pager, uint32_t slot)
+{
+    nsd_frames_free(&pager->frames, pager->io.slot_frames[slot]);
+    nsd_pool_give(&pager->io.slots, slot);
+    pager->loading--;
+}
+
 static void finish_load(nsd_pager *pager, uint32_t slot, bool failed)
 {
     const uint32_t frame = pager->io.slot_frames[slot], page = pager->frames.at[frame].page;
     if (failed) {
         nsd_add_command(pager, (nsd_page_command){.kind = NSD_CMD_CANCEL, .page = page});
-        nsd_frames_free(&pager->frames, frame);
-        nsd_pool_give(&pager->io.slots, slot);
-        pager->loading--;
+        abandon_load(pager, slot);
         return;
     }
     const bool marked = nsd_readahead_is_marked(&pager->frames.at[frame].space->readahead, page);
@@ -136,17 +141,42 @@ static void finish_write(nsd_pager *pager, uint32_t slot, bool failed)
         add_frame_command(pager, NSD_CMD_SWEEP, frame);
 }
 
+static bool is_speculative(const nsd_pager *pager, uint32_t slot)
+{
+    return pager->frames.at[pager->io.slot_frames[slot]].speculative;
+}
+
+/* The cause of a failed read may be a page that nobody needs. If it had such pages, this drops
+ * them and reads the others again. */
+static bool retry_needed_pages(nsd_pager *pager, uint32_t first_slot, uint32_t end)
+{
+    bool any = false;
+    for (uint32_t slot = first_slot; slot < end; slot++)
+        any |= is_speculative(pager, slot);
+    for (uint32_t slot = first_slot; any && slot < end; slot++) {
+        if (is_speculative(pager, slot))
+            abandon_load(pager, slot);
+        else
+            add_transfer(pager, slot, false);
+    }
+    return any;
+}
+
 static void finish_transfer(nsd_pager *pager, uint32_t first_slot)
 {
     const nsd_store *store = &pager->options.store;
     const nsd_transfer done = pager->io.transfers[first_slot];
+    const uint32_t end =
+        first_slot + (uint32_t)nsd_divide_up(done.bytes, pager->options.page_bytes);
+    if (done.error && !done.writes && retry_needed_pages(pager, first_slot, end))
+        return;
     if (done.error)
         nsd_pager_note_failure(pager, store->explain(store->context, &done));
     else
         nsd_count(done.writes ? NSD_COUNT_PAGE_BYTES_WRITTEN : NSD_COUNT_PAGE_BYTES_READ,
                   done.bytes);
-    for (uint32_t i = 0; i < nsd_divide_up(done.bytes, pager->options.page_bytes); i++)
-        (done.writes ? finish_write : finish_load)(pager, first_slot + i, done.error);
+    for (uint32_t slot = first_slot; slot < end; slot++)
+        (done.writes ? finish_write : finish_load)(pager, slot, done.error);
 }
 
 static bool collect_transfers(nsd_pager *pager)
@@ -174,11 +204,15 @@ static bool start_loads(nsd_pager *pager)
     while (waiting->count > 0 && pager->io.slots.free > 0 && pager->frames.pool.free > 0) {
         const uint32_t entry = nsd_fifo_pop(waiting), page = entry & ~NSD_PREFETCHED;
         nsd_space *space = nsd_space_holding(&pager->spaces, page);
-        if (*nsd_frame_of(space, page))
+        const uint32_t earlier = *nsd_frame_of(space, page);
+        if (earlier) {
+            pager->frames.at[earlier - 1].speculative &= entry != page;
             continue;
+        }
         const uint32_t frame = nsd_frames_assign(&pager->frames, space, page);
         pager->loading++;
         pager->frames.at[frame].unproven = entry != page;
+        pager->frames.at[frame].speculative = entry != page && !pager->prefetches;
         pager->counts.pages_ahead += entry != page;
         add_transfer(pager, nsd_io_take_slot(&pager->io, frame), false);
     }

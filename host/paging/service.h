@@ -17,6 +17,7 @@ struct nsd_pager {
     nsd_pager_options options;
     nsd_coherence_mode coherence;
     bool live, last_launch_missed;
+    bool prefetches;    /* the pages that are loaded ahead are those that the caller asked for */
     nsd_mode_race race; /* where the mode is auto, and can be live */
     nsd_spaces spaces;
 

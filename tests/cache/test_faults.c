@@ -107,6 +107,19 @@ static void a_bad_block_fails_only_the_runs_that_need_it(void **state)
     assert_ok(read_pages(r, 0, PAGES, 1));
 }
 
+static void a_bad_block_that_is_only_read_ahead_fails_nothing(void **state)
+{
+    const rig *r = set_up_mocked(state, PAGES);
+    mock_disk.read_error = EIO;
+    mock_disk.bad_offset = 41 * PAGE;
+    for (unsigned page = 0; page < 41; page++)
+        assert_ok(read_pages(r, page, 1, 1));
+    assert_true(nsd_cache_get_info(r->cache)->pages->pages_ahead > 0);
+    assert_fails(read_pages(r, 41, 1, 1), NSD_IO_ERROR, "Input/output error");
+    assert_fails(nsd_array_prefetch(r->array, 40 * PAGE, 4 * PAGE), NSD_IO_ERROR,
+                 "Input/output error");
+}
+
 static void a_file_that_shrinks_is_an_error(void **state)
 {
     const rig *r = set_up_small(state, PAGES, NSD_READ_WRITE);
@@ -255,6 +268,7 @@ int main(int count, char **arguments)
         FAULT(pages_stay_dirty_while_the_disk_is_full),
         FAULT(pages_stay_dirty_past_a_limit_on_file_size),
         FAULT(a_bad_block_fails_only_the_runs_that_need_it),
+        FAULT(a_bad_block_that_is_only_read_ahead_fails_nothing),
         FAULT(a_file_that_shrinks_is_an_error),
         FAULT(a_file_that_shrinks_after_a_flush_is_an_error),
         FAULT(an_array_that_is_closed_or_of_another_cache_is_an_error),
