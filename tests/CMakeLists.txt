@@ -4,12 +4,12 @@ target_compile_definitions(test-support PRIVATE
   PROGRAM_PATH="$<TARGET_FILE:nearside-program>" MPIEXEC_PATH="${MPIEXEC_EXECUTABLE}")
 
 # Tests keep their compiled kernels in the build folder. Open MPI wants leave to start more ranks
-# than there are cores, and to run as root.
+# than there are cores, and to run as root. If its hwloc opens OpenCL, the ranks can lose drivers.
 set(users_environment
   "NEARSIDE_CACHE=${PROJECT_BINARY_DIR}/test-cache"
   "POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache/pocl"
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1)
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 HWLOC_COMPONENTS=-opencl)
 # Some tests crash on purpose, and others watch the process's memory, which a quarantine swells.
 # The leak checker can crash on its guess at the thread-local storage of a library opened late.
 if(NEARSIDE_SANITIZE)

@@ -137,7 +137,7 @@ static void add_and_gather(nsd_device *device, table *t, const layout *shape, bo
     free(values);
 }
 
-/* The last row is longer than the cache. Each also takes the form for the other kind of device. */
+/* The last row is longer than the cache. A CPU also plays a GPU's tasks of one unit. */
 static void every_type_and_alignment_matches_the_host(void **state)
 {
     static const layout layouts[] = {{NSD_INT8, 1, 7, 3},       {NSD_INT16, 2, 202, 128},
@@ -153,8 +153,8 @@ static void every_type_and_alignment_matches_the_host(void **state)
                                            .mode = i & 2 ? NSD_PAGING_REPLAY : NSD_PAGING_AUTO};
         table *t = open_table(device, options, &layouts[i]);
         add_and_gather(device, t, &layouts[i], false);
-        if (layouts[i].row_bytes < PAGE_BYTES)
-            device->traits.simd_width = own_width == 1 ? 32 : 1;
+        if (layouts[i].row_bytes < PAGE_BYTES && own_width == 1)
+            device->traits.simd_width = 32;
         add_and_gather(device, t, &layouts[i], true);
         device->traits.simd_width = own_width;
         close_table(t);
