@@ -18,13 +18,24 @@ static nsd_status explain_empty_platform(cl_platform_id platform)
     return nsd_traits_for(&info, 0).compiles_on_disk ? nsd_driver_cache_check() : NSD_OK;
 }
 
+/* The CUDA toolkit's loader splits OCL_ICD_FILENAMES in place. Unless its colons are put back, a
+ * child process has only the first driver. */
+static cl_uint find_platforms(cl_platform_id platforms[NSD_MAX_DEVICES])
+{
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    const size_t length = drivers ? strlen(drivers) : 0;
+    cl_uint count = 0;
+    const cl_int code = clGetPlatformIDs(NSD_MAX_DEVICES, platforms, &count);
+    for (size_t i = 0; i < length; i++)
+        if (drivers[i] == '\0')
+            drivers[i] = ':';
+    return code == CL_SUCCESS ? (cl_uint)nsd_min(count, NSD_MAX_DEVICES) : 0;
+}
+
 static nsd_status ask_platforms(nsd_device_list *all)
 {
     cl_platform_id platforms[NSD_MAX_DEVICES];
-    cl_uint platform_count = 0;
-    if (clGetPlatformIDs(NSD_MAX_DEVICES, platforms, &platform_count) != CL_SUCCESS)
-        platform_count = 0;
-    platform_count = (cl_uint)nsd_min(platform_count, NSD_MAX_DEVICES);
+    const cl_uint platform_count = find_platforms(platforms);
     /* A platform whose hardware is absent answers with an error, and is skipped. */
     for (cl_uint i = 0; i < platform_count; i++) {
         const cl_uint room = NSD_MAX_DEVICES - all->count;

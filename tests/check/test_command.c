@@ -15,7 +15,6 @@ static const program_run *run_crashing(const char *kernel, int number, const cha
                      kernel, number, CRASHING_DRIVER, options);
 }
 
-/* This process opens no device: some loaders then cut OCL_ICD_FILENAMES short for its children. */
 static int ask_for_driver(void **state)
 {
     static char driver[256];

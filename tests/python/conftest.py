@@ -26,10 +26,7 @@ def program(tmp_path):
 
     def run(line):
         command = [os.environ["NEARSIDE_PROGRAM"], *line.split(), "--json"]
-        # Some loaders cut the process's own OCL_ICD_FILENAMES short, but not Python's copy.
-        done = subprocess.run(
-            command, cwd=tmp_path, env=os.environ, check=True, stdout=subprocess.PIPE
-        )
+        done = subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.PIPE)
         return json.loads(done.stdout)["results"]
 
     return run

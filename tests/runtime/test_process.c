@@ -1,6 +1,7 @@
 /* Threads, forks and a host that is short of something. Each case runs in a child process, and the
  * parent never starts OpenCL. */
 #include "host/runtime/cache_folder.h"
+#include "host/runtime/dispatch.h"
 #include "tests/support/support.h"
 
 #include <nearside/cache.h>
@@ -246,6 +247,34 @@ static void a_read_only_cache_folder_is_not_called_missing(void **state)
     assert_passes(check_a_read_only_mount);
 }
 
+/* As the CUDA toolkit's loader does. */
+static cl_int split_drivers(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    (void)room, (void)platforms;
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    while (drivers)
+        strsep(&drivers, ":");
+    *count = 0;
+    return CL_SUCCESS;
+}
+
+static void count_with_a_splitting_loader(void)
+{
+    static char variable[] = "OCL_ICD_FILENAMES=a.so:b.so:c.so";
+    static const cl_icd_dispatch loader = {.clGetPlatformIDs = split_drivers};
+    unsigned count;
+    CHECK(putenv(variable) == 0);
+    nsd_use_dispatch(&loader);
+    CHECK_FAILS(nsd_device_count(&count), "no OpenCL platform");
+    CHECK(strcmp(variable, "OCL_ICD_FILENAMES=a.so:b.so:c.so") == 0);
+}
+
+static void children_keep_the_whole_list_of_drivers(void **state)
+{
+    (void)state;
+    assert_passes(count_with_a_splitting_loader);
+}
+
 int main(void)
 {
     home = scratch_path("home");
@@ -253,6 +282,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_may_make_the_first_call_together),
         cmocka_unit_test(a_forked_child_gets_errors_and_the_parent_goes_on),
+        cmocka_unit_test(children_keep_the_whole_list_of_drivers),
         cmocka_unit_test(a_full_home_folder_is_named),
         cmocka_unit_test(too_few_descriptors_are_named),
         cmocka_unit_test(a_read_only_cache_folder_is_not_called_missing),
