@@ -19,8 +19,8 @@ endif()
 if(NEARSIDE_SANITIZE)
   return()
 endif()
-foreach(test lattice-correlator lattice-host_calls lattice-refinement multigrid-solver solve-samples
-             solve-smeared)
+foreach(test lattice-correlator lattice-host_calls lattice-refinement multigrid-solver solve-light
+             solve-samples solve-smeared)
   string(REPLACE - / name ${test}/no_fp64)
   nearside_register_test(${name} env SHIM_NO_FP64=1
                          "LD_PRELOAD=$<TARGET_FILE:opencl-shim>" $<TARGET_FILE:test-${test}>)

@@ -91,6 +91,7 @@ typedef struct {
     /* If not 0, a right-hand side gives up after each so many if it seems to need as many again. */
     unsigned trial_iterations;
     double later_fall; /* the logarithm of what later corrections must gain, which a trial counts */
+    double enough;     /* a residual that ends a correction, once rounding is in the way */
 } nsd_solve_goal;
 
 /* What it has done so far. `all` counts the passes that the right-hand sides share. */

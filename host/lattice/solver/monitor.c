@@ -140,6 +140,8 @@ static bool review(monitor *m, unsigned j, double running2)
         t->broke_down = diverged;
     }
     t->best = fmin(t->best, t->running);
+    if ((restarts || seemed_solved) && t->running < m->goal->enough)
+        t->target = fmax(t->target, t->running);
     judge(m, j);
     return restarts;
 }

@@ -39,7 +39,8 @@ static nsd_solve_goal goal_of_correction(refining *whole)
     const double reach_of_single = 2e-5;
     nsd_solve_goal goal = {.max_iterations = whole->goal->max_iterations,
                            .progress = whole->goal->progress ? report_progress : NULL,
-                           .progress_context = whole};
+                           .progress_context = whole,
+                           .enough = 1e-2};
     for (unsigned j = 0; j < nsd_solver_rhs(whole->solver); j++) {
         const double left = whole->goal->tolerance[j] / whole->solver->record.each[j].true_residual;
         goal.tolerance[j] = left >= 1 ? INFINITY : fmax(reach_of_single, 0.5 * left);
