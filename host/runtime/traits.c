@@ -16,6 +16,7 @@ enum {
 #define ACCELERATOR .copy_engine = true, .specialize_kernels = true
 #define GPU ACCELERATOR, .bandwidth_bound = true
 #define WATCHED .max_launch_seconds = NSD_WATCHED_LAUNCH_SECONDS
+#define AMD_GPU GPU, .separate_boundary = true
 /* i915 ends a request after 20 s. */
 #define INTEL_GPU GPU, WATCHED, .ignores_argument_sizes = true
 /* Mesa runs Clang at -O0, and its own passes leave by-value structs in scratch memory. A stencil
@@ -43,11 +44,12 @@ static const struct row {
                 .extras = NSD_EXTRAS_PTX}},
     /* RDNA, gfx10 and later. A unit is a pair of CUs, with 64 waves of 32. */
     {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "gfx1",
-     .traits = {GPU, UNIT(32, 32, 2048, 128), .double_stencil_serial = true, WATCHED}},
+     .traits = {AMD_GPU, UNIT(32, 32, 2048, 128), .double_stencil_serial = true, WATCHED}},
     /* CDNA and GCN. A unit has 32 waves of 64 or more. An Instinct card drives no display. */
     {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .name = "Instinct",
-     .traits = {GPU, UNIT(64, 16, 2048, 64)}},
-    {NSD_DEVICE_GPU, .platform = AMD_PLATFORM, .traits = {GPU, UNIT(64, 16, 2048, 64), WATCHED}},
+     .traits = {AMD_GPU, UNIT(64, 16, 2048, 64)}},
+    {NSD_DEVICE_GPU, .platform = AMD_PLATFORM,
+     .traits = {AMD_GPU, UNIT(64, 16, 2048, 64), WATCHED}},
     /* Intel's unit is one EU, with 7 or 8 threads. */
     {NSD_DEVICE_GPU, .platform = INTEL_PLATFORM, .name = "GPU Max",
      .traits = {INTEL_GPU, UNIT(32, 8, 256, 16),

@@ -53,6 +53,7 @@ typedef struct {
     unsigned stencil_sub_group;
     const char *double_stencil_options;
     bool double_stencil_serial;
+    bool separate_boundary; /* one stencil for a partition's interior and boundary would spill */
     /* In an open device, set only if the self-test passed and NEARSIDE_PORTABLE is not 1. */
     nsd_extras extras;
 } nsd_traits;

@@ -110,6 +110,17 @@ static void partitions_that_are_sides(void **state)
     nsd_device_close(device);
 }
 
+static void the_boundary_may_have_a_launch_of_its_own(void **state)
+{
+    (void)state;
+    nsd_device *device;
+    assert_ok(nsd_device_open(NULL, &device));
+    device->info.sub_devices = false;
+    device->traits.separate_boundary = true;
+    assert_cuts_along_every_axis(device);
+    nsd_device_close(device);
+}
+
 /* Tasks are done from either end in turn, so two applications are checked. */
 static void faces_stay_on_the_device_and_take_two_launches_a_partition(void **state)
 {
@@ -117,6 +128,7 @@ static void faces_stay_on_the_device_and_take_two_launches_a_partition(void **st
     static const nsd_count_kind kinds[] = {NSD_COUNT_COMMANDS, NSD_COUNT_LAUNCHES};
     nsd_device *device = open_device_with_sides();
     device->traits.max_launch_seconds = 0;
+    device->traits.separate_boundary = false;
     nsd_gauge *gauge = random_gauge(extent, 1);
     const nsd_dslash_options options = {
         .size = sizeof options, .placement = NSD_PLACE_PARTITIONS, .layout = NSD_LAYOUT_TILES};
@@ -226,6 +238,7 @@ int main(void)
         cmocka_unit_test(partitions_along_every_axis),
         cmocka_unit_test(sixteen_software_partitions),
         cmocka_unit_test(partitions_that_are_sides),
+        cmocka_unit_test(the_boundary_may_have_a_launch_of_its_own),
         cmocka_unit_test(faces_stay_on_the_device_and_take_two_launches_a_partition),
         cmocka_unit_test(a_partition_that_is_a_side_keeps_its_fields_there),
         cmocka_unit_test(long_copies_go_through_pinned_memory),

@@ -180,6 +180,7 @@ static void ranks_find_the_amd_card_near_them(void **state)
     mock_sysfs_write(".", "machine.xml", machine);
     const nsd_device_list cards = best_of(SHIM_MI210, SHIM_MI210);
     assert_int_equal(cards.count, 2);
+    unsetenv("HWLOC_COMPONENTS"); /* which would hide the file */
     setenv("HWLOC_XMLFILE", scratch_path("machine/machine.xml").chars, 1);
     const uint64_t near = nsd_find_near_devices(&cards);
     unsetenv("HWLOC_XMLFILE");

@@ -1,6 +1,7 @@
 #include "host/lattice/dirac/dslash.h"
 
 #include "host/lattice/gauge/gauge.h"
+#include "host/runtime/device.h"
 #include "partition/comm/comm.h"
 
 #include <stdlib.h>
@@ -104,8 +105,10 @@ static nsd_status assemble_on(nsd_decomposition *decomposition, const nsd_gauge 
     NSD_TRY(nsd_upload_links(decomposition, gauge, options, (*made)->links));
     nsd_halo *halo = &(*made)->halo;
     NSD_TRY(nsd_halo_create(decomposition, face_site_bytes, halo));
+    const bool merges =
+        halo->bytes && !halo->host && !decomposition->domains[0].device->traits.separate_boundary;
     for (unsigned i = 0; i < decomposition->domain_count; i++)
-        (*made)->stencils[i].merged = halo->bytes && !halo->host ? halo : NULL;
+        (*made)->stencils[i].merged = merges ? halo : NULL;
     fill_info(*made);
     return NSD_OK;
 }
