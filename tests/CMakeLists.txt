@@ -15,7 +15,7 @@ set(users_environment
 if(NEARSIDE_SANITIZE)
   list(APPEND users_environment
     ASAN_OPTIONS=handle_segv=0:quarantine_size_mb=16:intercept_tls_get_addr=0
-    "TSAN_OPTIONS=handle_segv=0:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.txt"
+    TSAN_OPTIONS=handle_segv=0
     UBSAN_OPTIONS=print_stacktrace=1
     "LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.txt:print_suppressions=0")
 endif()

@@ -9,7 +9,16 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* A page's view changes while other threads use it: an access meets the old view or the new one, or
+ * it faults. ThreadSanitizer would count mmap() as a write. */
+#ifdef __SANITIZE_THREAD__
+#define CHANGE_VIEW(...) (syscall(SYS_mmap, __VA_ARGS__) != -1)
+#else
+#define CHANGE_VIEW(...) (mmap(__VA_ARGS__) != MAP_FAILED)
+#endif
 
 #define REQUIRE_SYSTEM(condition)                                                                  \
     NSD_REQUIRE(condition, NSD_OUT_OF_MEMORY, "cannot map managed memory: %s", strerror(errno))
@@ -105,8 +114,8 @@ static nsd_status map_side(const nsd_storage *storage, nsd_location side, size_t
                            size_t bytes, int protection)
 {
     const size_t in_file = offset + (side == NSD_DEVICE ? storage->bytes : 0);
-    REQUIRE_SYSTEM(mmap(storage->start + offset, bytes, protection, MAP_FIXED | MAP_SHARED,
-                        storage->file, (off_t)in_file) != MAP_FAILED);
+    REQUIRE_SYSTEM(CHANGE_VIEW(storage->start + offset, bytes, protection, MAP_FIXED | MAP_SHARED,
+                               storage->file, (off_t)in_file));
     return NSD_OK;
 }
 
