@@ -262,8 +262,11 @@ static void a_kernel_without_tasks_is_refused_on_intel(void **state)
     nsd_device *device = open_card(SHIM_A770);
     cl_kernel kernel;
     const cl_uint4 too_large = {{0}};
-    assert_ok(nsd_kernel_build(device, "__kernel void k(__global uint *x, uint n) {}", NULL, "k",
-                               &kernel));
+    /* The path makes it new to the cache: a driver need not describe a binary's parameters. */
+    char source[PATH_MAX + 64];
+    snprintf(source, sizeof source, "__kernel void k(__global uint *x, uint n) {} // %s\n",
+             scratch_path("k").chars);
+    assert_ok(nsd_kernel_build(device, source, NULL, "k", &kernel));
     assert_int_equal(clSetKernelArg(kernel, 1, sizeof too_large, &too_large), CL_SUCCESS);
     assert_fails(nsd_tasks_launch(device, kernel, 1, 1), NSD_BAD_ARGUMENT,
                  "must end with NSD_TASKS");
