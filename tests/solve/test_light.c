@@ -18,8 +18,7 @@ static void an_exceptional_field_holds_no_source_back(void **state)
                   0);
     assert_below(number_at(result, "true_residual"), 1.000001e-12);
     assert_below(disagreement(correlator_in(result), 1, expected), 1e-7);
-    /* Refinement starts each correction without the search directions of the one before. */
-    assert_below(number_at(result, "iterations"), has_fp64() ? 7001 : 8001);
+    assert_below(number_at(result, "iterations"), 7001);
 
     const json_t *counts = json_object_get(result, "iterations_per_solve");
     size_t alike = 0;
