@@ -1,6 +1,8 @@
 /* `nearside solve` with its defaults, on a field that has a near-zero mode at this kappa. */
 #include "tests/solve/correlators.h"
 
+#include <string.h>
+
 /* By a sparse-matrix solver written apart from this one. */
 static const correlator expected = {
     16,
@@ -18,7 +20,11 @@ static void an_exceptional_field_holds_no_source_back(void **state)
                   0);
     assert_below(number_at(result, "true_residual"), 1.000001e-12);
     assert_below(disagreement(correlator_in(result), 1, expected), 1e-7);
-    assert_below(number_at(result, "iterations"), 7001);
+    /* Refinement finds the low mode anew for each correction. That adds about 2,400 iterations to
+     * the 4,300 of single precision, and to the 6,900 of half. */
+    const char *precision = json_string_value(json_object_get(result, "iteration_precision"));
+    const bool refines_in_half = !has_fp64() && strcmp(precision, "half") == 0;
+    assert_below(number_at(result, "iterations"), refines_in_half ? 10001 : 7001);
 
     const json_t *counts = json_object_get(result, "iterations_per_solve");
     size_t alike = 0;
