@@ -108,6 +108,10 @@ void *shim_svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl
     const bool fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER;
     if (fine && card->vendor == SHIM_INTEL)
         return NULL;
+    /* NVIDIA's driver now and then refuses an allocation that it has room for. */
+    static _Atomic unsigned allocations;
+    if (plays_nvidia() && ++allocations % 8 == 0)
+        return NULL;
     char *device = REAL(clSVMAlloc)(context, flags, size, alignment);
     if (!device || !shim_played.card || card->integrated || fine || shim_played.one_svm_copy)
         return device;

@@ -28,12 +28,14 @@ size_t nsd_storage_padding(void)
     return (size_t)sysconf(_SC_PAGESIZE);
 }
 
-/* Drivers do not align to system pages, and a protected page must hold none of their data. */
+/* Drivers do not align to system pages, and a protected page must hold none of their data.
+ * While other threads are at work, NVIDIA's can refuse a block that it has room for. */
 static nsd_status allocate_svm(nsd_storage *storage, cl_svm_mem_flags flags)
 {
-    const size_t padding = nsd_storage_padding();
-    storage->svm = clSVMAlloc(storage->device->context, CL_MEM_READ_WRITE | flags,
-                              storage->bytes + padding, 0);
+    const size_t padding = nsd_storage_padding(), max_tries = 16;
+    for (size_t tries = 0; !storage->svm && tries < max_tries; tries++)
+        storage->svm = clSVMAlloc(storage->device->context, CL_MEM_READ_WRITE | flags,
+                                  storage->bytes + padding, 0);
     NSD_REQUIRE(storage->svm, NSD_OUT_OF_MEMORY, "%s cannot allocate %s of shared virtual memory",
                 storage->device->info.name, nsd_bytes_label(storage->bytes).chars);
     storage->start = (char *)storage->svm + -(uintptr_t)storage->svm % padding;
