@@ -92,13 +92,12 @@ static void a_missing_propagator_is_solved_again(void **state)
     assert_fates(run_shell(line, "", "--save props --save-precision single"), "ss");
 }
 
+/* It has a cache of its own, since any other test's solve would remove the aged results. */
 static void the_cache_forgets_what_is_long_unused(void **state)
 {
     (void)state;
-    static const char line[] = "%s " SOLVE "conf.1 --resume --kappa %s";
-    static const char aged[] =
-        "grep -lZF \"$(pwd -P)\" kept/* \"${NEARSIDE_CACHE:-$HOME/.cache/nearside}\"/solve-* | "
-        "xargs -0 touch -d '31 days ago';";
+    static const char line[] = "%s NEARSIDE_CACHE=$PWD/cache " SOLVE "conf.1 --resume --kappa %s";
+    static const char aged[] = "touch -d '31 days ago' kept/* cache/solve-*;";
     assert_fates(run_shell(line, "", "0.05,0.06"), "ss");
     assert_fates(run_shell(line, "", "0.05 --results kept"), "s");
     assert_fates(run_shell(line, aged, "0.06 --results kept"), "s");
