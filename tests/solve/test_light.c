@@ -22,7 +22,7 @@ static void an_exceptional_field_holds_no_source_back(void **state)
     assert_below(disagreement(correlator_in(result), 1, expected), 1e-7);
     /* Refinement finds the low mode anew for each correction. That adds about 2,400 iterations to
      * the 4,300 of single precision, and to the 6,900 of half. */
-    const char *precision = json_string_value(json_object_get(result, "iteration_precision"));
+    const char *precision = text_at(result, "iteration_precision");
     const bool refines_in_half = !has_fp64() && strcmp(precision, "half") == 0;
     assert_below(number_at(result, "iterations"), refines_in_half ? 10001 : 7001);
 
