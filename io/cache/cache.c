@@ -8,8 +8,7 @@
 
 enum {
     /* A ring submits a batch in one call. Many short batches from many threads slow the disk. */
-    MIN_RING_BATCH = 128,
-    MAX_TRANSFER_BYTES = 4 << 20
+    MIN_RING_BATCH = 128
 };
 
 /* A disk needs a few threads to keep its queue deep. Files in RAM need as many as there are cores,
@@ -46,7 +45,7 @@ static nsd_status set_up(nsd_cache *cache, nsd_device *device, const nsd_cache_o
                                                 .transfer = nsd_cache_transfer,
                                                 .explain = nsd_cache_explain,
                                                 .workers = threads,
-                                                .max_transfer_bytes = MAX_TRANSFER_BYTES,
+                                                .max_transfer_bytes = NSD_MERGE_BUFFER_BYTES,
                                                 .min_batch = cache->rings[0] ? MIN_RING_BATCH : 0}};
     NSD_TRY(nsd_host_allocate((uint64_t)threads * NSD_MERGE_BUFFER_BYTES, "merging requests",
                               (void **)&cache->merge_buffers));

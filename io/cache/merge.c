@@ -36,10 +36,19 @@ static uint64_t end_of(const nsd_request *request)
     return request->offset + request->bytes;
 }
 
+static bool can_use_buffer(const nsd_request *request)
+{
+    return request->queues && !request->error && !request->padding;
+}
+
 static bool can_merge(const nsd_request *request)
 {
-    return request->queues && !request->error && !request->padding &&
-           request->bytes <= MAX_MEMBER_BYTES;
+    return can_use_buffer(request) && request->bytes <= MAX_MEMBER_BYTES;
+}
+
+static bool bounces(const nsd_request *request)
+{
+    return can_use_buffer(request) && request->scattered && request->bytes > NSD_REQUEST_BYTES;
 }
 
 static bool joins(const nsd_request *first, const nsd_request *last, const nsd_request *next)
@@ -72,7 +81,7 @@ static void perform(merged_batch *all)
     for (size_t i = 0; i < all->count; i++) {
         nsd_request **members = all->members[i].first;
         count_request(&all->traffic, &all->merged[i]);
-        if (all->members[i].count == 1)
+        if (all->merged[i].memory == members[0]->memory)
             members[0]->error = all->merged[i].error;
         else
             for (size_t member = 0; member < all->members[i].count; member++)
@@ -84,7 +93,7 @@ static void perform(merged_batch *all)
 static void add(merged_batch *all, nsd_request **members, size_t count)
 {
     nsd_request merged = *members[0];
-    if (count > 1) {
+    if (count > 1 || bounces(&merged)) {
         merged.bytes = end_of(members[count - 1]) - merged.offset;
         if (all->used + merged.bytes > NSD_MERGE_BUFFER_BYTES)
             perform(all);

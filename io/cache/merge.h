@@ -1,5 +1,7 @@
 /* One disk request costs about as much as 16 KiB of data. So small requests that are close together
- * in a file are merged into one, through a buffer. All others use their own memory directly. */
+ * in a file are merged into one, through a buffer of huge pages. A large request on scattered
+ * memory bounces through that buffer too, because a disk pays for each physical run of memory.
+ * All others use their own memory directly. */
 #ifndef NSD_CACHE_MERGE_H
 #define NSD_CACHE_MERGE_H
 
@@ -7,7 +9,7 @@
 
 enum {
     NSD_REQUEST_BYTES = 16 << 10,
-    NSD_MERGE_BUFFER_BYTES = 2 << 20
+    NSD_MERGE_BUFFER_BYTES = 4 << 20 /* also the limit of a request */
 };
 
 /* By direction: reading, then writing. */

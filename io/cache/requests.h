@@ -15,7 +15,8 @@ enum {
 typedef struct {
     int descriptor;
     bool writes;
-    bool queues; /* goes through the ring, if there is one */
+    bool queues;    /* goes through the ring, if there is one */
+    bool scattered; /* its memory may be of small pages that are physically far apart */
     uint64_t offset;
     char *memory;
     size_t bytes;

@@ -144,6 +144,8 @@ static void add_piece(request_list *list, nsd_transfer *transfer, size_t start, 
         .descriptor = direct && !(transfer->writes && padding) ? file->direct : file->plain,
         .writes = transfer->writes,
         .queues = !file->in_memory,
+        /* A driver pins whichever pages the system has free, and the smallest runs first. */
+        .scattered = direct && !nsd_device_get_info(list->cache->device)->shares_host_memory,
         .offset = place_in_file(array, offset),
         .memory = (char *)transfer->memory + start,
         .bytes = bytes,
