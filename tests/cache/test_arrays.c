@@ -239,6 +239,11 @@ static void arrays_share_a_cache_which_flushes_them_at_its_end(void **state)
 
 static size_t resident_bytes(void)
 {
+#ifdef __SANITIZE_ADDRESS__
+    /* AddressSanitizer's quarantine of freed memory would count. GCC has no header for this. */
+    extern void __sanitizer_purge_allocator(void);
+    __sanitizer_purge_allocator();
+#endif
     char line[128] = "";
     FILE *file = fopen("/proc/self/statm", "r");
     assert_that(file, "cannot open /proc/self/statm");
