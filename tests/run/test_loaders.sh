@@ -60,7 +60,7 @@ loads env LD_LIBRARY_PATH="$cuda" "$nearside" run -- "$tenant" launch=2
 assert_contains "$err" "since $(realpath cuda/libOpenCL.so.1) has no layers"
 
 # The drivers keep their order, and one that has two names comes once.
-driver=$(cat "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd | head -n 1)
+driver=$(sed -n 1p "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}"/*.icd)
 ln -s "$loader" cuda/libfirst.so
 echo libOpenCL.so.1 >vendors/again.icd
 echo "$driver" >vendors/last.icd
