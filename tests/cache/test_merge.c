@@ -4,7 +4,6 @@
 #include "tests/support/support.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,12 +13,12 @@ enum {
 };
 
 static char buffer[NSD_MERGE_BUFFER_BYTES], model[FILE_BYTES], memory[FILE_BYTES];
-static unsigned seed = 21;
+static uint64_t draws;
 static int descriptor;
 
 static size_t draw(size_t limit)
 {
-    return (size_t)rand_r(&seed) % limit;
+    return nsd_mix(draws++) % limit;
 }
 
 static void scramble(char *bytes, size_t count)
